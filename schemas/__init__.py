@@ -1,0 +1,1 @@
+"""Data shapes: the config, items, model replies and table rows."""

@@ -1,0 +1,27 @@
+"""Errors that are shown as a message, without a traceback. Each says what happened and how to carry on."""
+
+
+class BenchwrightError(Exception):
+    """A run failed."""
+
+    exit_code = 1
+
+
+class InputError(BenchwrightError):
+    """A file, flag or setting cannot be used."""
+
+    exit_code = 2
+
+
+class Stopped(BenchwrightError):
+    """A run was stopped on purpose, and kept its work."""
+
+    exit_code = 3
+
+
+class GateFailed(Stopped):
+    """A quality check passed its threshold."""
+
+
+class BudgetSpent(Stopped):
+    """The next call would pass a cap of the budget."""

@@ -1,0 +1,1 @@
+"""Pure functions: grading, metrics, ratings and calibration."""

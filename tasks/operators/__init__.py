@@ -1,0 +1,1 @@
+"""Ways to turn a seed into a candidate."""
