@@ -43,7 +43,7 @@ def test_impossible_counts_are_refused():
 @pytest.mark.parametrize("sampled", [0.2, 1.0])
 def test_an_honest_noisy_model_rarely_has_a_positive_bound(commitments, accuracy, sampled):
     rng = np.random.default_rng(0)
-    assert np.mean([simulate(rng, commitments, accuracy, 0, sampled).low > 0 for _ in range(2000)]) <= 0.06
+    assert np.mean([simulate(rng, commitments, accuracy, 0, sampled).low > 0 for _ in range(2000)]) <= 0.05
 
 
 def test_a_liar_is_bounded_away_from_zero():
