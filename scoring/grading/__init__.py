@@ -1,5 +1,17 @@
 """The one grader. It needs only the standard library, so that exports can carry a copy."""
 
+from .grader import Gradable, Grade, grade, parse_boolean, same_answer
+from .notation import format_number, parse_number
 from .reasoning import Split, split_reasoning
 
-__all__ = ["Split", "split_reasoning"]
+__all__ = [
+    "Gradable",
+    "Grade",
+    "Split",
+    "format_number",
+    "grade",
+    "parse_boolean",
+    "parse_number",
+    "same_answer",
+    "split_reasoning",
+]
