@@ -1,0 +1,106 @@
+"""95% intervals for shares and bounded means, clustered by seed."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+ALPHA = 0.05
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """A figure with its 95% interval, from `n` observations. What cannot be estimated is None."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+    n: int
+
+
+def critical(alpha: float = ALPHA) -> float:
+    """The normal quantile of a two-sided test."""
+    return -NormalDist().inv_cdf(alpha / 2)
+
+
+def unseen_share(n: float, alpha: float = ALPHA) -> float:
+    """How common something may be that did not turn up once in `n` draws: Wilson's upper limit for 0 of `n`."""
+    return critical(alpha) ** 2 / (n + critical(alpha) ** 2)
+
+
+def wilson(successes: float, n: int) -> Estimate:
+    """The score interval of a share (Wilson, 1927)."""
+    if n == 0:
+        return Estimate(None, None, None, 0)
+    share, k = successes / n, critical() ** 2 / n
+    centre = (share + k / 2) / (1 + k)
+    half = (k * share * (1 - share) + k * k / 4) ** 0.5 / (1 + k)
+    return Estimate(share, 0.0 if share == 0 else centre - half, 1.0 if share == 1 else centre + half, n)
+
+
+def cluster_totals(values: ArrayLike, clusters: ArrayLike | None = None) -> tuple[Floats, Floats]:
+    """Each cluster's sum and size, without the NaN values. With no clusters, each value is its own."""
+    values = np.asarray(values, dtype=float)
+    known = ~np.isnan(values)
+    if clusters is None:
+        return values[known], np.ones(known.sum())
+    labels = np.asarray(clusters)[known]
+    if labels.dtype == object:  # Sorting Python strings is several times slower.
+        labels = labels.astype(str)
+    _, codes = np.unique(labels, return_inverse=True)
+    return np.bincount(codes, values[known]).astype(float), np.bincount(codes).astype(float)
+
+
+def standard_error(values: ArrayLike, clusters: ArrayLike | None = None) -> float | None:
+    """The clustered standard error of a mean (Miller, arXiv 2411.00640), with the factor C / (C - 1)."""
+    sums, sizes = cluster_totals(values, clusters)
+    if (count := len(sums)) < 2:
+        return None
+    residuals = sums - sizes * sums.sum() / sizes.sum()
+    return float(np.sqrt(count / (count - 1) * np.sum(residuals**2)) / sizes.sum())
+
+
+def mean_interval(
+    values: ArrayLike, clusters: ArrayLike | None = None, *, bounds: tuple[float, float] = (0, 1), alpha: float = ALPHA
+) -> Estimate:
+    """The mean of values that lie within `bounds`, ignoring NaN. `n` counts values, not clusters.
+
+    The interval holds each mean that a score test on the clusters' means does not reject. That is Wilson's interval
+    for 0/1 values and Tango's (1998) for paired differences of them, and it nears the mean +/- 1.96 clustered
+    standard errors as the clusters grow in number. Unlike that rule, it keeps its width when all values are equal.
+    """
+    sums, sizes = cluster_totals(values, clusters)
+    if not len(sums):
+        return Estimate(None, None, None, 0)
+    means, weights = sums / sizes, sizes / sizes.sum()
+    mean = float(sums.sum() / sizes.sum())
+    low = mean - _reach(mean - means, weights, mean - bounds[0], alpha)
+    high = mean + _reach(means - mean, weights, bounds[1] - mean, alpha)
+    return Estimate(mean, max(low, float(bounds[0])), min(high, float(bounds[1])), int(sizes.sum()))
+
+
+def _reach(offsets: Floats, weights: Floats, room: float, alpha: float) -> float:
+    """How far above the sample's mean the true one may lie, when the bound is `room` above it.
+
+    The likeliest distribution with a higher mean reweights each value by 1 / (pole - value), for a pole at or past
+    the bound (Owen, 1988). The score test rejects once the harmonic mean of those distances is pole / (1 + k), with
+    k = z^2 / n, and the mean has then moved by pole * k / (1 + k).
+    """
+    floor = room * unseen_share(1 / float(np.sum(weights**2)), alpha)
+    variance = float(np.sum(weights * offsets**2))
+    if variance < 1e-18:
+        return floor
+    k = critical(alpha) ** 2 * float(np.sum((weights * offsets) ** 2)) / variance
+    points, codes = np.unique(offsets, return_inverse=True)
+    mass = np.bincount(codes, weights)
+    near = max(room, float(points[-1]))
+    far = near + float(points[-1] - points[0]) * (1 + 1 / k)
+    for _ in range(48):
+        pole = (near + far) / 2
+        near, far = (pole, far) if pole * np.sum(mass / (pole - points)) > 1 + k else (near, pole)
+        if far - near < 1e-12:
+            break
+    return max(floor, far * k / (1 + k))
