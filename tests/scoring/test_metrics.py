@@ -40,7 +40,9 @@ def test_the_published_change_is_reproduced():
     assert change["separability"].value == pytest.approx(-0.030, abs=1e-3)
     assert change["mean_accuracy"].value == pytest.approx(0.379 - 0.712, abs=1e-3)
     assert change["rank_correlation"].value == pytest.approx(0.83, abs=0.005)
-    assert change["drop_evenness"].value == pytest.approx(1 - 0.0863, abs=1e-3)
+    assert change["drop_evenness"].value == pytest.approx(
+        1 - (1.73 + 14.47 + 6.97 + 2.47 + 1.73 + 20.43) / 600, abs=1e-4
+    )
     assert change["difficulty"].low > 0 > change["mean_accuracy"].high
 
 
