@@ -1,0 +1,1 @@
+"""Models named `local/…`, run on this machine by llama.cpp."""

@@ -1,0 +1,129 @@
+"""Finds the GGUF file that a `local/…` name stands for, downloading and converting it the first time."""
+
+import hashlib
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock
+
+from ...schemas.errors import InputError
+
+# Raise this when convert.py would write different bytes, so that old conversions are not used.
+_CONVERSION = 1
+_PREFERRED = ("q4_k_m", "q4_0", "q8_0")
+_PART = re.compile(r"-\d{5}-of-(\d{5})(?=\.gguf$)")
+_REPO = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?::(.+))?")
+
+
+def gguf_path(model: str) -> Path:
+    """Safe across threads and processes. A model that has been used once needs no network."""
+    name = model.removeprefix("local/")
+    path = Path(name).expanduser().absolute()
+    try:
+        if name and path.is_file():
+            return _checked(path, model)
+        if name and path.is_dir():
+            return _from_folder(path, model)
+        repo = _REPO.fullmatch(name)
+        if repo is None or repo[1].endswith(".gguf"):
+            raise InputError(
+                f"{model}: there is no file or folder at {path}.\n"
+                "Write local/OWNER/REPO for a Hugging Face model, or local/ and then a path (local//srv/model.gguf)."
+            )
+        return _once(name, lambda target: _from_hub(repo[1], repo[2], target, model))
+    except OSError as error:
+        raise InputError(f"{model} could not be read or stored: {error}") from error
+
+
+def _checked(path: Path, model: str) -> Path:
+    with path.open("rb") as stream:
+        if stream.read(4) != b"GGUF":
+            raise InputError(f"{model} is not a GGUF file. Name a .gguf file, or the folder of a safetensors model.")
+    return path
+
+
+def _once(key: str, make: Callable[[Path], Path]) -> Path:
+    """`make` is offered a path to write to, and returns that or a file that it found elsewhere."""
+    from huggingface_hub import constants
+
+    folder = Path(constants.HF_ASSETS_CACHE) / "benchwright"
+    digest = hashlib.sha256(f"{_CONVERSION} {key}".encode()).hexdigest()[:12]
+    stem = re.sub(r"[^\w.-]+", "--", key)[:80] + "-" + digest
+    target, pointer = folder / f"{stem}.gguf", folder / f"{stem}.path"
+    if target.exists():  # without the lock, so that a read-only cache serves
+        return target
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / f"{stem}.lock"):
+        found = Path(pointer.read_text("utf-8")) if pointer.exists() else target
+        if found.is_file():
+            return found
+        found = make(target)
+        if found != target:
+            pointer.write_text(str(found), "utf-8")
+        return found
+
+
+def _from_folder(folder: Path, model: str) -> Path:
+    files = sorted(file for file in folder.iterdir() if file.is_file())
+    names = [file.name for file in files]
+    if parts := _choose_gguf(names, None, model):
+        return _checked(folder / parts[0], model)
+    _safetensors(names, model)
+    stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return _once(f"{folder.name} {folder.resolve()} {stamps}", lambda target: _convert(folder, target, model))
+
+
+def _from_hub(repo: str, wanted: str | None, target: Path, model: str) -> Path:
+    from . import hub
+    from .convert import DESCRIPTIONS, check_supported
+
+    revision, names = hub.listing(repo, model)
+    parts = _choose_gguf(names, wanted, model)
+    if parts:
+        return hub.download(repo, revision, parts, model, progress=True) / parts[0]
+    weights = _safetensors(names, model)
+    check_supported(hub.download(repo, revision, DESCRIPTIONS, model, progress=False), model)
+    return _convert(hub.download(repo, revision, weights, model, progress=True), target, model)
+
+
+def _choose_gguf(names: list[str], wanted: str | None, model: str) -> list[str]:
+    """The parts of one model, in order; none if there is no GGUF file and none was asked for."""
+    builds: dict[str, list[str]] = {}
+    for name in sorted(names):
+        if name.endswith(".gguf") and "mmproj" not in name.lower():
+            builds.setdefault(_PART.sub("", name), []).append(name)
+    if wanted is None and len(builds) <= 1:
+        return next(iter(builds.values()), [])
+    for ending in [_PART.sub("", wanted)] if wanted else _PREFERRED:
+        pattern = rf"(^|[-._/]){re.escape(ending)}(\.gguf)?$"
+        matches = [ending] if ending in builds else [b for b in builds if re.search(pattern, b, re.IGNORECASE)]
+        if len(matches) == 1:
+            return builds[matches[0]]
+    raise InputError(f"{model} does not pick out one GGUF file. It holds: {', '.join(builds) or 'none'}.")
+
+
+def _safetensors(names: list[str], model: str) -> list[str]:
+    from .convert import DESCRIPTIONS, unsupported
+
+    weights = [name for name in names if re.fullmatch(r"model[^/]*\.safetensors", name)]
+    missing = [name for name in DESCRIPTIONS if name not in names] if weights else ["model.safetensors"]
+    if missing:
+        raise unsupported(model, f"it has no {missing[0]}")
+    return weights
+
+
+def _convert(folder: Path, target: Path, model: str) -> Path:
+    from .convert import check_supported, convert
+
+    partial = target.with_suffix(".partial")
+    try:
+        check_supported(folder, model)
+        print(f"Converting {model} for the embedded engine (once only)", file=sys.stderr)
+        convert(folder, partial)
+        return partial.replace(target)
+    except (ValueError, KeyError) as error:
+        raise InputError(f"{model} cannot be converted: a file in {folder} is damaged or unusual ({error}).") from error
+    finally:
+        partial.unlink(missing_ok=True)
