@@ -56,3 +56,13 @@ class Spend:
     tokens: int = 0
     usd: float = 0.0
     unpriced: int = 0
+
+    def __add__(self, other: "Spend") -> "Spend":
+        return Spend(
+            self.calls + other.calls, self.tokens + other.tokens, self.usd + other.usd, self.unpriced + other.unpriced
+        )
+
+    def __sub__(self, other: "Spend") -> "Spend":
+        return Spend(
+            self.calls - other.calls, self.tokens - other.tokens, self.usd - other.usd, self.unpriced - other.unpriced
+        )

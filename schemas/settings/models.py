@@ -41,6 +41,6 @@ class Budget(Section):
 class Retries(Section):
     """How long a transient fault is waited out."""
 
-    attempts: int = Field(12, gt=0, description="The most tries of one call.")
+    attempts: int = Field(16, gt=0, description="The most tries of one call; ten rate limits count as one try.")
     backoff: float = Field(0.5, ge=0, description="Seconds before the first retry; later waits grow from it.")
     max_wait: float = Field(120, ge=0, description="A model that gives no reply for this many seconds is parked.")

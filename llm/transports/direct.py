@@ -1,0 +1,41 @@
+"""An OpenAI-compatible endpoint, called without LiteLLM."""
+
+from typing import Any
+
+from yarl import URL
+
+from ...schemas.settings.models import ModelSpec
+from ..routes import address_of, key_of
+from ..text import to_json
+from .http import Http
+from .wire import Completion, Transport, read_completion
+
+
+class Direct(Transport):
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__(spec)
+        self.provider = address_of(spec).partition("://")[2].partition("/")[0]
+        self._http: Http | None = None
+
+    async def _prepare(self) -> None:
+        self._connect(self.spec.base_url or "", key_of(self.spec))
+
+    def _connect(self, base_url: str, key: str | None) -> None:
+        base = URL(base_url)
+        base = base.with_path(base.path.rstrip("/").removesuffix("/chat/completions"), keep_query=True)
+        if key:
+            base = base.with_user(None)
+        self._chat, self._models = ((base / path).with_query(base.query) for path in ("chat/completions", "models"))
+        self._http = Http(base, {"Authorization": f"Bearer {key}"} if key else {})
+
+    async def send(self, body: dict[str, Any]) -> Completion:
+        assert self._http
+        return read_completion(await self._http.json(self._chat, to_json({"model": self.spec.model, **body})))
+
+    async def probe(self) -> None:
+        assert self._http
+        await self._http.json(self._models)
+
+    async def aclose(self) -> None:
+        if self._http:
+            await self._http.aclose()

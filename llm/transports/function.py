@@ -1,0 +1,54 @@
+"""`python/package.module:function`: any system that a Python callable can stand for."""
+
+import asyncio
+import inspect
+import pkgutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ...schemas.errors import InputError
+from ..faults import Fault
+from .wire import Completion, Transport, read_message
+
+
+class Function(Transport):
+    provider = "python"
+    _threads: ThreadPoolExecutor | None = None
+
+    async def _prepare(self) -> None:
+        name = self.spec.model.removeprefix("python/")
+        # A console script, unlike `python -m`, does not look for modules in the working directory.
+        if str(Path.cwd()) not in sys.path:
+            sys.path.append(str(Path.cwd()))
+        try:
+            self._function = pkgutil.resolve_name(name)
+            inspect.signature(self._function).bind(messages=[], tools=None)
+        except Exception as error:
+            raise InputError(
+                f"{name} cannot be called ({type(error).__name__}: {error}). "
+                "Write `python/package.module:function`, for a function that takes `messages` and `tools`."
+            ) from None
+        self._threads = ThreadPoolExecutor(self.concurrency)
+
+    async def send(self, body: dict[str, Any]) -> Completion:
+        # Copies, because agents append to the messages that they are given.
+        call = partial(self._function, messages=deepcopy(body["messages"]), tools=deepcopy(body.get("tools")))
+        try:
+            result = await asyncio.get_running_loop().run_in_executor(self._threads, call)
+            if inspect.isawaitable(result):
+                result = await result
+            if not isinstance(result, str | dict):
+                raise TypeError(f"it returned {type(result).__name__}, not a string or a message")
+            return read_message({"content": result} if isinstance(result, str) else result, "stop")
+        except (ConnectionError, TimeoutError) as error:
+            raise Fault("server", f"{type(error).__name__}: {error}") from None
+        except Exception as error:
+            raise Fault("rejected", f"{type(error).__name__}: {error}") from None
+
+    async def aclose(self) -> None:
+        if self._threads:
+            self._threads.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,90 @@
+"""Finding a stored call by its key, at 16 bytes of memory a call."""
+
+from bisect import bisect_right
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from .segments import records
+
+_CACHE_BYTES = 128 << 20
+_PLACE_BITS = 40
+
+
+class CallIndex:
+    """Sorted hashes of keys, each with a file's number and a place in it: a Parquet row, or a segment's offset."""
+
+    def __init__(self) -> None:
+        self._paths: list[Path] = []
+        self._known: set[Path] = set()
+        self._hashes = self._places = np.empty(0, np.int64)
+        self._layouts: OrderedDict[int, tuple[pq.FileMetaData, list[int]]] = OrderedDict()
+        self._groups: OrderedDict[tuple[int, int], tuple[dict[str, pa.Array], int]] = OrderedDict()
+        self._cached_bytes = 0
+
+    def add(self, paths: Iterable[Path]) -> None:
+        """Take in the files that are new. One that has gone since it was listed is passed over."""
+        hashes, places = [self._hashes], [self._places]
+        for path in paths:
+            if path not in self._known:
+                with suppress(FileNotFoundError):
+                    keys, found = _keys(path)
+                    hashes.append(np.fromiter(map(hash, keys), np.int64, len(keys)))
+                    places.append(found + (len(self._paths) << _PLACE_BITS))
+                    self._paths.append(path)
+                    self._known.add(path)
+        if len(hashes) > 1:
+            merged = np.concatenate(hashes)
+            order = merged.argsort()
+            self._hashes, self._places = merged[order], np.concatenate(places)[order]
+
+    def find(self, key: str) -> Iterator[dict[str, Any]]:
+        """Every record with this key. Raises FileNotFoundError if its file has gone."""
+        wanted = hash(key)
+        at = int(self._hashes.searchsorted(wanted))
+        while at < len(self._hashes) and self._hashes[at] == wanted:
+            number, place = divmod(int(self._places[at]), 1 << _PLACE_BITS)
+            path = self._paths[number]
+            record = next(records(path, place))[2] if path.suffix == ".jsonl" else self._row(number, place)
+            if record["key"] == key:
+                yield record
+            at += 1
+
+    def _row(self, number: int, row: int) -> dict[str, Any]:
+        metadata, starts = self._layout(number)
+        group = bisect_right(starts, row) - 1
+        if (number, group) not in self._groups:
+            with pq.ParquetFile(self._paths[number], metadata=metadata) as file:
+                table = file.read_row_group(group, use_threads=False)
+            self._groups[number, group] = {n: table[n].combine_chunks() for n in table.column_names}, table.nbytes
+            self._cached_bytes += table.nbytes
+            while self._cached_bytes > _CACHE_BYTES and len(self._groups) > 1:
+                self._cached_bytes -= self._groups.popitem(last=False)[1][1]
+        self._groups.move_to_end((number, group))
+        row -= starts[group]
+        return {name: column[row].as_py() for name, column in self._groups[number, group][0].items()}
+
+    def _layout(self, number: int) -> tuple[pq.FileMetaData, list[int]]:
+        if number not in self._layouts:
+            metadata = pq.read_metadata(self._paths[number])
+            sizes = (metadata.row_group(group).num_rows for group in range(metadata.num_row_groups))
+            self._layouts[number] = metadata, [0, *accumulate(sizes)]
+            if len(self._layouts) > 512:
+                self._layouts.popitem(last=False)
+        return self._layouts[number]
+
+
+def _keys(path: Path) -> tuple[list[str], np.ndarray]:
+    if path.suffix == ".jsonl":
+        found = [(record["key"], start) for start, _, record in records(path)]
+        return [key for key, _ in found], np.array([start for _, start in found], np.int64)
+    with pq.ParquetFile(path) as file:
+        keys = file.read(["key"], use_threads=False)["key"].to_pylist()
+    return keys, np.arange(len(keys), dtype=np.int64)

@@ -1,0 +1,110 @@
+"""Journal segments: one writer's calls as JSON lines, until they are sealed into Parquet."""
+
+import shutil
+import uuid
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import orjson
+import pyarrow as pa
+import pyarrow.parquet as pq
+from filelock import BaseFileLock, FileLock, Timeout
+
+from ..schemas.tables.calls import CallRow
+from .arrow import arrow_schema
+from .files import published
+
+# A replay reads a whole row group for one row, so the groups are small.
+_GROUP_ROWS = 512
+_GROWTH = 1 << 16
+
+
+class Segment:
+    """The segment that this process writes. Its lock tells others that the writer is alive.
+
+    Room is claimed ahead as zero bytes, which later lines overwrite, so a full disk shows before a call is sent.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.path = folder / f"{uuid.uuid4().hex}.jsonl"
+        self._lock = lock_of(self.path)
+        self._lock.acquire()
+        self._file = self.path.open("xb", buffering=0)
+        self._end = self._size = 0
+
+    def reserve(self, room: int) -> None:
+        if self._end + room > self._size:
+            missing = self._end + room - self._size + _GROWTH
+            self._write(self._size, bytes(missing))
+            self._size += missing
+
+    def append(self, line: bytes) -> int:
+        """Write a line and return its offset. A write that failed half-way is overwritten by the next."""
+        offset = self._end
+        self._write(offset, line)
+        self._end += len(line)
+        self._size = max(self._size, self._end)
+        return offset
+
+    def close(self) -> None:
+        self._file.close()
+        self._lock.release()
+
+    def _write(self, offset: int, data: bytes) -> None:
+        self._file.seek(offset)
+        while data:
+            data = data[self._file.write(data) :]
+
+
+def lock_of(path: Path) -> BaseFileLock:
+    return FileLock(path.with_suffix(".lock"), thread_local=False)
+
+
+def records(path: Path, offset: int = 0) -> Iterator[tuple[int, int, dict[str, Any]]]:
+    """Each whole line from `offset` on, with where it starts and ends. A torn line is passed over."""
+    with path.open("rb") as file:
+        file.seek(offset)
+        for line in file:
+            start, offset = offset, offset + len(line)
+            if not line.endswith(b"\n"):
+                return
+            try:
+                record = orjson.loads(line)
+            except orjson.JSONDecodeError:
+                continue
+            yield start, offset, record
+
+
+def seal(path: Path, target: Path) -> None:
+    """Publish a segment as `target` and delete it, unless its writer is alive. Any step may be repeated."""
+    lock = lock_of(path)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        return
+    try:
+        # Built in a folder named after the segment, so that what a killed attempt left can be found and removed.
+        scratch = path.with_suffix(".sealing")
+        shutil.rmtree(scratch, ignore_errors=True)
+        if path.exists() and not target.exists() and _convert(path, scratch / target.name):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            (scratch / target.name).replace(target)
+        shutil.rmtree(scratch, ignore_errors=True)
+        path.unlink(missing_ok=True)
+    finally:
+        lock.release()
+    path.with_suffix(".lock").unlink(missing_ok=True)
+
+
+def _convert(path: Path, target: Path) -> int:
+    schema, count = arrow_schema(CallRow), 0
+    rows = ({**record, "called_at": datetime.fromisoformat(record["called_at"])} for _, _, record in records(path))
+    with published(target) as scratch, pq.ParquetWriter(scratch, schema, compression="zstd") as writer:
+        while group := list(islice(rows, _GROUP_ROWS)):
+            writer.write_table(pa.Table.from_pylist(group, schema))
+            count += len(group)
+    return count
