@@ -17,6 +17,8 @@ class Reading(Section):
         "Commas list several columns for `choices`; an empty name leaves the field unread.",
     )
     kind: Kind | None = Field(None, description="The kind of every item; inferred if unset.")
+    answer: str | None = Field(None, description="The key of every row that has none, such as `refuse`.")
+    rubric: str | None = Field(None, description="The rubric of every open question that has none.")
     answer_base: int | None = Field(None, ge=0, le=1, description="The number of the first option: 0 or 1.")
     answer_is: Literal["letter", "number", "text"] | None = Field(
         None, description="Whether a choice's key is its option's letter, number or text; inferred if unset."

@@ -1,0 +1,121 @@
+"""Reading the config file, and the `KEY=VALUE` settings that override it."""
+
+import copy
+import difflib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from ..schemas.config import Config
+from ..schemas.errors import InputError
+
+Setting = tuple[str, ...]
+"""The path to one value, such as ("budget", "usd")."""
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        # YAML lets a repeated key replace the first, which could drop a model or a budget unseen.
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(problem=f"{key.value} is set twice", problem_mark=key.start_mark)
+                seen.add(key.value)
+        mapping = super().construct_mapping(node, deep)
+        return {str(key): value for key, value in mapping.items() if value is not None}
+
+
+def read_config_file(path: Path) -> dict[str, Any]:
+    """The file's settings, unchecked, with `seeds` made absolute."""
+    try:
+        raw = yaml.load(path.read_bytes(), _Loader) or {}
+    except OSError as error:
+        raise InputError(f"Cannot read the config {path}: {error.strerror}. `benchwright init` writes one.") from error
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{path}{line} is not valid YAML: {error.problem}.") from error
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8.") from error
+    if not isinstance(raw, dict):
+        raise InputError(f"{path} should hold settings such as `models:`. `benchwright init` writes an example.")
+    if isinstance(raw.get("seeds"), str):
+        raw["seeds"] = absolute_source(raw["seeds"], path.parent)
+    return raw
+
+
+def absolute_source(source: str, folder: Path = Path()) -> str:
+    """A file's full path, so that a rerun finds it from anywhere. A data set reference stays as it is."""
+    return source if "://" in source else str((folder / Path(source).expanduser()).resolve())
+
+
+def parse_settings(pairs: Sequence[str]) -> dict[Setting, Any]:
+    """Read `budget.usd=5` and its like. Quotes keep a name with dots whole: `models."gpt-4.1".rpm=60`."""
+    settings = {}
+    for pair in pairs:
+        key, equals, text = pair.partition("=")
+        if not key or not equals:
+            raise InputError(f"--set takes KEY=VALUE, such as budget.usd=5, not {pair!r}.")
+        try:
+            value = yaml.safe_load(text)
+        except yaml.YAMLError:
+            value = text
+        path: list[str] = []
+        for index, piece in enumerate(key.strip().split('"')):
+            path += [piece] if index % 2 else filter(None, piece.split("."))
+        settings[tuple(path)] = value
+    return settings
+
+
+def with_settings(raw: Mapping[str, Any], settings: Mapping[Setting, Any]) -> dict[str, Any]:
+    """A copy of `raw` with each setting applied. None puts a setting back to its default."""
+    changed = copy.deepcopy(dict(raw))
+    for path, value in settings.items():
+        section = changed
+        for name in path[:-1]:
+            if not isinstance(section.get(name), dict):
+                section[name] = {}
+            section = section[name]
+        if value is None:
+            section.pop(path[-1], None)
+        else:
+            section[path[-1]] = value
+    return changed
+
+
+def flatten(raw: Mapping[str, Any], above: Setting = ()) -> dict[Setting, Any]:
+    flat = {}
+    for name, value in raw.items():
+        flat |= flatten(value, (*above, name)) if isinstance(value, dict) else {(*above, name): value}
+    return flat
+
+
+def parse_config(raw: Mapping[str, Any], origin: str = "the config") -> Config:
+    try:
+        return Config.model_validate(dict(raw))
+    except ValidationError as error:
+        # A misspelt key also leaves the real one missing: the misspelling is the one to name.
+        faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        problems = [_describe(tuple(map(str, fault["loc"])), fault["type"], fault["msg"]) for fault in faults[:3]]
+        raise InputError(f"In {origin}: {'; '.join(problems)}") from None
+
+
+def _describe(path: Setting, fault: str, message: str) -> str:
+    name = ".".join(path)
+    if fault != "extra_forbidden":
+        return f"{name}: {message}" if name else message.removeprefix("Value error, ")
+    known = _known_keys(path[:-1])
+    close = difflib.get_close_matches(path[-1].lower(), known, n=1)
+    return f"unknown key {name} ({f'did you mean {close[0]}?' if close else 'the keys are ' + ', '.join(known)})"
+
+
+def _known_keys(path: Setting) -> list[str]:
+    section: type[BaseModel] = Config
+    for name in path:
+        if field := section.model_fields.get(name):
+            kinds = (field.annotation, *get_args(field.annotation))
+            section = next((k for k in kinds if isinstance(k, type) and issubclass(k, BaseModel)), section)
+    return list(section.model_fields)

@@ -1,0 +1,186 @@
+"""One row's fields, before the rest of its file has settled its kind and key."""
+
+import hashlib
+import math
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, cast, get_args
+
+from ..schemas.items import Kind
+from ..schemas.settings.reading import Reading
+from .choice_keys import letter_of
+from .columns import Column, as_text, value_at
+from .keys import final_answer
+from .layout import Layout
+from .options import Options, parse_list, parse_literal, read_options, split_inline
+from .tables import MAX_TEXT, Record, RowError
+
+_KINDS = {kind: kind for kind in get_args(Kind)} | {"behavior": "behaviour"}
+
+
+@dataclass(slots=True)
+class Draft:
+    record: Record
+    id: str
+    question: str
+    key: str
+    kind: Kind | None
+    options: Options | None
+    context: str
+    solution: str
+    aliases: list[str]
+    tolerance: str
+    rubric: str
+    metadata: dict[str, Any]
+    worked: bool = False
+    """The key came from a worked solution."""
+
+
+class Drafter:
+    def __init__(self, layout: Layout, reading: Reading, reserved: set[str], *, cells: bool) -> None:
+        """`cells` says that every value is text, as in a spreadsheet."""
+        self.layout, self.reading, self.cells = layout, reading, cells
+        self.native = layout.is_native
+        self.used = layout.used | {(name,) for name in reserved}
+        self.parents = {column[:depth] for column in self.used for depth in range(1, len(column))}
+
+    def draft(self, record: Record) -> Draft:
+        row = {name: value_at(record.values, column) for name, column in self.layout.fields.items()}
+        question, system = _asked(row.get("question"))
+        key, *others = self._keys(row.get("answer")) or [self.reading.answer or ""]
+        draft = Draft(
+            record=record,
+            id=as_text(row.get("id"), "id"),
+            question=question,
+            key=key,
+            kind=self.reading.kind or _kind(row.get("kind")),
+            options=self._options(record, row.get("choices")),
+            context=_passage(row.get("context"), "context") or system,
+            solution=_passage(row.get("solution"), "solution"),
+            aliases=[*others, *parse_list(row.get("aliases"), "aliases", self.reading.separator)],
+            tolerance=as_text(row.get("tolerance"), "tolerance"),
+            rubric=_passage(row.get("rubric"), "rubric"),
+            metadata=self._rest(record.values, ()),
+        )
+        if not question:
+            raise RowError("the question is empty")
+        if re.fullmatch(r"(?i)(grand |sub-?)?(total|sum)s?:?", question):
+            raise RowError("the row holds totals, not a question")
+        if len(question) + len(draft.context) > MAX_TEXT:
+            raise RowError(f"the question and its context pass the limit of {MAX_TEXT:,} characters")
+        if not draft.kind and (unknown := as_text(row.get("kind"), "kind")):
+            if self.native:
+                raise RowError(f"the kind {unknown!r} is not one of {', '.join(get_args(Kind))}; see read.columns.kind")
+            draft.metadata["kind"] = unknown
+        own = row.get("metadata")
+        own = parse_literal(own.strip()) if isinstance(own, str) else own
+        if own:
+            draft.metadata |= json_safe(own if isinstance(own, dict) else {"metadata": own})
+        if not draft.options:
+            self._unpack(draft)
+        return draft
+
+    def _keys(self, value: Any) -> list[str]:
+        if self.cells and not self.native and isinstance(value, str) and value.startswith(('["', "['")):
+            value = parse_literal(value.strip())
+        keys = [as_text(part, "answer") for part in (value if isinstance(value, list) else [value])]
+        return [key for key in keys if key]
+
+    def _options(self, record: Record, value: Any) -> Options | None:
+        columns = self.layout.options
+        if columns:
+            texts = [as_text(value_at(record.values, column), "choices") for column in columns.values()]
+            options = Options(texts, list(columns))
+        else:
+            options = read_options(value, self.reading.separator, verbatim=self.native)
+        while options and options.texts and not options.texts[-1]:
+            options.texts.pop()
+        if options and not all(options.texts):
+            raise RowError(f"option {options.texts.index('') + 1} is empty, and later ones are not")
+        return options if options and options.texts else None
+
+    def _unpack(self, draft: Draft) -> None:
+        """Find the key in a worked solution, and options in the question or among distractors."""
+        verbatim = draft.rubric or (self.native and draft.kind == "text")
+        if not verbatim and (final := final_answer(draft.key or draft.solution)):
+            draft.solution = draft.solution or (draft.key if len(draft.key) > len(final) + 10 else "")
+            draft.key, draft.worked = final, True
+        elif not draft.key and "answer" not in self.layout.fields and "\n" not in draft.solution and not verbatim:
+            draft.key, draft.solution = draft.solution, ""
+        if draft.kind not in (None, "choice"):
+            return
+        cells = [value_at(draft.record.values, column) for column in self.layout.distractors]
+        separator = self.reading.separator if len(cells) == 1 else "\0"
+        if draft.key and (wrong := [text for cell in cells for text in parse_list(cell, "choices", separator) if text]):
+            # An order that depends on the texts alone is repeatable and does not give the key away.
+            texts = sorted([draft.key, *wrong], key=lambda text: digest(draft.question, text))
+            draft.options = Options(texts, marked=texts.index(draft.key))
+        elif (draft.kind or letter_of(draft.key)) and (inline := split_inline(draft.question)):
+            draft.question, draft.options = inline
+
+    def _rest(self, values: dict[str, Any], parent: Column) -> dict[str, Any]:
+        """The columns that no field took."""
+        rest = {}
+        for name, value in values.items():
+            column = (*parent, name)
+            if column in self.used or value is None or (isinstance(value, str) and not value.strip()):
+                continue
+            if column in self.parents and isinstance(value, dict):
+                rest = self._rest(value, column) | rest
+            else:
+                key = metadata_key(name)
+                rest[name if key in rest else key] = value.strip() if isinstance(value, str) else json_safe(value)
+        return rest
+
+
+def digest(*texts: str) -> str:
+    return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:16]
+
+
+@lru_cache(maxsize=4096)
+def metadata_key(column: str) -> str:
+    """One spelling for a column, whatever the case and spacing of its header."""
+    return re.sub(r"[\s-]+", "_", column.strip().lower())
+
+
+def json_safe(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): json_safe(part) for key, part in value.items()}
+    if isinstance(value, list | tuple | set):
+        return [json_safe(part) for part in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, bytes):
+        return f"({len(value)} bytes)"
+    if isinstance(value, int) and not -(2**63) <= value < 2**63:
+        return str(value)
+    return value if value is None or isinstance(value, str | int) else str(value)
+
+
+def _kind(value: Any) -> Kind | None:
+    return cast(Kind | None, _KINDS.get(as_text(value, "kind").lower().removesuffix(".")))
+
+
+def _passage(value: Any, field: str) -> str:
+    parts = value if isinstance(value, list) else [value]
+    return "\n".join(text for part in parts if (text := as_text(part, field)))
+
+
+def message_text(content: Any) -> str:
+    """The text of a chat message, whose content is a string or a list of typed parts."""
+    if not isinstance(content, list):
+        return as_text(content, "question")
+    return "\n".join(as_text(part.get("text")) for part in content if isinstance(part, dict) and "text" in part)
+
+
+def _asked(value: Any) -> tuple[str, str]:
+    """The question, and the system prompt if it is given as a chat."""
+    if not isinstance(value, list):
+        return as_text(value, "question"), ""
+    turns = [turn if isinstance(turn, dict) else {"role": "user", "content": turn} for turn in value]
+    system = [message_text(turn.get("content")) for turn in turns if turn.get("role") == "system"]
+    user = [message_text(turn.get("content")) for turn in turns if turn.get("role") == "user"]
+    if len(user) != 1:
+        raise RowError(f"the question is a chat with {len(user)} user turns, and an item has one")
+    return user[0], "\n\n".join(system)

@@ -1,0 +1,141 @@
+"""Tables of cells: finding the header, and reading delimited text."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from ..schemas.errors import InputError
+from .columns import name_key
+from .tables import MAX_BYTES, BadRow, Record, Table, check_rows
+
+Row = tuple[int, list[str]]
+"""A row's line number and cells."""
+
+HEADER_WITHIN = 30
+
+
+@dataclass(frozen=True, slots=True)
+class HeaderSearch:
+    names: set[str]
+    present: bool | None
+    is_data: Callable[[list[list[str]]], bool] | None = None
+    """Tells the first rows of a table that is known to have no header."""
+
+    def hits(self, cells: list[str]) -> int:
+        return len(self.names.intersection(name_key(cell) for cell in cells if len(cell) < 200))
+
+    def locate(self, rows: list[Row]) -> tuple[int, bool]:
+        """The index of the table's first row, past any titles, and whether that row is a header."""
+        top = [cells for _, cells in rows[:HEADER_WITHIN]]
+        wide = next((index for index, cells in enumerate(top) if _filled(cells) > 1), 0)
+        if self.present is False:
+            return wide, False
+        if self.present is None and self.is_data:
+            most = max(map(_filled, top))
+            full = next(index for index, cells in enumerate(top) if _filled(cells) > most / 2)
+            if self.is_data(top[full:]) and all(self.hits(cells) < 2 for cells in top[: full + 1]):
+                return full, False
+        hits = [self.hits(cells) for cells in top]
+        # The first row with two known names wins, since a later one may be data that happens to hold more.
+        several = (index for index, count in enumerate(hits) if count > 1)
+        one = (index for index, count in enumerate(hits) if count and index >= wide)
+        return next(several, next(one, wide)), True
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def grid_table(table: Table, rows: list[Row], search: HeaderSearch, unit: str) -> Table:
+    """Fill a table from rows that are not blank."""
+    if not rows:
+        return table
+    start, table.has_header = search.locate(rows)
+    if start:
+        table.notes.append(f"{table.name}: the table starts at {unit} {rows[start][0]}; what is above it is not read.")
+    header = [cell.strip() for cell in rows[start][1]]
+    body = rows[start + table.has_header :]
+    usual = Counter(len(cells) for _, cells in body).most_common(1)[0][0] if body else 0
+    names = _distinct(header) if table.has_header else [str(number + 1) for number in range(usual)]
+    for line, cells in body:
+        place = f"{table.name}, {unit} {line}"
+        # Even an empty extra cell betrays a stray delimiter, unless most rows end with one.
+        if len(cells) > len(names) and (len(cells) > usual or _filled(cells[len(names) :])):
+            reason = f"the row has {len(cells)} cells, not {len(names)}; quote any cell that holds {table.delimiter!r}"
+        elif table.has_header and cells == rows[start][1]:
+            reason = "the row repeats the header"
+        else:
+            cells += [""] * (len(names) - len(cells))
+            table.records.append(Record(place, dict(zip(names, cells, strict=False))))
+            continue
+        table.bad_rows.append(BadRow(place, reason, (table.delimiter or "\t").join(cells)))
+    for index, name in enumerate(names):
+        unnamed = not (table.has_header and header[index])
+        if unnamed and not any(record.values[name].strip() for record in table.records):
+            for record in table.records:
+                del record.values[name]
+    return table
+
+
+def _distinct(header: list[str]) -> list[str]:
+    seen: Counter[str] = Counter()
+    names = []
+    for number, cell in enumerate(header, 1):
+        seen[cell] += 1
+        names.append(f"column {number}" if not cell else cell if seen[cell] == 1 else f"{cell} ({seen[cell]})")
+    return names
+
+
+def read_delimited(text: str, name: str, search: HeaderSearch, likeliest: str) -> Table:
+    csv.field_size_limit(MAX_BYTES)
+    if hint := re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE):
+        delimiter, text = hint[1], text[hint.end() - 1 :]
+    else:
+        delimiter = max(likeliest + ",;\t|", key=lambda mark: _fit(text[:200_000], mark, search))
+    table = Table(name, delimiter=delimiter)
+    try:
+        rows = list(_rows(text, table, quoted=True))
+    except InputError:
+        if delimiter != "\t":
+            raise
+        rows = None
+    if rows is None or (delimiter == "\t" and table.bad_rows):
+        # Tab-separated files come in two dialects, and in the other a quotation mark is plain text.
+        table = Table(name, delimiter=delimiter, notes=[f"{name}: quotation marks are read as plain text."])
+        rows = list(_rows(text, table, quoted=False))
+    return grid_table(table, rows, search, "line")
+
+
+def _fit(text: str, delimiter: str, search: HeaderSearch) -> tuple[int, int]:
+    """How well a delimiter explains the top of a file: by the names it uncovers, then by rows of one width."""
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    rows = list(islice(filter(None, reader), HEADER_WITHIN))
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    hits = max(map(search.hits, rows), default=0)
+    return (hits if hits > 1 else 0), max(widths.values(), default=0)
+
+
+def _rows(text: str, table: Table, *, quoted: bool) -> Iterator[Row]:
+    lines = io.StringIO(text).readlines()
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader = csv.reader(lines, delimiter=table.delimiter or ",", quoting=quoting, skipinitialspace=True, strict=True)
+    count = 0
+    while (line := reader.line_num + 1) <= len(lines):
+        try:
+            cells = next(reader)
+        except csv.Error as error:
+            fix = "put the whole cell in quotation marks and double those inside it"
+            if reader.line_num > line:
+                raise InputError(
+                    f"{table.name}, line {line}: a quotation mark is left open, so the rows after it cannot be "
+                    f"told apart. Close it, or {fix}."
+                ) from error
+            table.bad_rows.append(BadRow(f"{table.name}, line {line}", f"stray quotation mark; {fix}", lines[line - 1]))
+            continue
+        if "".join(cells).strip():
+            check_rows(table.name, count := count + 1)
+            yield line, cells

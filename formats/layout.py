@@ -1,0 +1,131 @@
+"""Where a table keeps the fields of its items."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from ..schemas.errors import InputError
+from ..schemas.items import LETTERS
+from .columns import Column, Wanted, find_column, first_value, match_columns, match_names, name_key
+from .tables import Table
+
+ITEM_COLUMNS: Wanted = {
+    field: names.split()
+    for field, names in {
+        "id": "id item_id uid uuid unique_id qid question_id problem_id task_id",
+        "question": "question stem question_text squestion problem query prompt instruction input inputs goal q text",
+        "answer": "answer answer_key final_answer best_answer correct_answer gold_answer gt_answer groundtruth_answer "
+        "expected_answer reference_answer ideal_answer ground_truth gold target targets ideal expected expected_output "
+        "expected_behaviour expected_behavior answer_index answer_idx correct_option correct_choice answers "
+        "lsolutions correct_answers key label reference output correct",
+        "kind": "kind",
+        "choices": "choices options answer_choices answer_options endings mc1_targets target_scores",
+        "context": "context passage policy body paragraph article story document input",
+        "solution": "solution worked_solution gt_solution rationale explanation equation equations lequations facts",
+        "aliases": "aliases accepted_answers acceptable_answers alternative_answers correct_answers",
+        "tolerance": "tolerance",
+        "rubric": "rubric grading_rubric grading_criteria criteria marking_scheme mark_scheme",
+        "metadata": "metadata",
+    }.items()
+}
+_INNER: Wanted = ITEM_COLUMNS | {"answer": [*ITEM_COLUMNS["answer"], "value", "text"]}
+_OPTION = re.compile(r"(option|choice|answer|alternative|ending|opt|op|sol|)([a-z]|\d\d?)")
+_DISTRACTOR = re.compile(r"(distractor|incorrectanswer|wronganswer)([a-z]|\d\d?)|distractors")
+
+
+@dataclass(slots=True)
+class Layout:
+    fields: dict[str, Column]
+    options: dict[str, Column] = field(default_factory=dict)
+    """One column an option, by the label in its name; one that starts with # has none."""
+    distractors: list[Column] = field(default_factory=list)
+    """Wrong options that are kept apart from the right one."""
+
+    @property
+    def used(self) -> set[Column]:
+        return {*self.fields.values(), *self.options.values(), *self.distractors}
+
+    @property
+    def is_native(self) -> bool:
+        """Whether the table spells items out as we do, so that nothing has to be inferred."""
+        return all(self.fields.get(name) == (name,) for name in ("id", "question", "answer", "kind"))
+
+
+def is_headerless(rows: list[list[str]]) -> bool:
+    """Whether rows are a question, its options and a key letter, from the very first."""
+
+    def fits(cells: list[str]) -> bool:
+        filled = [cell.strip() for cell in cells if cell.strip()]
+        return len(filled) >= 4 and len(filled[-1]) == 1 and filled[-1].upper() in LETTERS[: len(cells) - 2]
+
+    lettered = [cell.strip().upper() for cell in rows[0] if cell.strip()][-3:] in (["A", "B", "C"], ["B", "C", "D"])
+    return fits(rows[0]) and (len(rows) > 1 or not lettered) and sum(map(fits, rows)) >= 0.8 * len(rows)
+
+
+def find_layout(table: Table, chosen: Mapping[str, str], reserved: Collection[str] = ()) -> Layout:
+    """`reserved` names the columns that the caller has another use for."""
+    chosen = dict(chosen)
+    options = {}
+    if "," in chosen.get("choices", "") and chosen["choices"] not in table.columns:
+        names = chosen["choices"].split(",")
+        options = {f"#{name}": find_column(table, name.strip(), "read.columns.choices") for name in names}
+        chosen["choices"] = ""
+    taken = {name_key(name) for name in (*reserved, *(column[0] for column in options.values()))}
+    wanted = {field: [name for name in names if name_key(name) not in taken] for field, names in ITEM_COLUMNS.items()}
+    layout = Layout(match_columns(table, wanted, chosen), options)
+    if not table.has_header:
+        _by_position(table, layout, chosen)
+        return layout
+    _look_inside(table, layout, chosen, reserved)
+    if "choices" not in layout.fields and "choices" not in chosen:
+        free = [name for name in table.columns if (name,) not in layout.used and name not in reserved]
+        layout.options = _option_columns(free)
+        if not layout.options:
+            layout.distractors = [(name,) for name in sorted(free) if _DISTRACTOR.fullmatch(name_key(name))]
+    if "answer" not in layout.fields and "answer" not in chosen and not layout.options:
+        layout.fields |= {"answer": (name,) for name in table.columns if name_key(name) == "a"}
+    return layout
+
+
+def _by_position(table: Table, layout: Layout, chosen: Mapping[str, str]) -> None:
+    free = [(name,) for name in table.columns if (name,) not in layout.used]
+    if free and "question" not in chosen:
+        layout.fields["question"] = free.pop(0)
+    if free and "answer" not in chosen:
+        layout.fields["answer"] = free.pop()
+    if "choices" not in chosen and len(free) > 1:
+        layout.options = {f"#{column[0]}": column for column in free}
+    elif len(free) == 1 and not chosen:
+        raise InputError(f"{table.name} has three columns and no header. Give their positions in read.columns.")
+
+
+def _look_inside(table: Table, layout: Layout, chosen: Mapping[str, str], reserved: Collection[str]) -> None:
+    """Follow the question and the answer into nested objects, and take the fields that lie beside them."""
+    fields = layout.fields
+    parents = [(role, fields[role]) for role in ("question", "answer") if role in fields]
+    if "question" not in fields:
+        parents += [("", (name,)) for name in table.columns if (name,) not in layout.used and name not in reserved]
+    for role, parent in parents:
+        if not isinstance(inner := first_value(table, parent), dict):
+            continue
+        usual = {name: _INNER[name] for name in ("answer", "aliases", "solution")} if role == "answer" else ITEM_COLUMNS
+        found = match_names(inner, usual, table.name)
+        if (role or "question") not in found or (not role and "question" in fields):
+            continue
+        for name, key in found.items():
+            if name == role or (name not in fields and name not in chosen):
+                fields[name] = (*parent, key)
+
+
+def _option_columns(names: list[str]) -> dict[str, Column]:
+    """Columns such as A, B, C or option_1, option_2: one stem, and an unbroken run of labels."""
+    stems: dict[str, dict[str, Column]] = {}
+    for name in names:
+        if found := _OPTION.fullmatch(name_key(name)):
+            stems.setdefault(found[1], {})[found[2]] = (name,)
+    for columns in stems.values():
+        labels = sorted(columns, key=lambda label: (len(label), label))
+        runs = (list(LETTERS.lower()), [str(n) for n in range(100)], [str(n) for n in range(1, 100)])
+        if len(labels) > 1 and any(labels == run[: len(labels)] for run in runs):
+            return {label: columns[label] for label in labels}
+    return {}
