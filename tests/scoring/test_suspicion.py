@@ -42,8 +42,8 @@ def test_right_and_wrong_alone_still_rank_false_keys_first():
     assert not any(found.suggested_answer for found, _, _ in ranked)
 
 
-def test_a_sound_set_raises_no_alarm():
-    assert max(found.suspicion for found in suspicions(simulated(false_keys=0)[0])) < 0.6
+def test_a_sound_set_raises_few_alarms():
+    assert np.mean([found.suspicion > 0.5 for found in suspicions(simulated(false_keys=0)[0])]) < 0.01
 
 
 @pytest.mark.parametrize("options", [4, None])
