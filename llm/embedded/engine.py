@@ -4,7 +4,6 @@ Apart from ours, llama.cpp cannot write to our terminal, take over our signals o
 """
 
 import atexit
-import os
 import subprocess
 import sys
 import tempfile
@@ -17,7 +16,8 @@ from .weights import gguf_path
 
 __all__ = ["CONTEXT", "SLOTS", "gguf_path", "serve"]
 
-SLOTS = 4
+# On a processor, a batch of four writes little faster than one call, and each slot would read a shared prefix anew.
+SLOTS = 1
 CONTEXT = 4096
 
 
@@ -43,14 +43,12 @@ def serve(model: str) -> str:
 
 def _start(path: Path, model: str) -> _Server:
     worker = Path(__file__).with_name("worker.py")
-    threads = len(os.sched_getaffinity(0))
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(
-            [sys.executable, "-P", worker, path, str(SLOTS), str(CONTEXT), str(threads)],
+            [sys.executable, "-P", worker, path, str(SLOTS), str(CONTEXT)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,
-            env={"GOMP_SPINCOUNT": "1000"} | dict(os.environ),
             start_new_session=True,  # Ctrl-C is for the run, which may still want the replies under way
         )
         atexit.register(_stop, process)
