@@ -1,10 +1,119 @@
 """New numbers in a word problem, with the key recomputed from its solution."""
 
+import re
+from collections.abc import Callable
+from fractions import Fraction
+from itertools import chain
 from random import Random
 
 from ....schemas.items import Item
+from ....scoring.grading import format_number, parse_number
+from .arithmetic import Working
+from .mentions import find_mentions
+from .sense import Sense
+from .solutions import read_working
+from .tracing import Trace, Untraceable
+
+_MAX_STORY = 4000
+_MAX_MENTIONS = 30
+_JOINT_DRAWS = 80
+_FACTORS = (Fraction(3, 2), Fraction(1, 2), Fraction(2), Fraction(3))
+# Joins context and question; no pattern reads across it.
+_BREAK = " \0 "
+_ENGLISH = re.compile(r"\b(?:how|what|find|calculate|determine|compute)\b", re.IGNORECASE)
+# Such a problem's sums hold only for its own numbers. A person's size makes sense only in a narrow range.
+_NOT_A_FORMULA = re.compile(
+    r"\b(?:nearest|round(?:ed|ing)|round (?:up|down)|remainder when|prime|divisible|common (?:factor|multiple|divisor)"
+    r"|digits?|consecutive|letters in|s?he weigh(?:s|ed)?|stands at)\b|\\[a-z(]",
+    re.IGNORECASE,
+)
 
 
 def new_numbers(item: Item, rng: Random) -> Item | None:
-    """Declines every item until solutions can be read."""
-    return None
+    """Change the givens whose part in the solution is certain, and replay the solution for a new key."""
+    story = f"{item.context or ''}{_BREAK}{item.question}"
+    if item.kind != "numeric" or not item.solution or item.rubric or len(story) > _MAX_STORY:
+        return None
+    if story.count("\0") > 1 or not _ENGLISH.search(story) or _NOT_A_FORMULA.search(story):
+        return None
+    key, mentions = parse_number(item.answer), find_mentions(story)
+    working = None if key is None or len(mentions) > _MAX_MENTIONS else read_working(item.solution, key)
+    if working is None:
+        return None
+    try:
+        traced = Trace(working, mentions, story)
+    except Untraceable:
+        return None
+    sense, old = Sense(story, mentions, traced), [mention.value for mention in mentions]
+    if not sense.is_possible(old, traced.replay(old)):
+        return None
+
+    def fits(givens: list[Fraction]) -> bool:
+        if not sense.allows(givens):
+            return False
+        return abs(traced.replay(givens)[working.steps[-1]] - working.nodes[working.steps[-1]].value) > 2 * (
+            item.tolerance or 0
+        )
+
+    new = _draw(old, {index: values for index in traced.free if (values := sense.choices(index))}, fits, rng)
+    if new == old:
+        return None
+    for mention, value in reversed(list(zip(mentions, new, strict=True))):
+        if value != mention.value:
+            story = story[: mention.start] + mention.written(value) + story[mention.end :]
+    context, question = story.split(_BREAK)
+    values = traced.replay(new)
+    return item.model_copy(
+        update={
+            "context": context or item.context,
+            "question": question,
+            "answer": format_number(values[working.steps[-1]]),
+            "solution": _write_out(working, values),
+            "aliases": None,
+        }
+    )
+
+
+def _draw(
+    old: list[Fraction], choices: dict[int, list[Fraction]], fits: Callable[[list[Fraction]], bool], rng: Random
+) -> list[Fraction]:
+    """Change as many givens as will fit: all at once if that works, and then one by one."""
+    joint = (
+        [rng.choice(choices[index]) if index in choices else value for index, value in enumerate(old)]
+        for _ in range(_JOINT_DRAWS if len(choices) > 1 else 0)
+    )
+    # Where quotients must stay whole, chance seldom finds a fit, but scaling several givens alike does.
+    scaled = (
+        [
+            value * factor if value * factor in choices.get(index, ()) and rng.random() < 0.7 else value
+            for index, value in enumerate(old)
+        ]
+        for factor in _FACTORS * 6
+    )
+    new = next(filter(fits, chain(joint, scaled)), old)
+    # Twice round, since moving one given can make room for another.
+    for index in rng.sample(list(choices), len(choices)) * 2:
+        if new[index] == old[index]:
+            values = rng.sample(choices[index], len(choices[index]))
+            new = next(filter(fits, ([*new[:index], value, *new[index + 1 :]] for value in values)), new)
+    return new
+
+
+def _write_out(working: Working, values: list[Fraction]) -> str:
+    """The steps in GSM8K's notation. The old prose is dropped, because its numbers cannot all be told apart."""
+
+    def figure(index: int) -> str:
+        text = format_number(values[index])
+        return f"({text})" if "/" in text or "-" in text else text
+
+    def work(index: int, binding: int = 0) -> str:
+        node = working.nodes[index]
+        if not node.sign or (binding and index in working.steps):
+            return figure(index)
+        own = 1 if node.sign in "+-" else 2
+        text = f"{work(node.left, own)}{node.sign}{work(node.right, own + 1)}"
+        return f"({text})" if own < binding else text
+
+    results = {step: format_number(values[step]) for step in working.steps}
+    lines = [f"{work(step)} = <<{work(step)}={result}>>{result}" for step, result in results.items()]
+    return "\n".join([*lines, f"#### {results[working.steps[-1]]}"])

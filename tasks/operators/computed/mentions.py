@@ -1,0 +1,110 @@
+"""The numbers in a story: what each may stand for in a solution, and whether it is a quantity that can change."""
+
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+
+_SMALL = re.findall(
+    r"\w+",
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
+    "eighteen nineteen",
+)
+_TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
+_SPELT = _SMALL + [tens + (f"-{_SMALL[unit]}" if unit else "") for tens in _TENS for unit in range(10)]
+_ORDINALS = re.findall(r"\w+", "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth")
+_PARTS = {"half": 2, "halve": 2, "quarter": 4} | {word: n for n, word in enumerate(_ORDINALS, 1) if n > 2}
+_SCALES = {"hundred": 100, "thousand": 1000, "k": 1000, "million": 10**6, "billion": 10**9}
+_GLYPHS = {"½": "1/2", "⅓": "1/3", "⅔": "2/3", "¼": "1/4", "¾": "3/4", "⅕": "1/5", "⅛": "1/8"}
+
+_WORD = rf"(?:{'|'.join(_TENS)})(?:[- ](?:{'|'.join(_SMALL[1:10])}))?|{'|'.join(_SMALL)}"
+_FIGURES = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d+(?:\.\d+)?|(?<![\w.])\.\d+"
+_NUMBER = re.compile(
+    rf"(?P<number>{_FIGURES}|\b(?:{_WORD})\b)"
+    rf"(?: ?/ ?(?P<over>[1-9]\d*)|[- ](?P<part>{'|'.join(_PARTS)})s?\b| ?(?P<scale>{'|'.join(_SCALES)})\b"
+    rf"|(?P<percent> ?%|[- ]per ?cent))?"
+    rf"|\b(?P<alone>{'|'.join([*_PARTS, 'first', 'second', 'hundred', 'thousand', 'million'])})\b"
+    rf"|(?P<glyph>[{''.join(_GLYPHS)}])",
+    re.IGNORECASE,
+)
+_MONTH = r"(?:January|February|March|April|May|June|July|August|September|October|November|December)"
+_FIXED_AFTER = re.compile(
+    r"(?:[\w/:^#=+*×−-]|\d[.,]|\d ?[x×-] ?|\d (?:to|by|or|and) \$?|[=+*×] "
+    rf"|\b{_MONTH} |[a-z,] (?!I )[A-Z]\w+ "
+    r"|(?i:\b(?:grade|level|floor|page|chapter|day|week|year|room|number|no\.|route|stage|round|step|the|these|those"
+    r"|all|first|last|other|remaining|hundred|thousand|hundred and|thousand and|minus|negative)) )$"
+)
+_FIXED_BEFORE = re.compile(
+    r"[A-Za-z]|[:/^°'\"’”²³]|[.,]\d|\s?[-x×+*=]\s?\d| (?:to|or|by) \$?\d| \d| ?[½⅓⅔¼¾]| and (?:an?|one|\d/)[- \d]"
+    rf"| ?(?i:[ap]\.?m\b|o['’]clock|degrees?)| (?:of )?{_MONTH}"
+    r"|[- ](?:\w+ )?(?:legs?|legged|wheel\w*|tires|sides?|sided|teeth|fingers|toes|arms|eyes|wings|seasons|corners)\b"
+    r"|[- ](?:different |equal )?(?:kinds|types|options|ways|categories|flavors|colors|sizes)\b"
+    r"| \w+(?: \w+)?\s?[:(—]"
+)
+
+
+@dataclass(frozen=True)
+class Mention:
+    """One number in a story. `values` are all that it may mean: 25% may be written 25, 0.25, 0.75 or 4 in a sum."""
+
+    start: int
+    end: int
+    text: str
+    values: tuple[Fraction, ...]
+    changeable: bool = False
+    share: Fraction | None = None
+
+    @property
+    def value(self) -> Fraction:
+        return self.values[0]
+
+    @property
+    def spelt(self) -> bool:
+        return self.text[0].isalpha()
+
+    def written(self, value: Fraction) -> str:
+        """Another value in this one's style: words, capital, commas and decimal places."""
+        if self.spelt:
+            word = _SPELT[int(value)]
+            return word.capitalize() if self.text[0].isupper() else word
+        places = len(self.text.partition(".")[2])
+        whole, part = divmod(int(value * 10**places), 10**places)
+        head = f"{whole:,}" if "," in self.text else str(whole)
+        return head + (f".{part:0{places}}" if places else "")
+
+
+def find_mentions(story: str) -> list[Mention]:
+    """Every number in figures or in English words, in order."""
+    return [_mention(found, story) for found in _NUMBER.finditer(story)]
+
+
+def _mention(found: re.Match[str], story: str) -> Mention:
+    place = (found.start(), found.end(), found[0])
+    if found["glyph"]:
+        share = Fraction(_GLYPHS[found["glyph"]])
+        return Mention(*place, _share_forms(share, share.numerator, share.denominator), share=share)
+    if word := (found["alone"] or "").lower():
+        if word in _PARTS:
+            share = Fraction(1, _PARTS[word])
+            return Mention(*place, _share_forms(share, _PARTS[word]), share=share)
+        return Mention(*place, (Fraction(_SCALES.get(word) or _ORDINALS.index(word) + 1),))
+    written = found["number"].lower().replace(" ", "-").replace(",", "")
+    value = Fraction(_SPELT.index(written) if written in _SPELT else written)
+    if found["percent"]:
+        return Mention(*place, _share_forms(value / 100, value, 100 - value, 100 + value), share=value / 100)
+    if found["over"] or found["part"]:
+        over = int(found["over"] or _PARTS[found["part"].lower()])
+        return Mention(*place, _share_forms(value / over, value, over), share=value / over)
+    if found["scale"]:
+        return Mention(*place, (value * _SCALES[found["scale"].lower()], value))
+    before, after = story[max(0, found.start() - 30) : found.start()], story[found.end() : found.end() + 40]
+    is_year = bool(re.fullmatch(r"1[5-9]\d\d|20\d\d", found[0]) and not re.search(r"\$ ?$", before))
+    is_year = is_year and bool(
+        re.search(r"(?i)\b(?:in|since|from|by|of|until|to|and|is) $", before) or after[:1] != " "
+    )
+    fixed = is_year or value in (0, 1) or re.match(r"0\d", found[0]) or _FIXED_AFTER.search(before)
+    return Mention(*place, (value,), changeable=not (fixed or _FIXED_BEFORE.match(after)))
+
+
+def _share_forms(share: Fraction, *written: Fraction | int) -> tuple[Fraction, ...]:
+    forms = (share, *written, 1 - share, 1 + share, 1 / share if share else 0, share * 100)
+    return tuple(dict.fromkeys(map(Fraction, forms)))
