@@ -1,0 +1,175 @@
+"""Reading production traces: who asked what of which system, and what went wrong."""
+
+import hashlib
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from ..schemas.errors import InputError
+from ..schemas.settings.reading import Reading
+from ..schemas.tables.portfolio import SIGNALS, TraceRow
+from .columns import name_key
+from .records import BadRow, Column, RowError, Table, as_text, match_columns, nothing_usable, read_tables, value_at
+
+WANTED = {
+    "id": ("id", "trace_id", "request_id"),
+    "system": ("system", "system_name", "model", "model_name", "agent", "bot"),
+    "session": ("session", "session_id", "conversation_id", "thread_id"),
+    "time": ("time", "timestamp", "created_at", "started_at", "start_time", "datetime", "date", "ts"),
+    "question": ("question", "input", "prompt", "query", "user_message", "messages", "conversation"),
+    "context": ("context", "passage"),
+    "reply": ("reply", "output", "response", "completion", "answer"),
+    "correction": ("correction", "corrected_answer", "corrected_reply", "corrected_output", "correct_answer"),
+    "abandoned": ("abandoned", "abandonment", "abandon", "user_abandoned"),
+    "corrected": ("corrected", "user_corrected", "edited"),
+    "escalated": ("escalated", "escalation", "handoff", "handed_over"),
+    "defect": ("defect", "downstream_defect", "defects", "downstream_defects"),
+    "outcome": ("outcome", "outcomes", "signal", "signals"),
+}
+_FLAGS = dict.fromkeys(("true", "yes", "y", "t", "1"), True) | dict.fromkeys(("false", "no", "n", "f", "0"), False)
+_WENT_WELL = ("ok", "success", "succeeded", "resolved", "completed", "accepted", "none")
+_LABELS = {name_key(name): signal for signal in SIGNALS for name in WANTED[signal]} | {"correction": "corrected"}
+
+
+@dataclass
+class Traces:
+    rows: list[TraceRow] = field(default_factory=list)
+    bad_rows: list[BadRow] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def read_traces(source: str | Path, reading: Reading) -> Traces:
+    """A signal that a trace does not record is None, unless no trace ever says that it did not happen."""
+    traces, drafts = Traces(), {}
+    unnamed: Counter[str] = Counter()
+    for table in read_tables(source, WANTED, reading):
+        traces.bad_rows += table.bad_rows
+        columns = _columns(table, reading) if table.records else {}
+        traces.notes += table.notes
+        for record in table.records:
+            try:
+                draft = _draft({name: value_at(record.values, column) for name, column in columns.items()})
+                if not draft["id"]:
+                    digest = hashlib.sha256(repr(draft).encode()).hexdigest()[:16]
+                    unnamed[digest] += 1
+                    draft["id"] = f"{digest}-{unnamed[digest]}"
+                if drafts.setdefault((draft["system"], draft["id"]), draft) is not draft:
+                    raise RowError(f"an earlier trace has the id {draft['id']}")
+            except RowError as error:
+                traces.bad_rows.append(record.bad(error))
+    if not drafts:
+        raise nothing_usable(source, "traces", traces.bad_rows)
+    ordered = [drafts[key] for key in sorted(drafts)]
+    traces.notes += [note for signal in SIGNALS if (note := _settle(signal, ordered))]
+    traces.rows = [TraceRow(**{name: draft[name] for name in TraceRow.model_fields}) for draft in ordered]
+    return traces
+
+
+def _columns(table: Table, reading: Reading) -> dict[str, Column]:
+    columns = match_columns(table, WANTED, reading.columns)
+    if "correction" in columns and "corrected" not in columns and "correction" not in reading.columns:
+        values = {str(value_at(record.values, columns["correction"])).strip().lower() for record in table.records}
+        if values <= {*_FLAGS, "", "none"}:
+            columns["corrected"] = columns.pop("correction")
+    if not columns.keys() & {*SIGNALS, "correction", "outcome"}:
+        raise InputError(
+            f"{table.name} has no column that says how a trace went. Its columns are {', '.join(table.columns)}. "
+            f"Name one in read.columns: {', '.join(SIGNALS)} or outcome."
+        )
+    if "system" not in columns:
+        table.notes.append(f"{table.name} names no system, so its traces count as those of `production`.")
+    return columns
+
+
+def _draft(values: dict[str, Any]) -> dict[str, Any]:
+    texts = values | _exchange(values)
+    names = ("id", "system", "session", "question", "context", "reply", "correction")
+    draft: dict[str, Any] = {name: as_text(texts.get(name), name) or None for name in names}
+    if "system" not in values:
+        draft["system"] = "production"
+    elif not draft["system"] or len(draft["system"]) > 100:
+        raise RowError("the system is blank or too long for a name; name its column in read.columns.system")
+    draft["happened_at"] = _time(as_text(values.get("time"), "time"))
+    draft["labels"] = labels = _labels(values.get("outcome"))
+    for signal in SIGNALS:
+        draft[signal] = True if labels and signal in labels else _flag(values.get(signal), signal)
+    if draft["correction"] and draft["corrected"] is None:
+        draft["corrected"] = True
+    return draft
+
+
+def _exchange(values: dict[str, Any]) -> dict[str, Any]:
+    """Chat messages as the last thing that the user said, the turns before it and the reply after it."""
+    asked, reply = values.get("question"), values.get("reply")
+    asked = asked.get("messages", asked) if isinstance(asked, dict) else asked
+    found = {"reply": _content(reply)} if isinstance(reply, dict) and "content" in reply else {}
+    if not isinstance(asked, list):
+        return found
+    if not all(isinstance(message, dict) and "role" in message for message in asked):
+        raise RowError("the question is a list, but not of messages with a role and a content")
+    turns = [(one["role"], text) for one in asked if one["role"] in ("user", "assistant") and (text := _content(one))]
+    last = max((index for index, (role, _) in enumerate(turns) if role == "user"), default=None)
+    if last is None:
+        return found | {"question": None}
+    earlier = [as_text(values.get("context"), "context"), *(f"{role}: {text}" for role, text in turns[:last])]
+    if reply is None and turns[last + 1 :]:
+        found["reply"] = turns[-1][1]
+    return found | {"question": turns[last][1], "context": "\n".join(earlier)}
+
+
+def _content(message: dict[str, Any]) -> str:
+    content = message.get("content")
+    if isinstance(content, list):
+        return "\n".join(as_text(part.get("text") if isinstance(part, dict) else part) for part in content).strip()
+    return as_text(content, "question")
+
+
+def _flag(value: Any, signal: str) -> bool | None:
+    text = as_text(value, signal).lower()
+    if text.isdecimal():
+        return bool(text.strip("0"))
+    if text and text not in _FLAGS:
+        raise RowError(f"{signal} is {text[:40]!r}, which is neither true nor false")
+    return _FLAGS.get(text)
+
+
+def _labels(value: Any) -> list[str] | None:
+    """The signals that an outcome names: none if all went well, and None if it is blank."""
+    parts = value if isinstance(value, list) else re.split(r"[,;|]", as_text(value, "outcome"))
+    keys = [name_key(text) for part in parts if (text := as_text(part, "outcome"))]
+    if unknown := [key for key in keys if key not in _LABELS and key not in _WENT_WELL]:
+        raise RowError(f"the outcome {unknown[0][:40]!r} is not one of {', '.join(SIGNALS)}, ok or resolved")
+    return sorted({_LABELS[key] for key in keys if key in _LABELS}) if keys or value == [] else None
+
+
+def _time(text: str) -> datetime | None:
+    if not text:
+        return None
+    try:
+        if re.fullmatch(r"\d{10}(?:\d{3}){0,3}(?:\.\d+)?", text):
+            # Seconds, or thousandths, millionths or billionths of one.
+            time = datetime.fromtimestamp(float(text) / 10 ** (len(text.partition(".")[0]) - 10), UTC)
+        else:
+            time = datetime.fromisoformat(text.removesuffix(" UTC"))
+        return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
+    except (ValueError, OverflowError):
+        raise RowError(f"the time {text[:40]!r} is neither like 2026-03-01T09:30:00Z nor a Unix time") from None
+
+
+def _settle(signal: str, drafts: list[dict[str, Any]]) -> str | None:
+    """Decide what a blank means, and say so where that was a choice."""
+    if any(draft["labels"] and signal in draft["labels"] for draft in drafts):
+        for draft in drafts:
+            if draft[signal] is None and draft["labels"] is not None:
+                draft[signal] = False
+    counts = Counter(draft[signal] for draft in drafts)
+    if not counts[None] or counts[None] == len(drafts):
+        return None
+    if counts[False]:
+        return f"Traces that leave `{signal}` blank are left out of its rate: {counts[None]:,}."
+    for draft in drafts:
+        draft[signal] = bool(draft[signal])
+    return f"`{signal}` is never false, so a blank counts as false."

@@ -1,0 +1,1 @@
+"""Evidence beyond one score: comparisons, robustness, exposure, scenarios and production traces."""
