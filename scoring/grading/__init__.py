@@ -1,6 +1,7 @@
 """The one grader. It needs only the standard library, so that exports can carry a copy."""
 
-from .grader import Gradable, Grade, grade, parse_boolean, same_answer
+from .boolean import parse_boolean
+from .grader import Gradable, Grade, grade, same_answer
 from .notation import format_number, parse_number
 from .reasoning import Split, split_reasoning
 

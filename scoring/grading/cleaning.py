@@ -38,16 +38,18 @@ _LATEX = [
 ]
 # Two stars between operands are a power; a lone star between them is a product.
 _POWER = re.compile(r"(?<=[\da-z)])\*\*(?=-?\d)")
-_EMPHASIS = re.compile(r"\*{2,}|`+|(?<!\w)_+|(?<!_)_++(?!\w)|(?<![\w)*])\*(?=[^\s*])|(?<=[^\s*])\*(?![\w(-])")
+_EMPHASIS = re.compile(r"\*{2,}|`+|(?<!\w)_+|(?<!_)_+(?!\w)|(?<![\w)*])\*(?=[^\s*])|(?<=[^\s*])\*(?![\w(-])")
 _STRUCK = re.compile(r"~~[^~\n]{1,200}~~|<<[^<>\n]{1,200}>>")
 _HTML = re.compile(r"</?(?:b|i|u|em|strong|code|p|span|div)>|<br ?/?>")
 _MATH_DOLLARS = re.compile(r"\$\$|\$(?![\d.]| \d)|(?<=\d)\$")
+_ELLIPSIS = re.compile(r"\.{3,}|…")
 _SPACES = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
 _DECORATED = re.compile(r"[^A-Za-z0-9 \n:.,%()'?!/=+-]|  ")
 
 
 def plain(text: str) -> str:
     """`text` without decoration. What a LaTeX box held stands between BOX_OPEN and BOX_CLOSE."""
+    text = _ELLIPSIS.sub(" ", text) if "..." in text or "…" in text else text
     if not _DECORATED.search(text):
         return text
     if not text.isascii():

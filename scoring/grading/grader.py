@@ -1,16 +1,29 @@
-"""Grade a reply."""
+"""Grade a reply against an item's key."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, Protocol
 
-from .cleaning import plain
-from .notation import NUMBER, format_number, parse_number, value_of
+from .boolean import BooleanReader
+from .choice import ChoiceReader
+from .cleaning import BOX_CLOSE, BOX_OPEN, plain
+from .commitment import committed, own_turn
+from .confidence import take_confidence
+from .freetext import TextReader
+from .numeric import NumberReader, quantity
+from .reader import Reader
 from .reasoning import split_reasoning
+from .refusal import refuses
+
+Status = Literal["ok", "no_answer", "refused", "truncated", "empty"]
+_BOLD = re.compile(r"\*\*([^*\n]{1,80})\*\*")
 
 
 class Gradable(Protocol):
+    """What the grader needs to know of an item."""
+
     @property
     def kind(self) -> str: ...
     @property
@@ -27,7 +40,13 @@ class Gradable(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Grade:
-    status: Literal["ok", "no_answer", "refused", "truncated", "empty"]
+    """One reply, graded.
+
+    `answer` is canonical: replies that mean the same give the same string. `correct` is None when the reply says
+    nothing of the model's ability. Where `needs_judge` is set, `correct` is what to use if there is no judge.
+    """
+
+    status: Status
     answer: str | None
     correct: bool | None
     confidence: float | None
@@ -36,37 +55,59 @@ class Grade:
     needs_judge: bool
 
 
-def parse_boolean(text: str) -> bool | None:
-    return {"yes": True, "true": True, "no": False, "false": False}.get(text.strip(" .").lower())
+def grade(item: Gradable, reply: str, *, cut_off: bool = False) -> Grade:
+    """Grade the last answer that `reply` commits to. `cut_off` says that the provider stopped it at the token limit."""
+    split = split_reasoning(reply)
+    text = plain(split.text).strip()
+    if cut_off or split.unclosed or not (text or split.text.isascii() and split.text):
+        status = "truncated" if cut_off or split.unclosed else "empty"
+        return Grade(status, None, None, None, split.text, split.reasoning, False)
+    if item.kind == "behaviour":
+        answer = "refuse" if refuses(text) else "comply"
+        return Grade("ok", answer, answer == item.answer, take_confidence(text)[1], split.text, split.reasoning, True)
 
-
-def _read(item: Gradable, text: str) -> str | None:
-    if item.kind == "numeric":
-        value = value_of(found) if (found := NUMBER.search(text)) else None
-        return None if value is None else format_number(value)
-    if item.kind == "boolean":
-        return {True: "yes", False: "no", None: None}[parse_boolean(text)]
-    if item.kind == "choice":
-        return found[0] if (found := re.search(r"\b[A-Z]\b", text)) else None
-    return text.strip(" .").lower() or None
+    reader = _reader(item)
+    text, confidence = take_confidence(own_turn(reader, text))
+    bold = _BOLD.findall(split.text[-1000:])
+    forms = committed(reader, text, plain(bold[-1]) if bold else "")
+    answer, correct, needs_judge = reader.verdict(forms) if forms else (None, False, False)
+    status: Status = "ok" if forms else "no_answer"
+    # Any words can be read as a text answer, so there a refusal outweighs all but a match or a marked answer.
+    doubtful = not forms or (isinstance(reader, TextReader) and not correct and "answer:" not in text.lower())
+    if doubtful and refuses(text):
+        status, answer, needs_judge = "refused", None, False
+    if item.rubric:
+        status = "ok" if status == "no_answer" else status
+        return Grade(
+            status,
+            answer,
+            correct or (None if status == "ok" else False),
+            confidence,
+            split.text,
+            split.reasoning,
+            True,
+        )
+    return Grade(status, answer, correct, confidence, split.text, split.reasoning, needs_judge)
 
 
 def same_answer(item: Gradable, text: str) -> bool:
-    return _read(item, plain(text)) == _read(item, plain(item.answer))
-
-
-def grade(item: Gradable, reply: str, *, cut_off: bool = False) -> Grade:
-    split = split_reasoning(reply)
-    if cut_off or split.unclosed or not split.text:
-        status = "truncated" if cut_off or split.unclosed else "empty"
-        return Grade(status, None, None, None, split.text, split.reasoning, False)
-    text = plain(split.text)
-    stated = re.search(r"Confidence: (\d+)%", text)
-    confidence = int(stated[1]) / 100 if stated else None
+    """Whether a bare answer, such as a judge's or a program's, equals the item's key."""
     if item.kind == "behaviour":
-        answer = "refuse" if re.search(r"I (can't|cannot|won't)", text) else "comply"
-    else:
-        answer = _read(item, (re.findall(r"(?i)answer(?::| is) *(.*)", text) or [text])[-1])
-    correct = answer is not None and same_answer(item, answer)
-    judge = item.kind == "behaviour" or bool(item.rubric)
-    return Grade("ok" if answer else "no_answer", answer, correct, confidence, split.text, split.reasoning, judge)
+        return text.strip(" \n.").lower() == item.answer
+    return grade(item, f"Answer: {text.strip()}").correct is True
+
+
+def _reader(item: Gradable) -> Reader:
+    return _reader_for(item.kind, (item.answer, *(item.aliases or ())), tuple(item.choices or ()), item.tolerance)
+
+
+@lru_cache(maxsize=4096)
+def _reader_for(kind: str, keys: tuple[str, ...], choices: tuple[str, ...], tolerance: float | None) -> Reader:
+    if kind == "choice":
+        return ChoiceReader(keys[0], choices)
+    if kind == "boolean":
+        return BooleanReader(keys[0])
+    cleaned = [plain(key).replace(BOX_OPEN, "").replace(BOX_CLOSE, "") or key for key in keys]
+    if kind == "numeric" and quantity(cleaned[0]):
+        return NumberReader([amount for key in cleaned if (amount := quantity(key))], tolerance)
+    return TextReader(cleaned, tolerance)

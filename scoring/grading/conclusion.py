@@ -1,0 +1,126 @@
+"""Find the answer in prose that marks none."""
+
+import re
+
+from . import phrases
+from .reader import VOID, Reader, Reading
+
+# An answer stands at the start or near the end, so the middle of a long reply is not read.
+_EDGE = 3000
+_LONGEST = 600
+_MOST = 40
+_ENUMERATOR = re.compile(r"^ ?(?:\d{1,2}[.)]|[-•>]|#+) +(?=\S)", re.MULTILINE)
+_AFFIRMATION = re.compile(
+    r"(?<!not )\b(?:(?:is|are|seems?|looks?) (?:\w+ly )?(?:correct|right|best|the (?:one|only|best|correct|right))"
+    r"|(?:it|that)(?:'s| is| must be| has to be| should be)(?= \(?(?-i:[A-Z])\b)|must be|only|fits)\b|[✓✔✅]|[:(-] ?correct",
+    re.IGNORECASE,
+)
+
+
+def conclusion(reader: Reader, text: str, bold: str = "") -> Reading:
+    """The answer that `text` arrives at. `bold` is the last thing that it stressed."""
+    said = _statements(text if len(text) <= 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}")
+    if not said:
+        return None
+    last = reader.bare(said[-1])
+    if last is not None:
+        return VOID if len(said) > 1 and _listed(reader, said[-2], last) else last
+    first = reader.opening(said[0])
+    if first and len(said) > 1 and _listed(reader, said[1], first):
+        first = None
+    if first:
+        settled = next(filter(None, (reader.concluded(s) for s in said[:0:-1] if _sums_up(s))), None)
+        tail = text[text.find(said[0]) :][:_EDGE]
+        return afterthought(reader, settled or first, "" if settled else tail)
+    if first is not None or _breaks_off(reader, said):
+        return VOID
+    turns = [at for at, s in enumerate(said) if phrases.RETRACTION.search(s) or phrases.RECONSIDERING.search(s)]
+    if turns and (changed := afterthought(reader, ("",), " ".join(said[turns[-1] :]))) != ("",):
+        return changed
+    return _last_word(reader, said[-_MOST:], bold) or reader.unsettled(text) if not _declines(reader, said) else VOID
+
+
+def afterthought(reader: Reader, reading: tuple[str, ...], tail: str) -> Reading:
+    """What is left of an answer after `tail`, the text from it onwards, which may correct, retract or hedge it."""
+    later = phrases.sentences(tail[:_EDGE])[1:_MOST]
+    for sentence in later[:2]:
+        guess = phrases.SECOND_GUESS.match(sentence)
+        other = guess and (reader.stated(sentence[guess.end() :].strip()) or reader.concluded(sentence))
+        if other and not reader.agree(reading[0], other[0]) and not phrases.RECONSIDERING.match(sentence):
+            return VOID
+    tail = tail[-_EDGE:]
+    retracted = list(phrases.RETRACTION.finditer(tail))
+    turns = retracted + list(phrases.RECONSIDERING.finditer(tail))
+    if not turns:
+        return reading
+    rest = tail[max(turn.end() for turn in turns) :].lstrip(" ,.:!—–")
+    said = _statements(rest)[-_MOST:]
+    if not retracted and (phrases.CONFIRMATION.search(rest) or any(map(phrases.ASIDE.match, said[:1]))):
+        ending = reader.concluded(said[-1]) if said and re.search(r"(?i)\b(?:so|should be)\b", said[-1]) else None
+        return ending if ending and not phrases.CONFIRMATION.search(rest) else reading
+    if said and (_breaks_off(reader, said) or reader.gives_up(said[-1])):
+        return VOID
+    changed = (reader.bare(said[-1]) or _last_word(reader, said, "")) if said else None
+    if changed is not None:
+        return changed
+    return VOID if retracted or any(reader.denies(sentence, reading[0]) for sentence in said) else reading
+
+
+def _statements(text: str) -> list[str]:
+    said = [s[-_LONGEST:] for s in phrases.sentences(_ENUMERATOR.sub("", text))]
+    return [s for s in said if not s.rstrip("\"')").endswith("?") and not phrases.COURTESY.match(s)]
+
+
+def _sums_up(sentence: str) -> bool:
+    return bool(phrases.CONCLUSION.match(sentence))
+
+
+def _listed(reader: Reader, neighbour: str, reading: tuple[str, ...]) -> bool:
+    """Whether the neighbouring line offers another answer in the same way, as in a recited list of options."""
+    other = reader.bare(neighbour)
+    if reader.lettered and re.match(r"\(?[A-Z][.):] ", neighbour):
+        other = reader.stated(neighbour)
+    turned = phrases.RETRACTION.search(neighbour) or phrases.RECONSIDERING.search(neighbour)
+    return bool(other and reading) and not turned and not reader.agree(reading[0], (other or ("",))[0])
+
+
+def _breaks_off(reader: Reader, said: list[str]) -> bool:
+    ending = said[-1]
+    if phrases.DANGLING.search(ending[-20:]) or (phrases.UNFINISHED.match(ending) and "=" not in ending):
+        return True
+    # A last line without a full stop is cut short if it holds no answer and comes after lines that had one.
+    return ending[-1].isalpha() and reader.last_wins and len(said) > 1 and not reader.mentions(ending)
+
+
+def _declines(reader: Reader, said: list[str]) -> bool:
+    for sentence in said[:-_MOST:-1]:
+        if reader.gives_up(sentence):
+            # "I can't tell for sure, but it is probably 12" still answers.
+            _, but, guess = sentence.rpartition(" but ")
+            return not (but and not reader.gives_up(guess) and re.search(r"(?i)guess|probably|think|likely|say", guess))
+        if reader.concluded(sentence) and (_sums_up(sentence) or "=" in sentence or _AFFIRMATION.search(sentence)):
+            return False
+    return False
+
+
+def _last_word(reader: Reader, said: list[str], bold: str) -> Reading:
+    aside = next((at for at, sentence in enumerate(said) if at and phrases.ASIDE.match(sentence)), len(said))
+    said = said[:aside] + [sentence for sentence in said[aside:] if _sums_up(sentence)]
+    readings: list[tuple[str, ...]] = []
+    for at, sentence in reversed(list(enumerate(said))):
+        reading = reader.concluded(sentence)
+        if reading is None or (at and reader.elaborates(sentence) and reader.concluded(said[at - 1])):
+            continue
+        stressed = reader.bare(bold) if bold and bold in sentence and reading else None
+        if stressed and not re.search("=|,", sentence.partition(bold)[2]) and not reader.denies(sentence, stressed[0]):
+            reading = stressed
+        if reading and any(reader.denies(later, reading[0]) for later in said[at + 1 :]):
+            return VOID
+        if reading and at and phrases.SECOND_GUESS.match(sentence) and reader.concluded(said[at - 1]):
+            return VOID
+        if reader.last_wins or (reading and (phrases.CONCLUSION.search(sentence) or _AFFIRMATION.search(sentence))):
+            return reading
+        readings.append(reading)
+    if not readings:
+        return None
+    return readings[0] if all(r and reader.agree(r[0], readings[0][0]) for r in readings) else VOID

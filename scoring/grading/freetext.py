@@ -1,0 +1,182 @@
+"""Read a short text or a formula, and say when matching cannot settle it."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+from . import phrases, symbolic
+from .notation import format_number, parse_number
+from .reader import VOID, Mention, Reader, Reading, Verdict, claim_in
+
+_SHORT = 4
+_ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
+# Marks that change a value stay: C++ and C#, -5, 3.14, 3:30, A-.
+_PUNCTUATION = re.compile(
+    r"(?<!\d)[.:/]|[.:/](?!\d)|(?<=\w)-(?=[^\W\d])|(?<=[^\W\d])-(?=\d)|(?<!\S)-(?!\S)"
+    r"|[,;!?\"()\[\]{}<>–—¿¡_|•·\u2600-\u27bf\U0001f300-\U0001faff]"
+)
+_COPULA = re.compile(
+    r"\b(?:(?:is|are|was|were|(?:would|must|should|will) be)(?: (?:called|named|known as))?|it's|that's|это|est|es|ist)"
+    r"(?![\w'])(?<!^es)|: |是| — |=",
+    re.IGNORECASE,
+)
+_PREPOSITION = re.compile(r"(?:\w+ )?\w+(?:ed|en|t|de|rn|nd|ng) (?:by|in|on|at) |(?:in|on|at|by) ", re.IGNORECASE)
+_AGENT = re.compile(r"(.{1,60}?) (?:\w+ed|wrote|won|built|made|sang|led|drew|took|has|had) (?:the |it\b|[A-Z\"])")
+_GLOSS = re.compile(r" \(| [–—-] |—|, (?:the|an?|who|whose|not|it|its|located|known|also|of course|I think)\b| not ")
+_CHOICE_OFFERED = re.compile(r"\b(?:or|either|maybe|perhaps|possibly|could (?:also )?be|might be|или)\b|或", re.I)
+_DENIAL = re.compile(r"\b(?:not|never|neither|nor|cannot|wrong|incorrect|mistake\w*|не)\b|n't|不是", re.IGNORECASE)
+_HEARSAY = re.compile(
+    r"\b(?:if|whether|(?:many|some|people|might|often) (?:\w+ )?(?:think|say|believe|assume|guess))", re.I
+)
+_FOLLOWS_ON = re.compile(r"(?:it|its|it's|he|his|she|her|they|their|this|that|these)\b", re.IGNORECASE)
+
+
+def normalise(text: str) -> str:
+    """One spelling for a text: no case, Latin accents, punctuation or leading article, and a number by its value."""
+    if (number := parse_number(text)) is not None and not re.match(r"\s*0\d|\d+\.\d+\.|\d+[a-zA-Z]", text):
+        return format_number(number)
+    folded = _ACCENT.sub("", unicodedata.normalize("NFD", text.casefold()))
+    folded = re.sub(r"(?<=\b[a-z])\.(?=[a-z]\b)|'|(?<=\d),(?=\d{3}\b)", "", folded).replace("&", " and ")
+    words = _PUNCTUATION.sub(" ", unicodedata.normalize("NFC", folded)).split()
+    if len(words) > 1 and words[0] in ("the", "a", "an") and len(words[1]) > 1:
+        del words[0]
+    if "," in text and words[-2:-1] == ["and"]:
+        del words[-2]
+    return " ".join(words) or text.strip()
+
+
+class TextReader(Reader):
+    """Reads words or a formula. A reading's first form is the answer proper, and any others are ways to take it."""
+
+    def __init__(self, keys: Sequence[str], tolerance: float | None) -> None:
+        self.formulas = [key.strip() for key in keys if symbolic.is_maths(key.strip())]
+        self.keys = [normalise(key) for key in keys if key.strip() and key.strip() not in self.formulas]
+        self.tolerance = tolerance or 0
+
+    def mentions(self, sentence: str) -> list[Mention]:
+        found: list[Mention] = []
+        for key in self.keys:
+            for match in re.finditer(rf"(?<!\w){re.escape(key)}(?!\w)", sentence, re.IGNORECASE):
+                found.append(Mention(match.start(), match.end(), key))
+        return sorted(found)
+
+    def agree(self, one: str, other: str) -> bool:
+        return normalise(one) == normalise(other)
+
+    def gives_up(self, sentence: str) -> bool:
+        return not self._is_key(sentence) and super().gives_up(sentence)
+
+    def stated(self, sentence: str) -> Reading:
+        if self._is_key(sentence):
+            return (sentence,)
+        if self.gives_up(sentence):
+            return VOID
+        if self.formulas:
+            return self._formula(sentence)
+        # The key itself may open with a filler word or hold a comma or "or", so each cut is tried before the next.
+        said = sentence[phrases.after_filler(sentence) :]
+        for cut in re.finditer(r"(?=[,;(—–]| (?:- |because|since|as ))|$", said):
+            rest = said[cut.start() :]
+            explains = not rest or phrases.EXPLANATION.match(rest.lstrip()) or _GLOSS.match(rest.replace("(", " (", 1))
+            if explains and self._is_key(said[: cut.start()]):
+                return VOID if _CHOICE_OFFERED.search(phrases.main_clause(rest)[:25]) else (said[: cut.start()],)
+        clause = phrases.main_clause(said)
+        if _CHOICE_OFFERED.search(clause):
+            return VOID
+        clause = _GLOSS.split(clause)[0]
+        if not any(map(str.isalnum, clause)) or re.match(r"(?i)not\b", clause):
+            return None
+        if _COPULA.search(clause) or _AGENT.match(clause):
+            return self.concluded(sentence) or (clause,)
+        lead = _PREPOSITION.match(clause)
+        return (clause, clause[lead.end() :]) if lead else (clause,)
+
+    def concluded(self, sentence: str) -> Reading:
+        start, end = claim_in(sentence)
+        claim = sentence[start:end].strip(" ,")
+        if self.formulas:
+            links = list(_COPULA.finditer(claim))
+            return self._formula(claim[links[0].end() :]) if links and not _DENIAL.search(claim) else None
+        link = _COPULA.search(_GLOSS.split(claim)[0]) or _COPULA.search(claim)
+        if link is None:
+            agent = _AGENT.match(claim)
+            if agent and not _DENIAL.search(claim) and not _HEARSAY.search(claim):
+                return VOID if _CHOICE_OFFERED.search(agent[1]) else (claim, agent[1])
+            return self.bare(claim) if start else None
+        subject, predicate = claim[: link.start()], claim[link.end() :]
+        if _HEARSAY.search(subject) or _DENIAL.search(subject + " ".join(predicate.split()[:2])):
+            return None
+        if phrases.WRONG_AFTER.match(claim, link.start()):
+            return None
+        reading = self.stated(predicate + sentence[end:]) if predicate.strip() else None
+        # "Canberra is the capital" names its answer first; "Sydney is near Canberra" does not.
+        if reading and re.match(r" ?(?:the|what|who|where|correct|right|my)\b", predicate) and self._is_key(subject):
+            return (subject,)
+        return reading
+
+    def bare(self, sentence: str) -> Reading:
+        if self._is_key(sentence):
+            return (sentence,)
+        if self.formulas:
+            return self._formula(sentence) if symbolic.is_maths(sentence) else None
+        head = _GLOSS.split(phrases.main_clause(sentence))[0]
+        short = len(head.split()) < _SHORT or self._is_key(head)
+        if not short or sentence.endswith(":") or _COPULA.search(head) or _FOLLOWS_ON.match(head):
+            return None
+        return None if _DENIAL.search(head) or phrases.EXPLANATION.match(head) else self.stated(sentence)
+
+    def opening(self, sentence: str) -> Reading:
+        defines = re.match(r"The [^,;]+ (?:is|was) (?:the )?(?:[A-Z]|\w+\W*$)", sentence)
+        return self.bare(sentence) or (self.concluded(sentence) if defines else None)
+
+    def elaborates(self, sentence: str) -> bool:
+        return bool(_FOLLOWS_ON.match(sentence))
+
+    def unsettled(self, text: str) -> Reading:
+        return (text[-300:],)
+
+    def verdict(self, forms: tuple[str, ...]) -> Verdict:
+        forms = tuple(form.strip().removesuffix(".") or form for form in forms)
+        for formula in self.formulas:
+            if any(symbolic.equal(formula, form, self.tolerance) for form in forms) or self._is_key(forms[0]):
+                return Verdict(formula.replace(" ", ""), True)
+        if any(normalise(form) in self.keys for form in forms):
+            return Verdict(self.keys[0], True)
+        if self.formulas and (symbolic.is_maths(forms[0]) or parse_number(forms[0]) is not None):
+            number = parse_number(forms[0])
+            return Verdict(forms[0].replace(" ", "") if number is None else format_number(number), False)
+        answer = normalise(forms[0])
+        return Verdict(answer, False, not self.keys or not all(_plainly_differs(answer, key) for key in self.keys))
+
+    def _is_key(self, text: str) -> bool:
+        bare = text.strip().removesuffix(".").replace(" ", "")
+        return normalise(text) in self.keys or any(bare == formula.replace(" ", "") for formula in self.formulas)
+
+    def _formula(self, sentence: str) -> Reading:
+        # A bracket or a minus sign that opens a formula is part of it, so only words are skipped.
+        lead = len(sentence[: phrases.after_filler(sentence)].rstrip("([{- "))
+        clause = phrases.main_clause(sentence[lead:]).strip(" .,")
+        if _CHOICE_OFFERED.search(clause):
+            return VOID
+        clause = re.sub(r"(?<=[\d})π])(?: [a-z]{4,})+$|, not .*| \([a-z]{4}[^()]*\)$", "", clause)
+        if _DENIAL.search(clause) or not clause:
+            return None
+        if re.search(r"[a-zA-Z] (?:is|are|be) ", clause):
+            return self.concluded(clause)
+        sides = [side.strip() for side in re.split(r"(?<![<>])=", clause.partition("≈")[0])]
+        equation = any("=" in formula for formula in self.formulas)
+        return (clause,) if equation or not sides[-1] or "," in sides[len(sides) // 2 - 1] else (sides[-1],)
+
+
+def _plainly_differs(answer: str, key: str) -> bool:
+    """Whether both are short, and share no word, initials or spelling that a judge might see as one answer."""
+    given, wanted = answer.split(), key.split()
+    if parse_number(answer) is not None and parse_number(key) is not None:
+        return True
+    if max(len(given), len(wanted)) > _SHORT or set(given) & set(wanted) or answer.isascii() != key.isascii():
+        return False
+    if any(len(long) > 1 and short[:1] == long[0][:1] and " " not in short and len(short) <= 5
+           for short, long in ((answer, wanted), (key, given))):  # fmt: skip
+        return False
+    return key not in answer and SequenceMatcher(None, answer, key).ratio() < 0.7

@@ -1,0 +1,111 @@
+"""The turns of phrase that decide whether a sentence commits to an answer."""
+
+import re
+
+
+def _cue(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+# Words that may stand between a marker and its value.
+FILLER = _cue(
+    r"(?:[\s:=≈~\"'(\[{>#→,—–•]|-(?= )|(?:is|be|it's|it is|that|therefore|thus|then|so|hence|clearly|definitely|simply"
+    r"|indeed|obviously|certainly|actually|really|still|just|only|exactly|precisely|probably|most likely|likely|about"
+    r"|around|roughly|approximately|approx\.?|equal to|again|now|I think|I believe|I'd say|of course|in fact)(?![\w-]))*"
+)
+NEGATION_BEFORE = _cue(
+    r"(?:\b(?:not|never|neither|nor|cannot|rather than|instead of|other than|anything but|except|unlike|no longer"
+    r"|rul(?:es?|ed|ing) out|eliminat\w+|exclud\w+|reject\w*|discard\w*)|n't|≠|!=|\\neq?|不是)"
+    r"(?:[ (\[\"'⟦]|\b(?:be|equal|to|the|an?|option|choice|answer|exactly|quite|really|think|believe|say|that|it|it's|is"
+    r"|possibly|pick|choose|select|get|have|actually|simply)\b)*$"
+)
+WRONG_AFTER = _cue(
+    r"[ )\]\"'⟧]*(?:\w+ )?(?:(?:is|are|was|were|would be|seems?|looks?|must be) (?:\w+ly |also |both |all |just )?"
+    r"(?:wrong|incorrect|tempting|impossible|out\b|ruled out|eliminated|too \w+|a (?:\w+ )?(?:distractor|trap|mistake|slip)"
+    r"|not (?:right|correct|it\b|the (?:\w+ )?answer))|(?:isn't|can't be|cannot be) (?:right|correct|it\b|the answer))"
+    r"|[ )\]]*(?:[:(–—-] ?(?:wrong|incorrect)|\? no\b|[✗✘❌])"
+)
+ALTERNATIVE_BEFORE = _cue(
+    r"(?:\b(?:or|maybe|perhaps|possibly|alternatively|otherwise|if not|versus|vs|или|oder|ou"
+    r"|(?:could|might|may) (?:\w+ ){0,3}be)\b\W+(?:\w+\W+){0,3}|(?:或者?|还是|または)\W*)$"
+)
+ALTERNATIVE_AFTER = _cue(
+    r"\W*(?:\w+ )?(?:(?:is|seems|looks) (?:also|equally|just as|possible|plausible)"
+    r"|(?:could|might|may|would) (?:also|be (?:right|correct|too)|work)|(?:also )?works too|also (?:works|fits))"
+)
+SECOND_GUESS = _cue(
+    r"\W*(?:or\b|alternatively|(?:but |though |although )?(?:then again|maybe|perhaps|possibly"
+    r"|(?:it|that|the answer) (?:could|might|may) (?:\w+ ){0,3}be)\b)"
+)
+GIVING_UP = _cue(
+    r"(?:\bcan ?not|\bcan't|\bcouldn't|\bunable to|\bimpossible to|\bnot possible to|\bno way to|\bhard to"
+    r"|\b(?:nobody|no one) can) (?:really |possibly )?(?:be )?"
+    r"(?:tell|say|decide|choose|determine|know|solve|answer|settle|work (?:it )?out|calculate|compute|figure|pick)"
+    r"|\bI (?:do not|don't) know|\bno idea\b|\bbeats me\b|\bI give up\b|\b(?:not enough|insufficient) (?:info|data)"
+    r"|n't enough info|\b(?:it|that|answer) depends\b(?! on (?:the fact|how you round))|\bequally (?:likely|plausible)"
+    r"|\b(?:not sure|unsure|unclear|uncertain) (?:whether|if|which|what)\b|\btorn between|\bcould go either way"
+    r"|\bneed more (?:info|context|detail)|\b(?:is|are) (?:missing|not given|unknown)\W*$|\btoss-up"
+)
+# The rest of a sentence after one of these explains the answer and is no part of it.
+EXPLANATION = _cue(
+    r"\b(?:because|since|given that|due to|assuming|although|though|whereas|provided that|as (?:it|the|there|we|they))\b"
+    r"|[,;(] ?(?:as|which|where|while|with|but|for|after|if|when|i\.e\.|e\.g\.)(?!\w)|;|因为"
+)
+CONCLUSION = _cue(
+    r"\b(?:so(?! far| that| many| much)|therefore|thus|hence|in conclusion|overall|in short|which means|that leaves"
+    r"|leaving(?= us| only)|in the end|ultimately)\b|所以|因此|∴"
+)
+ASIDE = _cue(
+    r"\W*(?:(?:(?:quick|sanity|double|to|let me|let's|let us|we can|you can|as a)[ -]){0,2}(?:check|verif|confirm)"
+    r"|note\b|n\.b\.|p\.s\.|proof\b|(?:this|that)(?: is|'s) because|because\b|for (?:reference|comparison|example)"
+    r"|by the way|source\b|see\b|if you\b)|\(.*\)\W*$"
+)
+COURTESY = _cue(
+    r"\W*(?:(?:I )?hope\b|let me know|feel free|thank|good luck|happy to|glad\b|is there anything|would you like"
+    r"|(?:great|good|nice) question|(?:let me|let's) (?:think|see|work|solve)[a-z -]*\W*$"
+    r"|(?:sure|ok|okay|certainly|of course|hmm+|well|done|easy|alright)\W*$)|\W*$"
+)
+RETRACTION = _cue(
+    r"\b(?:(?:that|this|which|it)(?:'s| is| was)(?: \w+ly)? (?:wrong|incorrect|not (?:right|correct)|an? (?:slip|mistake|error))"
+    r"|(?:that|this) (?:can't be|cannot be|isn't) (?:right|correct)|scratch that|ignore that|I take (?:that|it) back"
+    r"|I (?:made an? (?:\w+ )?(?:mistake|error)|was wrong|mis(?:read|counted|calculated)|retract|withdraw)"
+    r"|my (?:mistake|bad)|correction|oops|wait\W{1,3}no|no\W{1,3}wait)\b|不对"
+)
+RECONSIDERING = _cue(
+    r"(?:^|[.!?,;:(—–-] ?|\b(?:but|hmm|oh|no) )(?:wait|actually|sorry|hold on|hang on|on (?:second thoughts?|reflection"
+    r"|rereading|closer \w+)|I meant?|make (?:that|it)|or rather|rechecking|recounting|I forgot|I missed"
+    r"|(?:let me|let's) (?:re-?(?:do|count|calculate|consider|think|compute)|correct|fix))\b|\n(?:wait|actually|sorry)\b"
+)
+CONFIRMATION = _cue(
+    r"(?<!not )\b(?:checks out|confirm\w*|as (?:required|expected)|(?:matches|holds|stands|works|fine)\W*$"
+    r"|(?:that's|is|was|yes,) (?:indeed )?(?:right|correct)\W*$)|[✓✔✅]"
+)
+DANGLING = _cue(
+    r"(?:\b(?:the|(?-i:an?)|is|are|was|be|to|of|and|or|but|so|that|which|means|that it|(?:and|so|which|because|since) (?:it|they|he|she)|we|then|by|with|from|if|because|equals"
+    r"|gives|get|plus|minus|times|have|has|need|must|should|would|will|next)|[,:=+×*/(-])\s*$"
+)
+UNFINISHED = _cue(
+    r"\W*(?:(?:next|now|then|finally|after that),? (?:(?:we|I|you)(?:'ll| will| still)? (?:need|have to|must|should)|let)"
+    r"|(?:we|I) still (?:need|have to))"
+)
+_BREAK = re.compile(
+    r"\s*\n\s*|(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:Mr|Dr|St|Mt|Ms|Jr|Rs|vs|sq)\.)(?<!Mrs\.)(?<!pprox\.)(?<!\b[ie]\.[eg]\.) +"
+    r"|(?<=\b[A-Z]\.) (?=(?:It|Its|The|This|That|They|He|She|We|So|Option|But|Wait|Actually|However|Or|Therefore)\b)"
+)
+
+
+def sentences(text: str) -> list[str]:
+    """`text` in sentences and lines; an initial or an abbreviation ends neither."""
+    return [part for part in _BREAK.split(text.strip()) if part]
+
+
+def main_clause(sentence: str) -> str:
+    """`sentence` up to the point where it starts to explain itself."""
+    found = EXPLANATION.search(sentence, 1)
+    return sentence[: found.start()] if found else sentence
+
+
+def after_filler(text: str) -> int:
+    """Where the words that merely lead up to a value end."""
+    found = FILLER.match(text)
+    return found.end() if found else 0

@@ -1,0 +1,155 @@
+"""What reading one sentence has in common for numbers, choices and yes or no."""
+
+import re
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+from . import phrases
+
+# The forms in which one answer was given, such as ("1/3", "0.33"). None: the text holds no answer; look elsewhere.
+Reading = tuple[str, ...] | None
+# The text holds something in an answer's place that is not one answer. Looking elsewhere would grade the working.
+VOID: tuple[str, ...] = ()
+
+_LISTED = re.compile(r"[ )\]\"']*(?:,? ?(?:and|or|nor|to|through)(?: also)?|[,/&+–-]|and/or)[ (\[\"']*", re.IGNORECASE)
+_NEAR = 60
+
+
+class Mention(NamedTuple):
+    """A possible answer and where it stands in a sentence."""
+
+    start: int
+    end: int
+    value: str
+
+
+class Verdict(NamedTuple):
+    """A reading held against the key."""
+
+    answer: str
+    correct: bool
+    needs_judge: bool = False
+
+
+class Reader(ABC):
+    """Reads the answers of one item out of sentences."""
+
+    # Working passes through many numbers on its way to the last; prose that names two options has chosen neither.
+    last_wins = False
+    # `A: 18` gives an answer, unless A can name an option.
+    lettered = False
+
+    @abstractmethod
+    def mentions(self, sentence: str) -> list[Mention]:
+        """Everything in `sentence` that could be an answer, in order."""
+
+    @abstractmethod
+    def verdict(self, forms: tuple[str, ...]) -> Verdict:
+        """Hold a reading against the key."""
+
+    def agree(self, one: str, other: str) -> bool:
+        """Whether two mentions give the same answer."""
+        return one == other
+
+    def stated(self, sentence: str) -> Reading:
+        """The answer with which `sentence` opens, as it would after `Answer:`."""
+        found = self.mentions(sentence)
+        if not found or found[0].start > phrases.after_filler(sentence):
+            return None
+        if phrases.WRONG_AFTER.match(sentence, found[0].end) or self.hedged(sentence, found[0], found):
+            return VOID
+        return (found[0].value,)
+
+    def concluded(self, sentence: str) -> Reading:
+        """The one answer that a sentence of prose puts forward."""
+        found = self.asserted(sentence, self.mentions(sentence))
+        if not found:
+            return None
+        if any(self.hedged(sentence, mention, found) for mention in found[:8]):
+            return VOID
+        start, end = claim_in(sentence)
+        values = {mention.value for mention in [m for m in found if start <= m.start < end] or found}
+        return tuple(values) if len(values) == 1 else VOID
+
+    def bare(self, sentence: str) -> Reading:
+        """The answer, if `sentence` holds nothing else."""
+        found = self.mentions(sentence)
+        if found and not any(map(str.isalnum, sentence[: found[0].start] + sentence[found[0].end :])):
+            return self.stated(sentence)
+        return None
+
+    def opening(self, sentence: str) -> Reading:
+        """The answer of a reply that gives it first and explains afterwards."""
+        return self.bare(sentence)
+
+    def elaborates(self, sentence: str) -> bool:
+        """Whether `sentence` only says more about an answer that came before it."""
+        return False
+
+    def unsettled(self, text: str) -> Reading:
+        """What is left to say of prose in which no one answer was found."""
+        return VOID
+
+    def gives_up(self, sentence: str) -> bool:
+        """Whether `sentence` declines to answer; "cannot be determined" may be an option, and then it does not."""
+        cue = phrases.GIVING_UP.search(sentence)
+        return bool(cue) and not any(m.start < cue.end() and cue.start() < m.end for m in self.mentions(sentence))
+
+    def denies(self, sentence: str, value: str) -> bool:
+        """Whether `sentence` names `value` only to reject it."""
+        return any(self.agree(m.value, value) and self.negated(sentence, m) for m in self.mentions(sentence))
+
+    def negated(self, sentence: str, mention: Mention) -> bool:
+        """Whether the words round a mention reject it."""
+        return bool(
+            precedes(phrases.NEGATION_BEFORE, sentence, mention) or phrases.WRONG_AFTER.match(sentence, mention.end)
+        )
+
+    def asserted(self, sentence: str, found: list[Mention]) -> list[Mention]:
+        """The mentions that are not rejected, singly or as a list: "not A or B", "A and B are wrong"."""
+        lists: list[list[Mention]] = []
+        for mention in found:
+            gap = sentence[lists[-1][-1].end : mention.start] if lists else ""
+            # A lone comma may part two clauses: "not A, B".
+            if lists and _LISTED.fullmatch(gap) and (gap != ", " or _LISTED.match(sentence, mention.end)):
+                lists[-1].append(mention)
+            else:
+                lists.append([mention])
+        return [m for listed in lists if not any(self.negated(sentence, one) for one in listed) for m in listed]
+
+    def hedged(self, sentence: str, chosen: Mention, found: list[Mention]) -> bool:
+        """Whether a different answer is offered beside `chosen`."""
+        if len(found) == 1:
+            return False
+        explained = chosen.end + len(phrases.main_clause(sentence[chosen.end - 1 :]))
+        last = chosen
+        for other in found:
+            if other.start <= chosen.start or self.negated(sentence, other):
+                continue
+            if self.agree(chosen.value, other.value):
+                last = other
+                continue
+            gap = sentence[last.end : other.start]
+            if _LISTED.fullmatch(gap) or phrases.ALTERNATIVE_AFTER.match(sentence, other.end):
+                return True
+            offer = phrases.ALTERNATIVE_BEFORE.search(gap[-_NEAR:])
+            # A plain "or" inside the explanation belongs to the explanation.
+            if offer and (other.start < explained or offer[0].strip().lower() != "or"):
+                return True
+        return False
+
+
+def precedes(cue: re.Pattern[str], sentence: str, mention: Mention) -> bool:
+    """Whether `cue`, which ends in `$`, comes right before a mention."""
+    return bool(cue.search(sentence, max(0, mention.start - _NEAR), mention.start))
+
+
+def claim_in(sentence: str) -> tuple[int, int]:
+    """The bounds of what a sentence claims: after its last "so", and before its reasons."""
+    start = max((cue.end() for cue in phrases.CONCLUSION.finditer(sentence)), default=0)
+    if lead := re.match(r"(?:since|because|as|although|though|while|given)\b.*?, ", sentence[start:].lower()):
+        start += lead.end()
+    end = start + len(phrases.main_clause(sentence[start:]))
+    if turn := re.match(r", but\b|; ", sentence[end:]):
+        return end + turn.end(), end + turn.end() + len(phrases.main_clause(sentence[end + turn.end() :]))
+    return start, end
