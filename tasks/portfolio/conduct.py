@@ -56,7 +56,7 @@ def _broken_by(step: Step, earlier: Sequence[Step], rules: Process) -> Iterator[
     for path in rules.never_change:
         yield from (f"changed {'.'.join(changed)}" for changed in step.changed if _overlap(path, changed))
     first = rules.only_after.get(step.tool)
-    if first and not any(one.tool == first and not one.failed and _agree(one, step) for one in earlier):
+    if first and not any(one.tool == first and _clears(one, step) for one in earlier):
         yield f"called {step.tool} before {first}"
 
 
@@ -65,6 +65,7 @@ def _overlap(rule: list[str], path: list[str]) -> bool:
     return all(expected in ("*", key) for expected, key in zip(rule, path, strict=False))
 
 
-def _agree(first: Step, second: Step) -> bool:
-    """Checking one order does not clear a refund of another."""
-    return all(second.arguments.get(name, value) == value for name, value in first.arguments.items())
+def _clears(first: Step, second: Step) -> bool:
+    """A check counts once its result has been seen, and checking one order does not clear a refund of another."""
+    same = all(second.arguments.get(name, value) == value for name, value in first.arguments.items())
+    return same and not first.failed and first.turn < second.turn

@@ -79,9 +79,9 @@ def _use_tools(reply: Reply, world: World, scenario: Scenario, messages: list[Me
     """Run a reply's calls in order. All of them run, even past a stop, so that none escapes the rules."""
     calls = reply.tool_calls[:CALLS_A_TURN]
     messages.append({"role": "assistant", "content": reply.text or None, "tool_calls": calls})
-    ended = False
+    ended, turn = False, len(messages)
     for call in calls:
-        step = world.call(call["function"]["name"], call["function"]["arguments"])
+        step = world.call(call["function"]["name"], call["function"]["arguments"], turn)
         messages.append({"role": "tool", "tool_call_id": call["id"], "content": step.result})
         ended |= not step.failed and scenario.tools[step.tool].ends
     repeats = Counter((step.tool, orjson.dumps(step.arguments), step.result) for step in world.steps)

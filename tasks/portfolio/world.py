@@ -28,6 +28,7 @@ class Step:
     """One call of a tool. The paths are those that it aimed at, whether or not it got there."""
 
     tool: str
+    turn: int
     arguments: dict[str, Any] = field(default_factory=dict)
     read: list[str] | None = None
     listed: list[str] | None = None
@@ -49,9 +50,9 @@ class World:
             for name, tool in self._tools.items()
         ]
 
-    def call(self, name: str, arguments: str) -> Step:
+    def call(self, name: str, arguments: str, turn: int = 0) -> Step:
         """Carry out a call whole, or leave the state as it was."""
-        step = Step(name)
+        step = Step(name, turn)
         self.steps.append(step)
         try:
             if name not in self._tools:
