@@ -3,6 +3,7 @@
 import copy
 import difflib
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, get_args
 
@@ -14,6 +15,25 @@ from ..schemas.errors import InputError
 
 Setting = tuple[str, ...]
 """The path to one value, such as ("budget", "usd")."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A checked config, with the file that it came from."""
+
+    config: Config
+    path: str | None = None
+    file: dict[str, Any] = field(default_factory=dict)
+
+
+def load_config(source: Config | str | Path | None, settings: Sequence[str] = ()) -> Setup:
+    """`source` with the `KEY=VALUE` settings applied. Without a source, the defaults."""
+    if source is None or isinstance(source, Config):
+        raw = source.model_dump(exclude_unset=True) if source else {}
+        return Setup(parse_config(with_settings(raw, parse_settings(settings))))
+    path = Path(source).expanduser().resolve()
+    raw = read_config_file(path)
+    return Setup(parse_config(with_settings(raw, parse_settings(settings)), str(source)), str(path), raw)
 
 
 class _Loader(yaml.SafeLoader):
@@ -50,6 +70,14 @@ def read_config_file(path: Path) -> dict[str, Any]:
 def absolute_source(source: str, folder: Path = Path()) -> str:
     """A file's full path, so that a rerun finds it from anywhere. A data set reference stays as it is."""
     return source if "://" in source else str((folder / Path(source).expanduser()).resolve())
+
+
+def item_source(given: str | None, setup: Setup) -> str:
+    """The items that a command names, or else the config's seeds."""
+    source = given or setup.config.seeds
+    if not source:
+        raise InputError("No items are named. Give a file on the command line, or set `seeds` in the config.")
+    return absolute_source(source)
 
 
 def parse_settings(pairs: Sequence[str]) -> dict[Setting, Any]:
@@ -115,7 +143,7 @@ def _describe(path: Setting, fault: str, message: str) -> str:
 def _known_keys(path: Setting) -> list[str]:
     section: type[BaseModel] = Config
     for name in path:
-        if field := section.model_fields.get(name):
-            kinds = (field.annotation, *get_args(field.annotation))
+        if declared := section.model_fields.get(name):
+            kinds = (declared.annotation, *get_args(declared.annotation))
             section = next((k for k in kinds if isinstance(k, type) and issubclass(k, BaseModel)), section)
     return list(section.model_fields)

@@ -38,9 +38,8 @@ class Draft:
 
 
 class Drafter:
-    def __init__(self, layout: Layout, reading: Reading, reserved: set[str], *, cells: bool) -> None:
-        """`cells` says that every value is text, as in a spreadsheet."""
-        self.layout, self.reading, self.cells = layout, reading, cells
+    def __init__(self, layout: Layout, reading: Reading, reserved: set[str]) -> None:
+        self.layout, self.reading = layout, reading
         self.native = layout.is_native
         self.used = layout.used | {(name,) for name in reserved}
         self.parents = {column[:depth] for column in self.used for depth in range(1, len(column))}
@@ -65,7 +64,7 @@ class Drafter:
         )
         if not question:
             raise RowError("the question is empty")
-        if re.fullmatch(r"(?i)(grand |sub-?)?(total|sum)s?:?", question):
+        if not self.native and re.fullmatch(r"(?i)(grand |sub-?)?(total|sum)s?:?", question):
             raise RowError("the row holds totals, not a question")
         if len(question) + len(draft.context) > MAX_TEXT:
             raise RowError(f"the question and its context pass the limit of {MAX_TEXT:,} characters")
@@ -82,7 +81,7 @@ class Drafter:
         return draft
 
     def _keys(self, value: Any) -> list[str]:
-        if self.cells and not self.native and isinstance(value, str) and value.startswith(('["', "['")):
+        if not self.native and isinstance(value, str) and value.startswith(('["', "['")):
             value = parse_literal(value.strip())
         keys = [as_text(part, "answer") for part in (value if isinstance(value, list) else [value])]
         return [key for key in keys if key]

@@ -15,7 +15,7 @@ from .choice_keys import letter_of, resolve_keys
 from .columns import listed, missing_column, name_key
 from .drafts import Draft, Drafter, digest
 from .keys import decimal_mark, infer_kind, is_placeholder, plain_key, plain_number
-from .layout import Layout
+from .layout import EXPORT_COLUMNS, Layout
 from .tables import Record, RowError, Table
 
 
@@ -34,10 +34,11 @@ def item_rows(table: Table, layout: Layout, reading: Reading, reserved: Collecti
         raise missing_column(table, "question", ", or set read.header to false if the first row is data")
     if not (fields.keys() & {"answer", "solution", "rubric", "choices"} or reading.answer or reading.rubric):
         raise missing_column(table, "answer", ", or give every item the same read.answer or read.rubric")
-    if table.delimiter and set(table.columns) >= set(Item.model_fields):
-        for record in table.records:
+    if set(table.columns) >= set(Item.model_fields):
+        reserved = [*reserved, *EXPORT_COLUMNS]
+        for record in table.records if table.delimiter else ():
             record.values.update({name: restore_cell(cell) for name, cell in record.values.items()})
-    drafter = Drafter(layout, reading, set(reserved), cells=bool(table.delimiter) or table.name.endswith("xlsx"))
+    drafter = Drafter(layout, reading, set(reserved))
     drafts = []
     for record in table.records:
         try:

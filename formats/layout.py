@@ -28,9 +28,12 @@ ITEM_COLUMNS: Wanted = {
         "metadata": "metadata",
     }.items()
 }
+EXPORT_COLUMNS = ("seed_id", "operator", "evidence", "canary", "messages")
+"""What an export writes beside an item's fields. They describe the release, so they are not read as metadata."""
+
 _INNER: Wanted = ITEM_COLUMNS | {"answer": [*ITEM_COLUMNS["answer"], "value", "text"]}
 _OPTION = re.compile(r"(option|choice|answer|alternative|ending|opt|op|sol|)([a-z]|\d\d?)")
-_DISTRACTOR = re.compile(r"(distractor|incorrectanswer|wronganswer)([a-z]|\d\d?)|distractors")
+_DISTRACTOR = re.compile(r"(distractor|incorrectanswer|wronganswer)([a-h]|\d\d?)|distractors")
 
 
 @dataclass(slots=True)
@@ -83,7 +86,9 @@ def find_layout(table: Table, chosen: Mapping[str, str], reserved: Collection[st
         if not layout.options:
             layout.distractors = [(name,) for name in sorted(free) if _DISTRACTOR.fullmatch(name_key(name))]
     if "answer" not in layout.fields and "answer" not in chosen and not layout.options:
-        layout.fields |= {"answer": (name,) for name in table.columns if name_key(name) == "a"}
+        layout.fields |= {
+            role: (name,) for role, name in match_names(table.columns, {"answer": "a"}, table.name).items()
+        }
     return layout
 
 

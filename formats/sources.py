@@ -16,7 +16,9 @@ from .tables import check_size, read_text
 SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet", ".xlsx")
 _HUB = re.compile(r"hf:/+(?:datasets/)?(?P<repo>[\w.-]+/[\w.-]+)(?:@(?P<revision>[^/]+))?(?:/(?P<inner>.*))?")
 _SPLIT = re.compile(r"(?<![a-z])(train|test|validation|valid|val|dev)(?![a-z])")
-_NOT_DATA = re.compile(r"(^|/)(\.|~\$|__)|(^|/)(dataset_infos?|dataset_dict|state)\.json$")
+_NOT_DATA = re.compile(
+    r"(^|/)(\.|~\$|__)|(^|/)(dataset_infos?|dataset_dict|state|logs|eval-set|results_\d{4}-.*T.*)\.json$"
+)
 
 
 @dataclass(slots=True)
@@ -54,9 +56,9 @@ def _choose(
     source: str, inside: list[str], fetch: Callable[[str], Path], reading: Reading
 ) -> tuple[list[str], list[str]]:
     """The data files of the wanted subset and split, and a note on those left."""
-    data = sorted(name for name in inside if suffix_of(name) in SUFFIXES and not _NOT_DATA.search(name))
+    data = sorted(name for name in inside if suffix_of(name) in (*SUFFIXES, ".eval") and not _NOT_DATA.search(name))
     card = read_text(fetch("README.md"), f"{source}/README.md", "utf-8") if "README.md" in inside else ""
-    splits = _declared_splits(source, card, data, reading.subset) or _named_splits(data, reading)
+    splits = _declared_splits(source, card, data, reading) or _named_splits(data, reading.subset, reading.split)
     if not any(splits.values()):
         within = f" for read.subset {reading.subset!r}" if reading.subset else ""
         raise InputError(f"{source} holds no data file{within}. The formats read are {', '.join(SUFFIXES)}.")
@@ -68,21 +70,21 @@ def _choose(
     return splits[split], [f"{source}: did not read {listed(left, 5)}."] if left else []
 
 
-def _named_splits(data: list[str], reading: Reading) -> dict[str, list[str]]:
+def _named_splits(data: list[str], subset: str | None, split: str | None) -> dict[str, list[str]]:
     """Splits as the files' and folders' names give them; a single nameless one if they give fewer than two."""
-    if reading.subset:
-        data = [name for name in data if reading.subset in (*name.split("/")[:-1], PurePosixPath(name).stem)]
+    if subset:
+        data = [name for name in data if subset in (*name.split("/")[:-1], PurePosixPath(name).stem)]
     data = [name for name in data if "/" not in name] or data
     splits: dict[str, list[str]] = {}
     for name in data:
-        if reading.split and reading.split in re.split(r"[\W_]+", name):
-            splits.setdefault(reading.split, []).append(name)
+        if split and split in re.split(r"[\W_]+", name):
+            splits.setdefault(split, []).append(name)
         elif found := _SPLIT.findall(name.lower()):
             splits.setdefault(found[-1], []).append(name)
-    return splits if len(splits) > 1 or (splits and reading.split) else {"": data}
+    return splits if len(splits) > 1 or (splits and split) else {"": data}
 
 
-def _declared_splits(source: str, card: str, data: list[str], subset: str | None) -> dict[str, list[str]]:
+def _declared_splits(source: str, card: str, data: list[str], reading: Reading) -> dict[str, list[str]]:
     """Splits as the `configs` of a data set card give them."""
     header = re.match(r"---\n(.*?)\n---", card, re.DOTALL)
     if not header or "configs:" not in header[1]:
@@ -92,7 +94,7 @@ def _declared_splits(source: str, card: str, data: list[str], subset: str | None
     try:
         configs = {str(config["config_name"]): config for config in yaml.safe_load(header[1])["configs"]}
         defaults = [name for name, config in configs.items() if config.get("default") or name == "default"]
-        chosen = subset or next(iter(defaults or (configs if len(configs) == 1 else ())), None)
+        chosen = reading.subset or next(iter(defaults or (configs if len(configs) == 1 else ())), None)
         if chosen not in configs:
             raise InputError(f"{source} has the subsets {listed(configs)}. Name one in read.subset.")
         folder = configs[chosen].get("data_dir", "")
@@ -104,7 +106,7 @@ def _declared_splits(source: str, card: str, data: list[str], subset: str | None
             splits.setdefault(split, []).extend(fits)
     except (yaml.YAMLError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{source}: the configs in README.md cannot be read. Give a data file instead.") from error
-    return _named_splits(splits[""], Reading(split=None)) if "" in splits else splits
+    return _named_splits(splits[""], None, reading.split) if "" in splits else splits
 
 
 def _as_list(value: Any) -> list[Any]:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from ..items import Kind
 from . import Section
@@ -34,6 +34,12 @@ class Reading(Section):
     models: list[str] | None = Field(
         None, description="In a table of responses with one column a model, those columns; `*` is a wildcard."
     )
+    cells: Literal["reply", "correct"] | None = Field(None, description="What those columns hold; inferred if unset.")
     score: str | None = Field(
         None, description="In a harness's log with several, the metric, filter or scorer to read."
     )
+
+    @field_validator("models", mode="before")
+    @classmethod
+    def _split_names(cls, value: object) -> object:
+        return [name.strip() for name in value.split(",")] if isinstance(value, str) else value

@@ -1,0 +1,31 @@
+"""Writing a release for the tools that people use."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...schemas.errors import InputError
+from ...schemas.items import Item
+from .about import About
+from .data import csv_files, hf_files, jsonl_files
+from .folder import write_folder
+from .harnesses import inspect_files, lm_eval_files, promptfoo_files
+
+__all__ = ["FORMATS", "About", "export"]
+
+FORMATS = {
+    "jsonl": jsonl_files,
+    "csv": csv_files,
+    "hf": hf_files,
+    "lm-eval": lm_eval_files,
+    "inspect": inspect_files,
+    "promptfoo": promptfoo_files,
+}
+
+
+def export(items: Sequence[Item], format: str, out: Path, about: About) -> list[Path]:
+    """Write the items into the folder `out`, and return the files. Only an earlier export's files are replaced."""
+    if format not in FORMATS:
+        raise InputError(f"{format!r} is not an export format. Choose from {', '.join(FORMATS)}.")
+    if not items:
+        raise InputError("There are no items to export.")
+    return write_folder(out, FORMATS[format](items, about))

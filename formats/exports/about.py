@@ -1,0 +1,57 @@
+"""What an export says about a release, and the rows that every format is made from."""
+
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...schemas.calls import Message
+from ...schemas.items import Item
+
+Files = dict[str, bytes]
+"""An export's files, by their paths within it."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class About:
+    name: str
+    messages: Callable[[Item], list[Message]]
+    """The solver's prompt, so that another harness asks exactly what `evaluate` asks."""
+    version: str = "1"
+    canary: str = ""
+    method: str = ""
+    """Markdown for the card, like `limits`. The other texts are escaped."""
+    limits: str = ""
+    scores: Sequence[Mapping[str, Any]] = ()
+    """The rows of a table for the card."""
+    lineage: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Each item's `seed_id`, `operator` and `evidence`, by its id."""
+    temperature: float = 0.0
+    max_tokens: int = 1024
+
+    @property
+    def task(self) -> str:
+        """The name under which a harness knows the release; the prefix keeps it from hiding a built-in task."""
+        return "_".join(["benchwright", *re.findall("[a-z0-9]+", self.name.lower())])
+
+
+def rows_of(items: Sequence[Item], about: About) -> list[dict[str, Any]]:
+    """Each item's fields, then its lineage and the canary. Every row has the same keys."""
+    names = ("seed_id", "operator", "evidence") if about.lineage else ()
+    canary = {"canary": about.canary} if about.canary else {}
+    return [
+        item.model_dump(mode="json") | {name: about.lineage.get(item.id, {}).get(name) for name in names} | canary
+        for item in items
+    ]
+
+
+def json_lines(rows: Sequence[Mapping[str, Any]]) -> bytes:
+    text = "".join(json.dumps(row, ensure_ascii=False, default=str) + "\n" for row in rows)
+    # Some readers split lines at these as well.
+    return re.sub("[\x85\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", text).encode()
+
+
+def as_cell(value: Any) -> str | None:
+    """A value for a column of text."""
+    return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)

@@ -1,0 +1,105 @@
+"""Exports that another harness runs. Each carries the prompts, a hook and a copy of the grader.
+
+The harnesses treat their configs as templates, so an item's text is only ever in `items.jsonl`, which the hook reads.
+"""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ...schemas.items import Item
+from ...scoring import grading
+from .about import About, Files, json_lines, rows_of
+from .card import card
+
+_SHARED = """The prompts are those of `benchwright evaluate`, and `benchwright_grading/` is a copy of its grader. The folder
+may be moved, and run from anywhere. A `behaviour` item is graded by the grader's refusal rules, without a judge."""
+
+
+def _files(items: Sequence[Item], about: About, hook: str, name: str, use: str) -> Files:
+    rows = [row | {"messages": about.messages(item)} for item, row in zip(items, rows_of(items, about), strict=True)]
+    grader = Path(grading.__file__).parent
+    copied = [path for path in sorted(grader.rglob("*")) if path.is_file() and "__pycache__" not in path.parts]
+    return {
+        "README.md": card(items, about, f"{use}\n\n{_SHARED}").encode(),
+        "items.jsonl": json_lines(rows),
+        name: (Path(__file__).parent / "hooks" / hook).read_bytes(),
+    } | {f"benchwright_grading/{path.relative_to(grader).as_posix()}": path.read_bytes() for path in copied}
+
+
+def _yaml(config: Any) -> bytes:
+    return yaml.safe_dump(config, sort_keys=False).encode()
+
+
+def lm_eval_files(items: Sequence[Item], about: About) -> Files:
+    use = f"""```sh
+lm-eval run --include_path PATH/TO/THIS/FOLDER --tasks {about.task} --apply_chat_template \\
+  --model local-chat-completions --model_args model=MODEL,base_url=http://127.0.0.1:8000/v1/chat/completions \\
+  --log_samples --output_path out
+```
+
+`acc` is the accuracy on the replies that could be graded, and `ungraded` is the share of the rest: empty replies,
+unfinished reasoning, and items with a rubric, for which this harness has no judge. It does not pass on that a reply was
+cut off, so such a reply is graded as it stands."""
+    config = {
+        "task": about.task,
+        "test_split": "test",
+        "output_type": "generate_until",
+        "generation_kwargs": {
+            "until": [],
+            "do_sample": about.temperature > 0,
+            "temperature": about.temperature,
+            "max_gen_toks": about.max_tokens,
+        },
+        "metric_list": [
+            {"metric": "acc", "aggregation": "mean", "higher_is_better": True},
+            {"metric": "ungraded", "aggregation": "mean", "higher_is_better": False},
+        ],
+        "metadata": {"version": about.version},
+    }
+    files = _files(items, about, "lm_eval_hook.py", "lm_eval_hook.py", use)
+    return files | {"task.yaml": _yaml(config) + b"class: !function lm_eval_hook.Release\n"}
+
+
+def inspect_files(items: Sequence[Item], about: About) -> Files:
+    use = """```sh
+inspect eval PATH/TO/THIS/FOLDER/task.py --model PROVIDER/MODEL
+```
+
+A reply that is empty or cut off is left unscored. Items with a rubric go to Inspect's own model-graded scorer if you
+add `--model-role grader=PROVIDER/MODEL`, and are left unscored if you do not."""
+    settings = {"name": about.task, "version": about.version, "temperature": about.temperature}
+    files = _files(items, about, "inspect_hook.py", "task.py", use)
+    return files | {"settings.yaml": _yaml(settings | {"max_tokens": about.max_tokens})}
+
+
+def promptfoo_files(items: Sequence[Item], about: About) -> Files:
+    use = """```sh
+MODEL=NAME promptfoo eval -c PATH/TO/THIS/FOLDER/promptfooconfig.yaml
+```
+
+That asks an OpenAI model, or one at `OPENAI_BASE_URL`; `-r PROVIDER` asks any other. It needs Python on the path.
+The pass rate counts an empty or cut-off reply as a failure, and the `accuracy` metric leaves it out. Items with a rubric
+go to promptfoo's own `llm-rubric` judge, which `--grader PROVIDER` names, and are scored apart, as `rubric`."""
+    judged = {"type": "llm-rubric", "value": "file://promptfoo_hook.py:rubric", "metric": "rubric"}
+    graded = {"type": "python", "value": "file://promptfoo_hook.py:check"}
+    settings = {"temperature": about.temperature, "max_tokens": about.max_tokens, "showThinking": False}
+    config = {
+        "description": about.task,
+        "prompts": ["file://promptfoo_hook.py:prompt"],
+        "providers": [{"id": "openai:chat:{{ env.MODEL }}", "config": settings}],
+        "derivedMetrics": [{"name": "accuracy", "value": "right / max(graded, 1)"}],
+        "tests": [
+            {
+                "description": re.sub(r"[^\w ,.?'-]+", " ", f"{item.id}, {item.question}")[:100],
+                "vars": {"row": number},
+                "assert": [dict(judged if item.rubric and item.kind == "text" else graded)],
+            }
+            for number, item in enumerate(items)
+        ],
+    }
+    files = _files(items, about, "promptfoo_hook.py", "promptfoo_hook.py", use)
+    return files | {"promptfooconfig.yaml": _yaml(config)}

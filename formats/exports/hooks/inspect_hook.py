@@ -1,0 +1,56 @@
+"""Runs a Benchwright release in Inspect, with Benchwright's prompts and grader."""
+# pyright: reportMissingImports=false
+
+import json
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import yaml
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.model import GenerateConfig, model_roles
+from inspect_ai.scorer import CORRECT, INCORRECT, Score, Scorer, Target, accuracy, model_graded_qa, scorer, stderr
+from inspect_ai.solver import TaskState, generate
+
+HERE = Path(__file__).resolve().parent
+sys.path.insert(0, str(HERE))
+
+from benchwright_grading import grade  # noqa: E402
+
+
+@scorer(metrics=[accuracy(), stderr()])
+def benchwright() -> Scorer:
+    async def score(state: TaskState, target: Target) -> Score | None:
+        item = SimpleNamespace(**state.metadata["benchwright"])
+        cut_off = bool(state.output.choices) and state.output.stop_reason in ("max_tokens", "model_length")
+        result = grade(item, state.output.completion, cut_off=cut_off)
+        if result.needs_judge and item.kind != "behaviour":
+            if "grader" not in model_roles():
+                return Score.unscored(explanation="A rubric needs a judge: add --model-role grader=PROVIDER/MODEL.")
+            criterion = "\n".join(filter(None, [item.rubric, item.answer and f"Reference answer: {item.answer}"]))
+            return await model_graded_qa()(state, Target(criterion))
+        if result.correct is None:
+            return Score.unscored(explanation=result.status)
+        return Score(value=CORRECT if result.correct else INCORRECT, answer=result.answer, explanation=result.status)
+
+    return score
+
+
+def _sample(row: dict[str, Any]) -> Sample:
+    messages = row.pop("messages")
+    return Sample(id=row["id"], input=messages, target=row["answer"], metadata={"benchwright": row})
+
+
+@task
+def release() -> Task:
+    settings = yaml.safe_load((HERE / "settings.yaml").read_bytes())
+    return Task(
+        name=settings["name"],
+        version=settings["version"],
+        dataset=[_sample(json.loads(line)) for line in (HERE / "items.jsonl").read_bytes().splitlines()],
+        solver=generate(),
+        scorer=benchwright(),
+        config=GenerateConfig(temperature=settings["temperature"], max_tokens=settings["max_tokens"]),
+    )

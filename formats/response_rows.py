@@ -1,0 +1,86 @@
+"""A response that was made elsewhere, and gathering those of several files into one set."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..schemas.items import Item
+from .columns import as_text
+from .tables import BadRow, Record, RowError
+
+_TRUTHS = dict.fromkeys(("1", "1.0", "true", "yes", "y", "t", "c", "correct", "right", "pass", "passed"), True)
+_TRUTHS |= dict.fromkeys(("0", "0.0", "false", "no", "n", "f", "i", "incorrect", "wrong", "fail", "failed"), False)
+_UNKNOWN = ("", "null", "none", "nan", "na", "n/a")
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    item_id: str
+    model: str
+    sample: int = 0
+    reply: str | None = None
+    """None if the source kept no text, or the call failed."""
+    cut_off: bool = False
+    correct: bool | None = None
+    """The source's own verdict."""
+    answer: str | None = None
+    """The answer that the source took from the reply."""
+
+
+@dataclass(slots=True)
+class ResponseSet:
+    items: list[Item] = field(default_factory=list)
+    """The items, as far as the source gives them: a table of verdicts gives none."""
+    responses: list[Response] = field(default_factory=list)
+    bad_rows: list[BadRow] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def read_verdict(value: Any) -> bool | None:
+    word = as_text(value, "correct").lower().removesuffix(".")
+    if word not in _TRUTHS and word not in _UNKNOWN:
+        raise RowError(f"the verdict {word[:40]!r} is neither right nor wrong; write 1 or 0, or true or false")
+    return _TRUTHS.get(word)
+
+
+def is_verdict(value: Any) -> bool:
+    return not isinstance(value, list | dict | bytes) and as_text(value).lower() in _TRUTHS
+
+
+class Gatherer:
+    """Keeps each item once, and numbers a model's responses to it."""
+
+    def __init__(self) -> None:
+        self.found = ResponseSet()
+        self._items: dict[str, tuple[Item, str]] = {}
+        self._samples: dict[tuple[str, str], set[int]] = defaultdict(set)
+
+    def add(self, record: Record, item: Item | str, model: str, sample: int | None = None, **given: Any) -> None:
+        """`item` is an id where the source has no more of it. Without a `sample`, the next free one is taken."""
+        item_id = item if isinstance(item, str) else item.id
+        if not item_id or not model:
+            raise RowError(f"the {'model' if item_id else 'id'} is empty")
+        taken = self._samples[item_id, model]
+        if sample in taken:
+            raise RowError(f"an earlier row is already sample {sample} of {model!r} on the item {item_id!r}")
+        if isinstance(item, Item):
+            self._keep(item, record.place)
+        if sample is None:
+            sample = next(number for number in range(len(taken), 2 * len(taken) + 1) if number not in taken)
+        taken.add(sample)
+        self.found.responses.append(Response(item_id, model, sample, **given))
+
+    def _keep(self, item: Item, place: str) -> None:
+        first, first_place = self._items.setdefault(item.id, (item, place))
+        if first is item:
+            return
+        for name in ("question", "context", "choices", "answer"):
+            if getattr(first, name) != getattr(item, name):
+                raise RowError(f"the item {item.id!r} has another {name} at {first_place}")
+        # A column that varies between an item's rows describes the responses, not the item.
+        for key in [key for key, value in first.metadata.items() if item.metadata.get(key) != value]:
+            del first.metadata[key]
+
+    def finish(self) -> ResponseSet:
+        self.found.items = [item for item, _ in self._items.values()]
+        return self.found
