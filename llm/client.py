@@ -42,7 +42,7 @@ class Client:
             for name, spec in models.items()
         }
         self._journal, self._budget = journal, budget
-        self._purse = Purse(budget, journal)
+        self._purse = Purse(budget, journal, shared=share < 1)
         self._flights: dict[str, tuple[Call, asyncio.Task[Reply]]] = {}
         self._tasks: set[asyncio.Task[Reply]] = set()
         self._room = 0

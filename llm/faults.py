@@ -14,15 +14,18 @@ Kind = Literal["rate", "server", "timeout", "unreachable", "quota", "auth", "unk
 TRANSIENT: tuple[Kind, ...] = ("rate", "server", "timeout", "unreachable")
 FATAL: tuple[Kind, ...] = ("quota", "auth", "unknown_model")
 
-# Gemini says "exceeded your current quota" of its per-minute limits too, so only the period tells them apart.
-_QUOTA = re.compile(
-    r"insufficient[_ ](quota|credits|balance)|credit balance|billing_hard_limit|per[ _-]?day|daily (quota|limit)"
-    r"|specified (\w+ )?API usage limits|spend(ing)?[_ ](limit|cap)|budget has been exceeded",
+_NO_CREDIT = re.compile(
+    r"insufficient_quota|insufficient (credits|balance)|credit[_ ]balance(_exhausted| is too low)|billing_hard_limit"
+    r"|specified (\w+ )?API usage limits|spend_limit|spending (limit|cap)|budget has been exceeded",
     re.IGNORECASE,
 )
+# Gemini says "exceeded your current quota" of its per-minute limits too, so only the period tells them apart.
+_DAILY = re.compile(r"per[ _-]?day|daily (quota|limit)", re.IGNORECASE)
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)|invalid[_ ](x-)?api[_ -]key", re.IGNORECASE)
 _NO_MODEL = re.compile(r"model_not_found|invalid model|not a valid model|model\W+\S+ not found", re.IGNORECASE)
-_FILTERED = re.compile(r"content_filter|content[_ ](management )?policy|invalid_prompt|flagged", re.IGNORECASE)
+_FILTERED = re.compile(
+    r"content_filter|content[_ ](management )?policy|invalid_prompt|input was flagged", re.IGNORECASE
+)
 _TOO_LONG = re.compile(r"request too large|context[_ ](length|size|window)|prompt is too long", re.IGNORECASE)
 _RETRY_DELAY = re.compile(r"retryDelay\W+([\d.]+)s")
 
@@ -38,11 +41,14 @@ class Fault(Exception):
 
 def http_fault(status: int, body: str, headers: Mapping[str, str]) -> Fault:
     message = f"HTTP {status}: {_message(body)}"
-    return Fault(_kind(status, body), message, retry_after=_retry_after(headers, body), detail=body)
+    return Fault(_kind(status, body, headers), message, retry_after=_retry_after(headers, body), detail=body)
 
 
-def _kind(status: int, body: str) -> Kind:
-    if status == 402 or (status in (400, 403, 429) and _QUOTA.search(body)):
+def _kind(status: int, body: str, headers: Mapping[str, str]) -> Kind:
+    if status == 402 or (status in (400, 403, 429) and _NO_CREDIT.search(body)):
+        return "quota"
+    # A day's limit that is a rolling window says how long to wait, and the length of that wait decides.
+    if status == 429 and _DAILY.search(body) and "retry-after" not in headers:
         return "quota"
     if _TOO_LONG.search(body):
         return "rejected"

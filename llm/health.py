@@ -21,9 +21,15 @@ class Health:
         self._retries = retries
         self._has_replied = False
         self._silence: _Silence | None = None
+        self._denials = 0
 
     def replied(self) -> None:
-        self._has_replied, self._silence = True, None
+        self._has_replied, self._silence, self._denials = True, None, 0
+
+    def is_shut(self, fault: Fault) -> bool:
+        """Note a fatal fault. Once a model has replied, one 403 or 404 may be a gateway's view of one prompt."""
+        self._denials += 1
+        return fault.kind == "quota" or not self._has_replied or self._denials >= 3
 
     def is_dead(self, call: int, fault: Fault, *, exhausted: bool) -> bool:
         """Note a transient fault of one call, and say whether the model should be parked."""

@@ -60,7 +60,7 @@ class Model:
                 if fault.kind == "filtered":
                     outcome.completion = Completion("refused", input_tokens=0, output_tokens=0)
                     return outcome
-                if fault.kind in FATAL:
+                if fault.kind in FATAL and self._health.is_shut(fault):
                     self._park(f"{_WHY_LOST[fault.kind]} ({outcome.error})")
                 if fault.kind not in TRANSIENT:
                     outcome.rejected = fault.kind == "rejected"

@@ -47,7 +47,8 @@ async def _probe(model: Model) -> None:
         except TimeoutError:
             return
         except Fault as fault:
-            if fault.kind == "auth":
+            # A restricted OpenAI key may call models without the scope to list them.
+            if fault.kind == "auth" and "api.model.read" not in fault.detail:
                 fix = (
                     f"Check {model.spec.api_key_env}" if model.spec.api_key_env else "Name a valid one in `api_key_env`"
                 )

@@ -2,16 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from typing import Any, TypeVar
 
-import json_repair
 from pydantic import BaseModel, ValidationError
 
 from ..schemas.calls import Ask, Reply, Request
 from ..scoring.grading.reasoning import split_reasoning
+from .loose_json import Number, objects
 from .text import to_json
 
 T = TypeVar("T", bound=BaseModel)
@@ -19,8 +18,6 @@ T = TypeVar("T", bound=BaseModel)
 # Strict modes refuse these. The reply is validated against them afterwards all the same.
 _UNSUPPORTED = {"title", "default", "examples", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
 _UNSUPPORTED |= {"multipleOf", "minLength", "maxLength", "minItems", "maxItems", "uniqueItems"}
-_OPENING = re.compile(r"""\{\s*(?://[^\n]*\n\s*|/\*.*?\*/\s*)*(?:["'“][^\n"'”]*["'”]|\w+)\s*:""", re.DOTALL)
-_TOKEN = re.compile(r""""(?:[^"\\]|\\.)*"|(?<=[\s,:{\[])'(?:[^'\\]|\\.)*'|//[^\n]*|/\*.*?\*/|[{}"]""", re.DOTALL)
 
 
 async def ask_for(ask: Ask, request: Request, shape: type[T], *, reasks: int = 1) -> tuple[T | None, Reply]:
@@ -38,18 +35,24 @@ async def ask_for(ask: Ask, request: Request, shape: type[T], *, reasks: int = 1
 
 def read(reply: Reply, shape: type[T]) -> T | None:
     """The last object in the reply that has the shape's fields, if it is valid. An earlier one is a draft."""
-    split = split_reasoning(reply.text)
-    if reply.finish in ("error", "length") or split.unclosed:
+    if reply.finish in ("error", "length"):
         return None
-    for source in reversed(list(_objects(split.text))):
-        if source is None:
+    text = reply.text
+    # In a reply that is all JSON, a reasoning tag is only a part of some string.
+    if not _is_json(text):
+        split = split_reasoning(text)
+        text = "" if split.unclosed else split.text
+    schema = strict_schema(shape)
+    for found in reversed(list(objects(text))):
+        if found is None:
             return None
-        fields = _fields(_loads(source), shape)
-        if fields:
-            try:
-                return shape.model_validate_json(to_json(fields))
-            except ValidationError:
-                return None
+        # Some models wrap the object in another, under a name of their own.
+        for candidate in (found, *found.values()) if len(found) == 1 else (found,):
+            if isinstance(candidate, dict) and (fields := _fitted(candidate, schema)).keys() & schema["properties"]:
+                try:
+                    return shape.model_validate_json(to_json(fields))
+                except ValidationError:
+                    return None
     return None
 
 
@@ -83,34 +86,26 @@ def _again(request: Request, shape: type[BaseModel], attempt: int) -> Request:
     return replace(request, messages=[*earlier, last], draw=f"{request.draw}:reask{attempt}")
 
 
-def _objects(text: str) -> Iterator[str | None]:
-    """Each outermost object in the text, and None for one that never closes."""
-    at = 0
-    while opening := _OPENING.search(text, at):
-        depth = 0
-        for token in _TOKEN.finditer(text, opening.start()):
-            depth += {"{": 1, "}": -1}.get(token[0], 0)
-            if depth == 0 or token[0] == '"':
-                at = token.end()
-                break
-        if depth:
-            yield None
-            return
-        yield text[opening.start() : at]
-
-
-def _loads(source: str) -> Any:
+def _is_json(text: str) -> bool:
     try:
-        return json.loads(source, strict=False)
-    except ValueError:
-        return json_repair.loads(source, skip_json_loads=True)
+        json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
-def _fields(value: Any, shape: type[BaseModel]) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        return {}
-    names = {_folded(name): name for name in strict_schema(shape)["properties"]}
-    return {names[_folded(key)]: item for key, item in value.items() if _folded(key) in names}
+def _fitted(value: Any, schema: dict[str, Any]) -> Any:
+    """The value with its keys spelt as in the schema, and each number as a number or as text, as the schema asks."""
+    options = schema.get("anyOf", [schema])
+    if isinstance(value, dict) and (fields := next((o["properties"] for o in options if "properties" in o), None)):
+        names = {_folded(name): name for name in fields}
+        return {name: _fitted(item, fields[name]) for key, item in value.items() if (name := names.get(_folded(key)))}
+    if isinstance(value, list):
+        return [_fitted(item, next((o["items"] for o in options if "items" in o), {})) for item in value]
+    if isinstance(value, Number | int | float) and not isinstance(value, bool):
+        as_text = {option.get("type") for option in options} - {"null"} == {"string"}
+        return str(value) if as_text or len(str(value)) > 400 else json.loads(str(value))
+    return value
 
 
 def _folded(key: str) -> str:

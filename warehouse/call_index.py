@@ -31,7 +31,7 @@ class CallIndex:
 
     def add(self, paths: Iterable[Path]) -> None:
         """Take in the files that are new. One that has gone since it was listed is passed over."""
-        hashes, places = [self._hashes], [self._places]
+        hashes, places = [], []
         for path in paths:
             if path not in self._known:
                 with suppress(FileNotFoundError):
@@ -40,13 +40,15 @@ class CallIndex:
                     places.append(found + (len(self._paths) << _PLACE_BITS))
                     self._paths.append(path)
                     self._known.add(path)
-        if len(hashes) > 1:
-            merged = np.concatenate(hashes)
-            order = merged.argsort()
-            self._hashes, self._places = merged[order], np.concatenate(places)[order]
+        if hashes:
+            new = np.concatenate(hashes)
+            order = new.argsort()
+            at = self._hashes.searchsorted(new[order]) + np.arange(len(new))
+            self._hashes = _merged(self._hashes, new[order], at)
+            self._places = _merged(self._places, np.concatenate(places)[order], at)
 
-    def find(self, key: str) -> Iterator[dict[str, Any]]:
-        """Every record with this key. Raises FileNotFoundError if its file has gone."""
+    def find(self, key: str) -> Iterator[tuple[Path, dict[str, Any]]]:
+        """Every record with this key, and its file. Raises FileNotFoundError if its file has gone."""
         wanted = hash(key)
         at = int(self._hashes.searchsorted(wanted))
         while at < len(self._hashes) and self._hashes[at] == wanted:
@@ -54,7 +56,7 @@ class CallIndex:
             path = self._paths[number]
             record = next(records(path, place))[2] if path.suffix == ".jsonl" else self._row(number, place)
             if record["key"] == key:
-                yield record
+                yield path, record
             at += 1
 
     def _row(self, number: int, row: int) -> dict[str, Any]:
@@ -79,6 +81,14 @@ class CallIndex:
             if len(self._layouts) > 512:
                 self._layouts.popitem(last=False)
         return self._layouts[number]
+
+
+def _merged(old: np.ndarray, new: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """`new` at the positions `at`, and `old` in those between. `np.insert` would sort the positions again."""
+    merged, is_old = np.empty(len(old) + len(new), np.int64), np.ones(len(old) + len(new), bool)
+    is_old[at] = False
+    merged[at], merged[is_old] = new, old
+    return merged
 
 
 def _keys(path: Path) -> tuple[list[str], np.ndarray]:

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import orjson
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..schemas.calls import Spend
 from ..schemas.tables.calls import CallRow
 from . import segments
 from .call_index import CallIndex
+from .holds import Holds
 
 _COST_COLUMNS = ["finish", "input_tokens", "output_tokens", "usd"]
 
@@ -23,6 +25,7 @@ class Journal:
     def __init__(self, root: Path, run_id: str) -> None:
         self._root, self._run_id = root, run_id
         self._folder = root / "journal" / run_id
+        self.holds = Holds(self._folder)
         self._mutex = threading.RLock()
         self._segment: segments.Segment | None = None
         self._offsets: dict[str, int] = {}
@@ -35,11 +38,14 @@ class Journal:
     def lookup(self, key: str) -> CallRow | None:
         """A successful call of any run, if its reply is still stored."""
         with self._mutex:
+            for row in self._unwritten:
+                if row.key == key and _replayable(row.__dict__):
+                    return row
             if self._segment and (offset := self._offsets.get(key)) is not None:
                 return CallRow.model_validate(next(segments.records(self._segment.path, offset))[2])
             try:
                 return self._stored(key)
-            except FileNotFoundError:  # Another process has sealed or pruned the file since it was indexed.
+            except (OSError, pa.ArrowInvalid):  # Another process has sealed or pruned the file since it was indexed.
                 self._index = None
                 return self._stored(key)
 
@@ -103,9 +109,12 @@ class Journal:
             self._index.add(self._root.glob("journal/*/*.jsonl"))
             self._index.add(self._root.glob("calls/run_id=*/*.parquet"))
             self._stale = False
-        rows = [CallRow.model_validate(record) for record in self._index.find(key) if _replayable(record)]
-        # Two runs at once can each buy a call. Its own run keeps seeing one of them: the first.
-        return min(rows, key=lambda row: row.called_at, default=None)
+        found = [(path, record) for path, record in self._index.find(key) if _replayable(record)]
+        if len(found) > 1:
+            # Two runs at once can each buy a call. A resumed run must see the reply that it saw before.
+            own = (self._folder, self._table(self._run_id))
+            found.sort(key=lambda each: (each[0].parent not in own, each[0].stem))
+        return CallRow.model_validate(found[0][1]) if found else None
 
 
 def _replayable(record: dict[str, Any]) -> bool:

@@ -51,6 +51,7 @@ class Segment:
         return offset
 
     def close(self) -> None:
+        self._file.truncate(self._end)
         self._file.close()
         self._lock.release()
 
@@ -65,18 +66,19 @@ def lock_of(path: Path) -> BaseFileLock:
 
 
 def records(path: Path, offset: int = 0) -> Iterator[tuple[int, int, dict[str, Any]]]:
-    """Each whole line from `offset` on, with where it starts and ends. A torn line is passed over."""
+    """Each line from `offset` on, with where it starts and ends, up to one that its writer has not finished."""
     with path.open("rb") as file:
         file.seek(offset)
-        for line in file:
-            start, offset = offset, offset + len(line)
-            if not line.endswith(b"\n"):
-                return
-            try:
-                record = orjson.loads(line)
-            except orjson.JSONDecodeError:
-                continue
-            yield start, offset, record
+        while file.peek(1).startswith(b"{") and (record := _record(line := file.readline())):
+            yield offset, offset + len(line), record
+            offset += len(line)
+
+
+def _record(line: bytes) -> dict[str, Any] | None:
+    try:
+        return orjson.loads(line) if line.startswith(b"{") and line.endswith(b"}\n") else None
+    except orjson.JSONDecodeError:
+        return None
 
 
 def seal(path: Path, target: Path) -> None:
@@ -102,8 +104,14 @@ def seal(path: Path, target: Path) -> None:
 
 def _convert(path: Path, target: Path) -> int:
     schema, count = arrow_schema(CallRow), 0
-    rows = ({**record, "called_at": datetime.fromisoformat(record["called_at"])} for _, _, record in records(path))
-    with published(target) as scratch, pq.ParquetWriter(scratch, schema, compression="zstd") as writer:
+    with (
+        path.open("rb") as lines,
+        published(target) as out,
+        pq.ParquetWriter(out, schema, compression="zstd") as writer,
+    ):
+        # A power cut can leave a hole of zeros amid the lines. Those after it are still good.
+        found = filter(None, (_record(line.rpartition(b"\0")[2]) for line in lines))
+        rows = ({**record, "called_at": datetime.fromisoformat(record["called_at"])} for record in found)
         while group := list(islice(rows, _GROUP_ROWS)):
             writer.write_table(pa.Table.from_pylist(group, schema))
             count += len(group)

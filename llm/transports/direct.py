@@ -8,6 +8,7 @@ from ...schemas.settings.models import ModelSpec
 from ..routes import address_of, key_of
 from ..text import to_json
 from .http import Http
+from .listing import check_listed
 from .wire import Completion, Transport, read_completion
 
 
@@ -26,7 +27,7 @@ class Direct(Transport):
         if key:
             base = base.with_user(None)
         self._chat, self._models = ((base / path).with_query(base.query) for path in ("chat/completions", "models"))
-        self._http = Http(base, {"Authorization": f"Bearer {key}"} if key else {})
+        self._http = self._http or Http(base, {"Authorization": f"Bearer {key}"} if key else {})
 
     async def send(self, body: dict[str, Any]) -> Completion:
         assert self._http
@@ -34,7 +35,9 @@ class Direct(Transport):
 
     async def probe(self) -> None:
         assert self._http
-        await self._http.json(self._models)
+        listing = await self._http.json(self._models)
+        if self.spec.listed:
+            check_listed(self.spec.model, listing)
 
     async def aclose(self) -> None:
         if self._http:

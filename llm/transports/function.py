@@ -1,10 +1,8 @@
 """`python/package.module:function`: any system that a Python callable can stand for."""
 
-import asyncio
 import inspect
 import pkgutil
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from functools import partial
 from pathlib import Path
@@ -12,12 +10,12 @@ from typing import Any
 
 from ...schemas.errors import InputError
 from ..faults import Fault
+from .threads import in_thread
 from .wire import Completion, Transport, read_message
 
 
 class Function(Transport):
     provider = "python"
-    _threads: ThreadPoolExecutor | None = None
 
     async def _prepare(self) -> None:
         name = self.spec.model.removeprefix("python/")
@@ -32,13 +30,12 @@ class Function(Transport):
                 f"{name} cannot be called ({type(error).__name__}: {error}). "
                 "Write `python/package.module:function`, for a function that takes `messages` and `tools`."
             ) from None
-        self._threads = ThreadPoolExecutor(self.concurrency)
 
     async def send(self, body: dict[str, Any]) -> Completion:
         # Copies, because agents append to the messages that they are given.
         call = partial(self._function, messages=deepcopy(body["messages"]), tools=deepcopy(body.get("tools")))
         try:
-            result = await asyncio.get_running_loop().run_in_executor(self._threads, call)
+            result = await in_thread(call)
             if inspect.isawaitable(result):
                 result = await result
             if not isinstance(result, str | dict):
@@ -48,7 +45,3 @@ class Function(Transport):
             raise Fault("server", f"{type(error).__name__}: {error}") from None
         except Exception as error:
             raise Fault("rejected", f"{type(error).__name__}: {error}") from None
-
-    async def aclose(self) -> None:
-        if self._threads:
-            self._threads.shutdown(wait=False, cancel_futures=True)

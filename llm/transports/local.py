@@ -1,9 +1,13 @@
 """`local/…` models, on the embedded engine."""
 
-import asyncio
+from functools import partial
+from typing import Any
 
 from ...schemas.settings.models import ModelSpec
+from ..faults import Fault
 from .direct import Direct
+from .threads import in_thread
+from .wire import Completion
 
 # Several models share the processor, and each of them several calls.
 _TIMEOUT = 3600
@@ -11,17 +15,25 @@ _TIMEOUT = 3600
 
 class Local(Direct):
     def __init__(self, spec: ModelSpec) -> None:
-        from ..embedded.engine import SLOTS
+        from ..embedded import engine
 
         super().__init__(spec)
         self.provider = "local"
-        self.concurrency = min(spec.concurrency, SLOTS)
-        self.timeout = spec.timeout if "timeout" in spec.model_fields_set else _TIMEOUT
+        self.concurrency = min(spec.concurrency, engine.SLOTS)
+        if spec.timeout == ModelSpec.model_fields["timeout"].default:
+            self.timeout = _TIMEOUT
+        self._serve = partial(engine.serve, spec.model)
 
     async def _prepare(self) -> None:
-        from ..embedded.engine import serve
+        self._connect(await in_thread(self._serve), None)
 
-        self._connect(await asyncio.to_thread(serve, self.spec.model), None)
+    async def send(self, body: dict[str, Any]) -> Completion:
+        try:
+            return await super().send(body)
+        except Fault as fault:
+            if fault.kind == "unreachable":
+                self._started = False  # The server has died, and the next try starts another.
+            raise
 
     async def probe(self) -> None:
         return

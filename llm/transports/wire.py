@@ -18,7 +18,7 @@ _FINISHES: dict[str, Finish] = {
     "refusal": "refused",
 }
 # The server gave up part-way, so the text is not the model's whole reply.
-_BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
+BROKEN_OFF = ("error", "abort", "network_error", "insufficient_system_resource", "malformed_response")
 
 
 @dataclass(slots=True)
@@ -71,7 +71,7 @@ def read_completion(payload: Any) -> Completion:
             raise http_fault(code if isinstance(code, int) else 502, to_json(payload).decode(), {})
         choice = payload["choices"][0]
         reason = str(choice.get("finish_reason")).lower()
-        if reason in _BROKEN_OFF:
+        if reason in BROKEN_OFF:
             raise Fault("server", f"The server broke off its reply ({reason}).")
         completion = read_message(choice["message"], reason)
     except (LookupError, TypeError, AttributeError):

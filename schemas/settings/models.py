@@ -1,10 +1,20 @@
 """Settings for models, calls and the budget."""
 
 from typing import Any, Literal
+from urllib.parse import urlsplit
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from . import Section
+
+# Each would slip past the budget, break the reading of replies, or store a key with the run's config.
+_NOT_PARAMS = {
+    **dict.fromkeys(("max_tokens", "max_completion_tokens"), "set the entry's `max_tokens`"),
+    **dict.fromkeys(("api_base", "base_url"), "set the entry's `base_url`"),
+    **dict.fromkeys(("model", "messages", "stream"), "Benchwright sets it"),
+    "n": "ask for more samples with `--samples`",
+    "api_key": "name its environment variable in `api_key_env`",
+}
 
 
 class Price(Section):
@@ -19,6 +29,7 @@ class ModelSpec(Section):
     base_url: str | None = Field(None, description="An OpenAI-compatible endpoint, ending in `/v1` as a rule.")
     transport: Literal["auto", "litellm"] = Field("auto", description="`litellm` sends `base_url` calls through it.")
     api_key_env: str | None = Field(None, description="The environment variable that holds the key.")
+    listed: bool = Field(True, description="Whether the name must be in the endpoint's list of models.")
     system: str | None = Field(None, description="A system prompt, used when the model is the one being tested.")
     temperature: float | None = Field(None, ge=0, description="Replaces each stage's own temperature.")
     max_tokens: int | None = Field(None, gt=0, description="Replaces each stage's own room for a reply.")
@@ -28,6 +39,23 @@ class ModelSpec(Section):
     tpm: float | None = Field(None, gt=0, description="The most tokens a minute.")
     timeout: float = Field(300, gt=0, description="Seconds to wait for one reply.")
     price: Price | None = Field(None, description="`input` and `output` dollars a million tokens; LiteLLM's if unset.")
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_http(cls, value: str | None) -> str | None:
+        if value is None:
+            return None
+        url = urlsplit(value.strip())
+        if url.scheme not in ("http", "https") or not url.hostname or url.port == 0:
+            raise ValueError("must be an address such as http://127.0.0.1:8000/v1")
+        return value.strip()
+
+    @field_validator("params")
+    @classmethod
+    def _leaves_the_call_alone(cls, value: dict[str, Any]) -> dict[str, Any]:
+        for name in value.keys() & _NOT_PARAMS.keys():
+            raise ValueError(f"`{name}` cannot be a parameter: {_NOT_PARAMS[name]}")
+        return value
 
 
 class Budget(Section):
