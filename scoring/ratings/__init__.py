@@ -1,0 +1,1 @@
+"""Ratings from responses and votes, and whether to believe them."""
