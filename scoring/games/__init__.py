@@ -1,0 +1,1 @@
+"""Scoring for the games in which models set each other's questions."""
