@@ -15,7 +15,8 @@ _TOKEN = re.compile(
 )
 # LaTeX with single backslashes is often valid JSON: `\frac` would become a form feed and "rac".
 _ESCAPE = re.compile(
-    r"""\\(?:(?P<latex>(?:[bf][a-z]+|t(?:imes|ext\w*|frac|heta|an|riangle)|r(?:ight\w*|ho)|neq)(?![a-z]))"""
+    r"""\\(?:(?P<latex>(?:[bf][a-z]+|t(?:imes|ext\w*(?={)|frac|heta|an|riangle)|r(?:ight\w*|ho))(?![a-z])"""
+    r"""|neq(?![\w.(]|\s*=))"""
     r"""|(?P<json>["'\\/bfnrt]|u[0-9a-fA-F]{4})|)"""
 )
 _LONGEST_REPAIR = 100_000

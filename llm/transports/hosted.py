@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import aclosing
 from copy import deepcopy
 from functools import cache
-from typing import Any
+from typing import Any, ClassVar
+from weakref import WeakSet
 
 import aiohttp
 from yarl import URL
@@ -48,6 +49,9 @@ _AMBIENT = ("bedrock", "sagemaker", "vertex_ai", "azure", "ollama")
 
 
 class Hosted(Transport):
+    _users: ClassVar[WeakSet["Hosted"]] = WeakSet()
+    """LiteLLM's connections belong to the whole process, so the last user closes them."""
+
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__(spec)
         self.provider = spec.model.partition("/")[0]
@@ -56,6 +60,7 @@ class Hosted(Transport):
     async def _prepare(self) -> None:
         self._key = key_of(self.spec)
         litellm = self._litellm = await in_thread(_load)
+        self._users.add(self)
         try:
             self._name, self._vendor, _, _ = litellm.get_llm_provider(self.spec.model, api_base=self.spec.base_url)
         except litellm.BadRequestError:
@@ -86,7 +91,12 @@ class Hosted(Transport):
             native = (choice.get("provider_specific_fields") or {}).get("native_finish_reason")
             if str(native).lower() in BROKEN_OFF:
                 choice["finish_reason"] = native
-        return read_completion(payload)
+        completion = read_completion(payload)
+        # Where it gets structured output through a tool call, it reports a cut-off as a stop too.
+        room = body.get("max_tokens") or body["max_completion_tokens"]
+        if "response_format" in body and completion.finish == "stop" and (completion.output_tokens or 0) >= room:
+            completion.finish = "length"
+        return completion
 
     async def probe(self) -> None:
         if self._vendor not in _CHECKABLE or not self._key:
@@ -108,7 +118,8 @@ class Hosted(Transport):
                     check_listed(self._name, await http.json(base.with_user(None) / "models"))
 
     async def aclose(self) -> None:
-        if self._litellm:
+        self._users.discard(self)
+        if self._litellm and not self._users:
             from litellm.litellm_core_utils.logging_worker import GLOBAL_LOGGING_WORKER
 
             await GLOBAL_LOGGING_WORKER.stop(discard_pending=True)

@@ -37,6 +37,7 @@ GOOD = '{"reason": "a", "is_valid": true}'
         (r'{"reason": "\frac{1}{2} \times 4\nnext", "is_valid": true}', "\\frac{1}{2} \\times 4\nnext"),
         (r'{"reason": "\\frac{1}{2}\tx \u00e9", "is_valid": true}', "\\frac{1}{2}\tx é"),
         (r'{"reason": "\ud83d", "is_valid": true}', "\ufffd"),
+        (r'{"reason": "x\neq = 1\n\textra = 2", "is_valid": true}', "x\neq = 1\n\textra = 2"),
         ('{"reason": "ends in </think>", "is_valid": true}', "ends in </think>"),
     ],
 )
@@ -102,6 +103,14 @@ def test_an_unreadable_reply_is_asked_again_once_and_replayed(tmp_path, provider
     for _ in range(2):
         value, reply = Rig(tmp_path, m=provider.entry()).run(lambda client: ask_for(client.ask, question(), Verdict))
         assert (value is not None, reply.text, provider.requests) == (readable, said[1], 2)
+
+
+def test_a_cut_off_is_seen_when_structured_output_comes_as_a_tool_call(tmp_path, provider):
+    provider.respond = lambda *_: GOOD
+    rig = Rig(tmp_path, m=provider.entry("anthropic", model="claude-3-haiku-20240307"))
+    value, _ = rig.run(lambda client: ask_for(client.ask, question(max_tokens=4), Verdict, reasks=0))
+    assert value == Verdict(reason="a", is_valid=True)
+    assert [(asked.tools, asked.max_tokens) for asked in provider.served] == [(["json_tool_call"], n) for n in (4, 16)]
 
 
 def test_a_failed_call_is_not_asked_again(tmp_path, provider):

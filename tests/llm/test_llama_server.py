@@ -1,0 +1,91 @@
+"""The direct transport against a real server: llama.cpp's, with a 135M model."""
+
+import asyncio
+import shutil
+import subprocess
+import time
+import urllib.request
+from contextlib import suppress
+from typing import Literal
+
+import pytest
+from pydantic import BaseModel
+
+from benchwright.llm.embedded.engine import gguf_path
+from benchwright.llm.structured import ask_for
+from benchwright.schemas.errors import InputError
+from support.providers import closed_port
+from support.providers_client import Rig, ledger, question
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("llama-server"), reason="needs llama-server")]
+
+
+class Sky(BaseModel):
+    colour: Literal["blue", "green"]
+    is_sure: bool
+
+
+@pytest.fixture(scope="module")
+def url():
+    weights = gguf_path("local/HuggingFaceTB/SmolLM2-135M-Instruct")
+    with closed_port() as address:
+        port = address.rpartition(":")[2]
+    command = [
+        "llama-server",
+        "-m",
+        weights,
+        "--port",
+        port,
+        "-c",
+        "1024",
+        "-np",
+        "2",
+        "-t",
+        "1",
+        "--api-key",
+        "sesame",
+    ]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            while server.poll() is None:
+                with suppress(OSError), urllib.request.urlopen(f"{address}/health"):
+                    break
+                time.sleep(0.2)
+            yield f"{address}/v1"
+        finally:
+            server.kill()
+
+
+def test_the_direct_transport_on_llama_server(tmp_path, url, monkeypatch):
+    monkeypatch.setenv("LLAMA_KEY", "sesame")
+    entry = {"model": "any", "base_url": url, "api_key_env": "LLAMA_KEY", "concurrency": 2}
+    requests = [question("What is the capital of France?", temperature=0, max_tokens=40)]
+    requests += [question("Write a long story.", temperature=1, max_tokens=4, sample=n) for n in range(3)]
+    requests += [question("word " * 3000)]
+
+    async def work(client):
+        await client.preflight(["m"])
+        sky, _ = await ask_for(client.ask, question("What colour is the sky? Use JSON.", temperature=0), Sky)
+        return sky, await asyncio.gather(*map(client.ask, requests))
+
+    rig = Rig(tmp_path, m=entry)
+    sky, (capital, *stories, too_long) = rig.run(work)
+    assert isinstance(sky, Sky) and "Paris" in capital.text
+    assert {story.finish for story in stories} == {"length"} and len({story.text for story in stories}) == 3
+    assert (too_long.finish, rig.client.lost) == ("error", {}) and "context" in too_long.error
+    rig.journal.seal()
+    rows = ledger(tmp_path)
+    assert {row["tries"] for row in rows} == {1}
+    assert sorted(row["output_tokens"] for row in rows if "story" in row["prompt"]) == [4, 4, 4, 16, 16, 16]
+
+
+def test_a_wrong_key_on_llama_server(tmp_path, url):
+    rig = Rig(tmp_path, m={"model": "any", "base_url": url})
+
+    async def work(client):
+        # Some builds list their models to anyone, and the first call is then the one refused.
+        with suppress(InputError):
+            await client.preflight(["m"])
+        return await client.ask(question())
+
+    assert rig.run(work).finish == "error" and "key was rejected" in rig.client.lost["m"]
