@@ -5,6 +5,7 @@ from random import Random
 
 from ....schemas.items import Item
 
+_MAX_LENGTH = 10_000
 # Line breaks, code and tables are layout that already means something.
 _LAID_OUT = re.compile(r"[\n\t|]|```|\b(?:def|print|return|SELECT)\b.*[(*=]|[;{]\s*}|\);")
 # A sentence never ends inside these. "$5 and $6" is money: LaTeX's closing dollar has no space before, no digit after.
@@ -20,9 +21,9 @@ _ABBREVIATION = re.compile(
 
 
 def sentences(text: str) -> list[str]:
-    """The text's sentences; the whole text as one where it has a layout of its own."""
+    """The text's sentences; the whole text as one where it has a layout of its own or is very long."""
     text = text.strip()
-    if _LAID_OUT.search(text):
+    if len(text) > _MAX_LENGTH or _LAID_OUT.search(text):
         return [text]
     unbroken = [match.span() for match in _UNBROKEN.finditer(text)]
     found, start = [], 0

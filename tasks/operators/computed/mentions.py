@@ -27,18 +27,32 @@ _NUMBER = re.compile(
     re.IGNORECASE,
 )
 _MONTH = r"(?:January|February|March|April|May|June|July|August|September|October|November|December)"
+# What stands before a label, a date, part of a longer number or a count of things already listed.
 _FIXED_AFTER = re.compile(
     r"(?:[\w/:^#=+*×−-]|\d[.,]|\d ?[x×-] ?|\d (?:to|by|or|and) \$?|[=+*×] "
     rf"|\b{_MONTH} |[a-z,] (?!I )[A-Z]\w+ "
     r"|(?i:\b(?:grade|level|floor|page|chapter|day|week|year|room|number|no\.|route|stage|round|step|the|these|those"
     r"|all|first|last|other|remaining|hundred|thousand|hundred and|thousand and|minus|negative)) )$"
 )
+# What follows a clock time, an ordinal, a range, a banknote, a count that nature fixes or the length of a list.
 _FIXED_BEFORE = re.compile(
     r"[A-Za-z]|[:/^°'\"’”²³]|[.,]\d|\s?[-x×+*=]\s?\d| (?:to|or|by) \$?\d| \d| ?[½⅓⅔¼¾]| and (?:an?|one|\d/)[- \d]"
     rf"| ?(?i:[ap]\.?m\b|o['’]clock|degrees?)| (?:of )?{_MONTH}"
     r"|[- ](?:\w+ )?(?:legs?|legged|wheel\w*|tires|sides?|sided|teeth|fingers|toes|arms|eyes|wings|seasons|corners)\b"
+    r"|(?:[- ](?:dollar|euro|pound|cent))? (?:bill|note|coin)\b|[- ](?:dollar|cent) (?:bills|coins)\b"
     r"|[- ](?:different |equal )?(?:kinds|types|options|ways|categories|flavors|colors|sizes)\b"
     r"| \w+(?: \w+)?\s?[:(—]"
+)
+_UNIT = (
+    r"(?:second|minute|hour|day|week|month|year|inch|foot|yard|mile|\w*met(?:er|re)|ounce|pound|ton|\w*gram|kg|km"
+    r"|\w*spoon|cup|pint|quart|gallon|\w*lit(?:er|re)|acre|dozen|dollar|euro|deck)"
+)
+# A clause that tells a fact of the world or defines a unit: "there are 4 weeks in April", "a mile is 1.6 km".
+_STATES_A_FACT = re.compile(
+    rf"\b(?i:there (?:are|is)) (?:\w+ )?\S+ (?:\w+ ){{1,2}}(?:in|to|per) (?:(?:an?|one|1|each|every|the) {_UNIT}\b"
+    r"|[A-Z]\w+\b(?!['’.]))"
+    rf"|\b(?i:an?|one|1|each|every) {_UNIT} (?:is (?:equal|equivalent|about|\d)|equals|has|=)|\b{_MONTH} has"
+    r"|(?i:\bthe (?:earth|moon|sun|equator|world)\b|\bspeed of (?:light|sound)|\bhumans?\b)"
 )
 
 
@@ -101,8 +115,16 @@ def _mention(found: re.Match[str], story: str) -> Mention:
     is_year = is_year and bool(
         re.search(r"(?i)\b(?:in|since|from|by|of|until|to|and|is) $", before) or after[:1] != " "
     )
-    fixed = is_year or value in (0, 1) or re.match(r"0\d", found[0]) or _FIXED_AFTER.search(before)
-    return Mention(*place, (value,), changeable=not (fixed or _FIXED_BEFORE.match(after)))
+    clause = re.split(r"[.,?!] ", story[: found.start()])[-1] + re.split(r"[.,?!] ", story[found.start() :])[0]
+    fixed = (
+        is_year
+        or _STATES_A_FACT.search(clause)
+        or value in (0, 1)
+        or re.match(r"0\d", found[0])
+        or _FIXED_AFTER.search(before)
+    )
+    banknotes = before.endswith("$") and after.startswith(" bills")
+    return Mention(*place, (value,), changeable=not (fixed or banknotes or _FIXED_BEFORE.match(after)))
 
 
 def _share_forms(share: Fraction, *written: Fraction | int) -> tuple[Fraction, ...]:

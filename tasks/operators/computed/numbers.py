@@ -15,7 +15,7 @@ from .solutions import read_working
 from .tracing import Trace, Untraceable
 
 _MAX_STORY = 4000
-_MAX_MENTIONS = 30
+_MAX_MENTIONS = 20
 _JOINT_DRAWS = 80
 _FACTORS = (Fraction(3, 2), Fraction(1, 2), Fraction(2), Fraction(3))
 # Joins context and question; no pattern reads across it.
@@ -44,9 +44,11 @@ def new_numbers(item: Item, rng: Random) -> Item | None:
         traced = Trace(working, mentions, story)
     except Untraceable:
         return None
-    sense, old = Sense(story, mentions, traced), [mention.value for mention in mentions]
-    if not sense.is_possible(old, traced.replay(old)):
+    # A solution that passes over a number in the closing question answers some other question.
+    asking = story.lower().rfind("how ")
+    if any(mentions[index].changeable and mentions[index].start > asking >= 0 for index in traced.unused):
         return None
+    sense, old = Sense(story, mentions, traced), [mention.value for mention in mentions]
 
     def fits(givens: list[Fraction]) -> bool:
         if not sense.allows(givens):

@@ -8,7 +8,8 @@ from ....schemas.items import LETTERS, Item
 _POINTS_AT_OTHERS = re.compile(
     r"\b(?:above|below|preceding|foregoing|aforementioned|previous|former|latter)\W*$"
     r"|\b(?:of|the) (?:the )?(?:above|below|following)\b"
-    r"|\b(?:all|none|both|neither|any|either|each|one|two|three|some) of (?:these|those|them)\b"
+    r"|\b(?:all|none|both|neither|any|either|each|one|two|three|some) of (?:these|those|them|the others?|the rest)\b"
+    r"|^\W*(?:the |only the |both the )?(?:first|last) (?:two|three|and (?:the )?\w+)\W*$"
     r"|\b(?:options?|answers?|choices?|alternatives?)\b"
     r"|^\W*(?:all|none|both|neither|either|others?)(?: (?:is|are) \w+)?\W*$"
     r"|^\W*(?:both|neither)? ?\(?[1-9]\)? (?:and|nor|&) \(?[1-9]\)?\W*$"
@@ -60,7 +61,7 @@ def _may_reorder(item: Item) -> bool:
     letters = LETTERS[: len(item.choices)]
     capital, either = f"[{letters}]", f"[{letters}{letters.lower()}]"
     label = rf"(?<![\w)])\({either}\)|(?<![^\s]){either}\)|^\s*{either}[.:]\s"
-    pair = rf"\b{either}\s*(?:,|&|\+|/|\b(?:and|or|nor|y|et|und|e)\b|[和与、])\s*{either}\b(?![ '’]\w{{4}})"
+    pair = rf"\b{either}\s*(?:,|&|\+|/|\b(?:and|or|nor|y|et|und|e)\b|[和与、])\s*{either}\b"
     named = rf"\b(?i:options?|choices?|answers?|letters?)(?: is|:)? \W?{capital}\b"
     # A lone capital is a label, except for the article before a word and the pronoun.
     lone = rf"(?<![\w°'’-])(?!A (?!(?:is|and|or|was|because)\b)\w|I\b){capital}(?![\w'’-])"

@@ -2,16 +2,20 @@
 
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from itertools import combinations, pairwise, permutations, product
 
 from .constants import landmarks
 from .mentions import Mention
-from .premises import goes_below_zero, is_impossible
+from .premises import Premises
 from .tracing import Trace
 
-_BODILY = re.compile(r"\b(?:old|older|ages?|aged|born|tall|taller|height|sleeps?|slept|weighs|mph)\b", re.IGNORECASE)
+_BODILY = re.compile(
+    r"\b(?:old|older|ages?|aged|born|tall|taller|height|sleeps?|slept|weighs|mph|miles per hour)\b", re.IGNORECASE
+)
+_EVENLY = re.compile(r"\bequal|same number of|organized into")
+_AMONG = re.compile(r"\b(?:to|among|between|into|over)(?: his| her| their)? $")
 
 
 class Sense:
@@ -21,11 +25,14 @@ class Sense:
         self._story, self._mentions, self._trace = story, mentions, trace
         self._givens = [mention.value for mention in mentions]
         self._nodes = [node.value for node in trace.working.nodes]
+        self._premises = Premises(story, mentions)
         self._landmarks = landmarks(story)
         self._bodily = bool(_BODILY.search(story))
         self._counts = [index for index, mention in enumerate(mentions) if mention.share is None]
+        self._spare = [index for index in trace.unused if mentions[index].changeable]
+        self._sharers = [index for index in self._spare if _shares_evenly(story, mentions[index])]
         self._order = self._ordered_pairs()
-        self._side_relations = self._beside_the_solution(self._givens, self._nodes)
+        self._side_relations = self._beside_the_solution(self._givens)
 
     def choices(self, index: int) -> list[Fraction]:
         """Values near a given's own and as round, that leave its article, its plural and its shares as they were."""
@@ -72,22 +79,21 @@ class Sense:
         return (
             all(relation(quantities[a], quantities[b]) for a, b, relation in self._order)
             and all(
-                now or not was
-                for was, now in zip(self._side_relations, self._beside_the_solution(givens, nodes), strict=True)
+                now or not was for was, now in zip(self._side_relations, self._beside_the_solution(givens), strict=True)
             )
-            and self.is_possible(givens, nodes)
+            and self._is_possible(givens, nodes)
         )
 
-    def is_possible(self, givens: list[Fraction], nodes: list[Fraction]) -> bool:
-        """Whether nothing is overspent or negative, unless the key itself is."""
+    def _is_possible(self, givens: list[Fraction], nodes: list[Fraction]) -> bool:
+        """Whether nothing is overspent, shared unevenly or (unless the key itself is) negative."""
         key = nodes[self._trace.working.steps[-1]]
-        return not (
-            min(nodes) < 0 <= key
-            or is_impossible(self._story, self._mentions, givens)
-            or goes_below_zero(self._story, self._mentions, givens, self._trace.unused, key)
+        uneven = any(
+            all(whole % givens[index] for whole in (key, *givens[:index], *givens[index + 1 :]))
+            for index in self._sharers
         )
+        return not min(nodes) < 0 <= key and not uneven and self._premises.hold(givens, key)
 
-    def _ordered_pairs(self) -> list[tuple[int, int, Callable[[Fraction, Fraction], bool]]]:
+    def _ordered_pairs(self) -> Sequence[tuple[int, int, Callable[[Fraction, Fraction], bool]]]:
         """Neighbours in order of size. Equal givens stay equal, and what is at a limit stays at or below it."""
         quantities = self._quantities(self._givens, self._nodes)
         ranks = [[index for index, value in enumerate(quantities) if value == size] for size in sorted(set(quantities))]
@@ -103,16 +109,22 @@ class Sense:
         results = [nodes[step] for step in self._trace.working.steps]
         return [*(givens[index] for index in self._counts), *results, *self._landmarks]
 
-    def _beside_the_solution(self, givens: list[Fraction], nodes: list[Fraction]) -> list[bool]:
+    def _beside_the_solution(self, givens: list[Fraction]) -> list[bool]:
         """Facts about numbers that the solution passes over: the story may still share them out or take from them."""
-        facts, key = [], nodes[self._trace.working.steps[-1]]
-        for spare in (givens[index] for index in self._trace.unused if self._mentions[index].changeable):
+        facts = []
+        for spare in (givens[index] for index in self._spare):
             others = [givens[index] for index in self._counts if givens[index] != spare]
             facts += [spare % other == 0 for other in others if other]
-            facts.append("equal" in self._story and key % spare == 0)
             facts += [a + b <= spare for a, b in combinations(others, 2)]
             facts += [a + spare <= b for a, b in permutations(others, 2)]
         return facts
+
+
+def _shares_evenly(story: str, mention: Mention) -> bool:
+    """Whether the story splits something into this many equal parts."""
+    noun = "".join(re.findall(r"^ (\w+)s\b", story[mention.end :]))
+    each = noun and re.search(rf"{noun}s?,? (?:each with|having) the same", story)
+    return bool(_EVENLY.search(story) and (each or _AMONG.search(story[: mention.start])))
 
 
 def _roundness(value: Fraction) -> Fraction:

@@ -13,7 +13,8 @@ _FIGURE = r"(?:\d+(?:\.\d+)?|\.\d+)"
 _RESULT = re.compile(rf"<<(?P<work>[^<>=]*)=(?P<value>[^<>=]*)>>|=\s*(?P<stated>{_FIGURE})(?!\.?\d|\s*[-+*/]\s*[\d(.])")
 # Algebra collects its terms out of sight, and rounding jumps: neither can be replayed with other numbers.
 _UNSEEN_STEPS = re.compile(
-    r"\b[Ll]et(?:['’]s)? (?:\w+ ){0,8}(?:be|represents?|equals?|=)|\b\d+[b-fnp-zA-Z]\s*[-+=]|[-+=(]\s*\d*[b-fnp-z]\b(?! ?[\d(])"
+    r"\b[Ll]et(?:['’]s)? (?:\w+ ){0,8}(?:be|represents?|equals?|=)"
+    r"|\b\d+[b-fnp-zA-Z]\s*[-+=]|[-+=(]\s*\d*[b-fnp-z]\b(?! ?[\d(])"
     r"|\b[xyn]\s*[-+=/]|\b[Rr]ound(?:ed|ing|s)? (?:\S+ ){0,2}(?:up|down|to|off)\b|\bremainder of \d"
 )
 

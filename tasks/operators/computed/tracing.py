@@ -137,10 +137,16 @@ class Trace:
             terms.append(terms[slot.left] + terms[slot.right] if slot.sign == "+" else 1)
         counts = {*(count for count in terms if count > 2), len(set(re.findall(r"\b[A-Z][a-z]+day", story)))}
         for clause in re.split(r"[.:;?]", story):
-            if (commas := clause.count(",")) and re.search(r",.* (?:and|or) ", clause):
+            if (
+                (commas := clause.count(", "))
+                and re.search(r", .* (?:and|or) ", clause)
+                and len(self.working.steps) > 1
+            ):
                 counts |= {commas + 1, commas + 2}
         # "Of 3 boxes, the first holds 5 and the rest hold 7" may be summed box by box.
-        if re.search(r"(?i)\b(?:first|second|third|last|another|other|rest|one of|next|previous|average)\b", story):
+        if len(self.working.nodes) > 3 and re.search(
+            r"(?i)\b(?:first|second|third|last|another|other|rest|one of|next|previous|average)\b", story
+        ):
             counts.update(range(6))
         return counts
 
