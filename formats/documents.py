@@ -111,7 +111,7 @@ def _rows_in(document: dict[str, Any], table: Table, names: set[str], split: str
 
 def _lists(document: dict[str, Any], prefix: str) -> Iterator[tuple[str, list[Any]]]:
     for key, value in document.items():
-        if isinstance(value, list) and value and isinstance(value[0], dict):
+        if isinstance(value, list) and value and isinstance(value[0], dict) and "role" not in value[0]:
             yield prefix + key, value
         elif isinstance(value, dict) and prefix.count(".") < 2:
             yield from _lists(value, f"{prefix}{key}.")

@@ -103,7 +103,8 @@ class Drafter:
         """Find the key in a worked solution, and options in the question or among distractors."""
         verbatim = draft.rubric or (self.native and draft.kind == "text")
         if not verbatim and (final := final_answer(draft.key or draft.solution)):
-            draft.solution = draft.solution or (draft.key if len(draft.key) > len(final) + 10 else "")
+            bare = re.fullmatch(r"####.*|\$?\\boxed\{.*", draft.key)
+            draft.solution = draft.solution or ("" if bare else draft.key)
             draft.key, draft.worked = final, True
         elif not draft.key and "answer" not in self.layout.fields and "\n" not in draft.solution and not verbatim:
             draft.key, draft.solution = draft.solution, ""

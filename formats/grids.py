@@ -42,7 +42,7 @@ class HeaderSearch:
         hits = [self.hits(cells) for cells in top]
         # The first row with two known names wins, since a later one may be data that happens to hold more.
         several = (index for index, count in enumerate(hits) if count > 1)
-        one = (index for index, count in enumerate(hits) if count and index >= wide)
+        one = (index for index, count in enumerate(hits) if count and max(map(_filled, top)) == 1)
         return next(several, next(one, wide)), True
 
 

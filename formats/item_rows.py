@@ -120,7 +120,7 @@ def _settle_kinds(
     if odd and mostly_numbers:
         table.notes.append(
             f"{odd[0].record.place}: the key {odd[0].key[:40]!r} is read as text, though most keys are numbers "
-            f"(such keys: {len(odd)}). Set read.kind to numeric to treat them as bad rows."
+            f"(such keys: {len(odd)}). Set read.kind to numeric if all must be numbers."
         )
     elif sum(bool(re.fullmatch(r"-?[\d.,]+ ?[^\W\d]\S*", draft.key)) for draft in odd) * 2 > len(odd):
         table.notes.append(f"{table.name}: keys such as {odd[0].key!r} are read as text. Drop the units for numbers.")

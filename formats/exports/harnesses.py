@@ -15,8 +15,9 @@ from ...scoring import grading
 from .about import About, Files, json_lines, rows_of
 from .card import card
 
-_SHARED = """The prompts are those of `benchwright evaluate`, and `benchwright_grading/` is a copy of its grader. The folder
-may be moved, and run from anywhere. A `behaviour` item is graded by the grader's refusal rules, without a judge."""
+_SHARED = """The prompts are those of `benchwright evaluate`, and `benchwright_grading/` is a copy of its grader.
+The folder may be moved, and run from anywhere. Items without a rubric, and all `behaviour` items, are graded by that
+grader's rules alone, as `evaluate` grades them when it has no judge."""
 
 
 def _files(items: Sequence[Item], about: About, hook: str, name: str, use: str) -> Files:
@@ -82,8 +83,8 @@ MODEL=NAME promptfoo eval -c PATH/TO/THIS/FOLDER/promptfooconfig.yaml
 ```
 
 That asks an OpenAI model, or one at `OPENAI_BASE_URL`; `-r PROVIDER` asks any other. It needs Python on the path.
-The pass rate counts an empty or cut-off reply as a failure, and the `accuracy` metric leaves it out. Items with a rubric
-go to promptfoo's own `llm-rubric` judge, which `--grader PROVIDER` names, and are scored apart, as `rubric`."""
+The pass rate counts an empty or cut-off reply as a failure, and the `accuracy` metric leaves it out. Items with a
+rubric go to promptfoo's own `llm-rubric` judge, which `--grader PROVIDER` names, and are scored apart, as `rubric`."""
     judged = {"type": "llm-rubric", "value": "file://promptfoo_hook.py:rubric", "metric": "rubric"}
     graded = {"type": "python", "value": "file://promptfoo_hook.py:check"}
     settings = {"temperature": about.temperature, "max_tokens": about.max_tokens, "showThinking": False}
@@ -96,7 +97,7 @@ go to promptfoo's own `llm-rubric` judge, which `--grader PROVIDER` names, and a
             {
                 "description": re.sub(r"[^\w ,.?'-]+", " ", f"{item.id}, {item.question}")[:100],
                 "vars": {"row": number},
-                "assert": [dict(judged if item.rubric and item.kind == "text" else graded)],
+                "assert": [dict(judged if item.rubric and item.kind != "behaviour" else graded)],
             }
             for number, item in enumerate(items)
         ],

@@ -103,7 +103,7 @@ def _cut_down(sample: dict[str, Any]) -> dict[str, Any]:
     }
     outcome = next(iter((sample.get("output") or {}).get("choices") or ()), None)
     return item | {
-        "@id": sample["id"],
+        "@sample": sample["id"],
         "@epoch": sample.get("epoch", 1),
         "@reply": text(outcome["message"]["content"]) if outcome else None,
         "@stop": outcome.get("stop_reason") if outcome else None,
@@ -119,7 +119,7 @@ def read_log(log: Log, reading: Reading, model: str, gatherer: Gatherer) -> None
     scorer = reading.score or next(iter(scorers), "")
     if len(scorers) > 1:
         table.notes.append(f"{table.name}: the verdicts are those of {scorer!r}; read.score picks another scorer.")
-    rows: list[tuple[Record, Item | str]] = [(r, f"{log.task}/{r.values['@id']}") for r in table.records]
+    rows: list[tuple[Record, Item | str]] = [(r, f"{log.task}/{r.values['@sample']}") for r in table.records]
     if any(record.values.get("answer") or record.values.get("rubric") for record in table.records):
         reserved = [name for name in table.columns if name.startswith("@")]
         rows = [(r.record, r.item) for r in item_rows(table, find_layout(table, reading.columns), reading, reserved)]

@@ -26,7 +26,7 @@ def benchwright() -> Scorer:
         item = SimpleNamespace(**state.metadata["benchwright"])
         cut_off = bool(state.output.choices) and state.output.stop_reason in ("max_tokens", "model_length")
         result = grade(item, state.output.completion, cut_off=cut_off)
-        if result.needs_judge and item.kind != "behaviour":
+        if result.needs_judge and item.rubric and item.kind != "behaviour":
             if "grader" not in model_roles():
                 return Score.unscored(explanation="A rubric needs a judge: add --model-role grader=PROVIDER/MODEL.")
             criterion = "\n".join(filter(None, [item.rubric, item.answer and f"Reference answer: {item.answer}"]))
