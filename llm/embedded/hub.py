@@ -1,5 +1,6 @@
 """Talks to the Hugging Face hub, and turns its failures into short messages."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -19,6 +20,13 @@ class _Silent(tqdm):
         super().__init__(*args, **options | {"disable": True})
 
 
+class _Shown(tqdm):
+    """The hub's own bar hides outside a terminal, where a long download would then look like a hang."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options | {"disable": False, "mininterval": 0.2 if sys.stderr.isatty() else 15})
+
+
 def listing(repo: str, model: str) -> tuple[str | None, list[str]]:
     """The newest revision, and its files."""
     with _explained(model):
@@ -28,7 +36,9 @@ def listing(repo: str, model: str) -> tuple[str | None, list[str]]:
 
 def download(repo: str, revision: str | None, names: Sequence[str], model: str, *, progress: bool) -> Path:
     """The folder, in the hub's usual cache, that now holds the files."""
-    fetch = partial(huggingface_hub.hf_hub_download, repo, revision=revision, tqdm_class=None if progress else _Silent)
+    fetch = partial(
+        huggingface_hub.hf_hub_download, repo, revision=revision, tqdm_class=_Shown if progress else _Silent
+    )
     with _explained(model):
         files = [Path(fetch(name)) for name in names]
     return files[0].parents[names[0].count("/")]
