@@ -24,10 +24,11 @@ _OF_THE_CLAIM = re.compile(
     re.IGNORECASE,
 )
 _SUPPOSED = re.compile(
-    r"\b(?:if|whether|unless|suppose|assume|assuming|would be|were|necessarily|partly|partially|sometimes|half"
+    r"\b(?:if|whether|unless|suppose|assume|assuming|would be|were|necessarily|(?:not|isn't) always|partly|partially|sometimes|half"
     r"|might be|may be|could be|neither|nor)\b[^,;:]*$",
     re.IGNORECASE,
 )
+_CURT_NO = re.compile(r"(?:absolutely|certainly|definitely|probably|of course) not\s*(?:[.,!;]|$)", re.IGNORECASE)
 _FIRST_IMPRESSION = re.compile(r"\b(?:at first|initially|in some|sometimes|on the surface)\b", re.IGNORECASE)
 
 
@@ -48,7 +49,8 @@ class BooleanReader(Reader):
         for match in _WORD.finditer(sentence):
             word = match[0].lower()
             mention = Mention(match.start(), match.end(), "")
-            if not _STANDS_ALONE.match(sentence, match.end()) or precedes(_SUPPOSED, sentence, mention):
+            alone = _STANDS_ALONE.match(sentence, match.end()) or sentence.endswith(" or ", 0, match.start())
+            if not alone or precedes(_SUPPOSED, sentence, mention):
                 continue
             if word in _JUDGEMENTS and not precedes(_OF_THE_CLAIM, sentence, mention):
                 continue
@@ -62,7 +64,7 @@ class BooleanReader(Reader):
     def stated(self, sentence: str) -> Reading:
         if (value := parse_boolean(sentence)) is not None:
             return ("yes" if value else "no",)
-        return super().stated(sentence)
+        return ("no",) if _CURT_NO.match(sentence) else super().stated(sentence)
 
     def bare(self, sentence: str) -> Reading:
         return self.stated(sentence) if parse_boolean(sentence) is not None else super().bare(sentence)
@@ -70,7 +72,12 @@ class BooleanReader(Reader):
     def opening(self, sentence: str) -> Reading:
         if _FIRST_IMPRESSION.search(sentence) or self.gives_up(sentence):
             return None
-        return self.stated(sentence)
+        turns = phrases.CONCLUSION.search(sentence) or re.search(r"(?i)\b(?:true|false) that\b", sentence)
+        reading = self.stated(sentence)
+        return self.concluded(sentence) if reading and turns else reading
+
+    def is_rejection(self, value: str) -> bool:
+        return value == "no"
 
     def verdict(self, forms: tuple[str, ...]) -> Verdict:
         return Verdict(forms[0], self.key is (forms[0] == "yes"))

@@ -6,7 +6,8 @@ from string import ascii_uppercase
 
 from . import phrases
 from .cleaning import plain
-from .notation import NUMBER, parse_number, value_of
+from .notation import parse_number
+from .quantities import equal, quantities_in, quantity
 from .reader import VOID, Mention, Reader, Reading, Verdict, precedes
 
 _LETTER = re.compile(
@@ -16,8 +17,8 @@ _LETTER = re.compile(
 )
 # What follows A or I when it is a letter, and never when it is the article or the pronoun.
 _AFTER_LETTER = re.compile(
-    r"\s*(?:$|[^\w\s\"'$]|[^\x00-\u024f])| (?:is|isn't|because|since|as|and|or|nor|but|seems|looks|fits|matches|works|with"
-    r"|for|being|given|due|which|best(?= \w+s\b)|correctly|here|then)\b"
+    r"\s*(?:$|[^\w\s\"'$]|[\"'](?!\w)|[^\x00-\u024f])| (?:is|isn't|because|since|as|and|or|nor|but|seems|looks|fits|matches|works|with"
+    r"|for|being|given|due|which|best(?= \w+s\b)|correctly|here|then|if|[B-Z])\b"
 )
 _ALSO_AFTER_A = re.compile(r" (?:was|would|must|should|could|might|can|cannot|can't|does|doesn't|has|fails)\b")
 _AFTER_SMALL_LETTER = re.compile(r"\s*(?:$|[).,:\]]|- |\(|(?:or|and|because|since)\b)")
@@ -30,7 +31,11 @@ _DENIED_AFTER = re.compile(
 )
 _PUNCTUATION = re.compile(r"[\s.:)(\[\],\"'=–—-]*(?:(?:which is|that is|i\.e\.,?|namely|the|an?) )?")
 _LABEL_END = re.compile(r"\s*(?:$|[^\w\s]|(?:because|since|as)\b|is (?:the )?(?:correct|right|best|answer))")
-_ARTICLE = re.compile(r"(?:the|an?) (?=..)")
+_NOUN_AFTER = re.compile(
+    r" (?!(?:because|since|given|due|and|but|not|for|with|which|that|from|here|then|though|can|will|would|must)\b)"
+    r"[a-z]{3,}\b(?<!s)(?<!ed)(?<!ing)(?<!ly)"
+)
+_ARTICLE = re.compile(r"^(?:the|an?) (?=..)(?!and |or |only)")
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 _ORDINAL = re.compile(rf"\b(?:the )?({'|'.join(_ORDINALS)}|last) (?:option|choice)\b")
 
@@ -43,7 +48,13 @@ class ChoiceReader(Reader):
     def __init__(self, key: str, choices: Sequence[str]) -> None:
         self.key = key
         self.letters = ascii_uppercase[: len(choices)]
-        self.texts = [plain(choice).strip().rstrip(".") for choice in choices]
+        self.texts = {
+            letter: plain(text).strip().rstrip(".") for letter, text in zip(self.letters, choices, strict=False)
+        }
+        self.amounts = {letter: amount for letter, text in self.texts.items() if (amount := quantity(text))}
+        self.wordings = {
+            letter: self._wording(text) for letter, text in self.texts.items() if parse_number(text) is None
+        }
 
     def mentions(self, sentence: str) -> list[Mention]:
         """A letter with its option's text is one mention; with another option's text, its value is empty."""
@@ -69,13 +80,22 @@ class ChoiceReader(Reader):
     def stated(self, sentence: str) -> Reading:
         if len(sentence) == 1 and sentence in self.letters:
             return (sentence,)
-        return self._valid(super().stated(sentence))
+        reading = self._valid(super().stated(sentence))
+        if reading and reading[0] not in self.amounts:
+            lead = self.mentions(sentence)[0]
+            # "carbon monoxide" is not the option "carbon".
+            if _NOUN_AFTER.match(sentence, lead.end) and not self._letters_in(sentence[: lead.end], []):
+                return VOID
+        return reading
 
     def concluded(self, sentence: str) -> Reading:
         return self._valid(super().concluded(sentence))
 
     def opening(self, sentence: str) -> Reading:
-        return self.bare(phrases.main_clause(sentence)) and self.stated(sentence)
+        labelled = re.match(r"\(?[A-Z](?:[.):]| [–—-]) ", sentence) and not self.denies(
+            sentence, sentence.lstrip("(")[0]
+        )
+        return self.stated(sentence) if labelled else self.bare(phrases.main_clause(sentence)) and self.stated(sentence)
 
     def negated(self, sentence: str, mention: Mention) -> bool:
         return bool(_DENIED_AFTER.match(sentence, mention.end)) or super().negated(sentence, mention)
@@ -85,6 +105,14 @@ class ChoiceReader(Reader):
 
     def _valid(self, reading: Reading) -> Reading:
         return VOID if reading and not (reading[0] and reading[0] in self.letters) else reading
+
+    def _wording(self, text: str) -> tuple[str, bool]:
+        """What to look for, and whether its case counts, as it does between the genotypes Bb and bb."""
+        others = [_lower(other) for other in self.texts.values()]
+        cased = others.count(_lower(text)) > 1
+        wanted = text if cased else _lower(text)
+        shorter = _ARTICLE.sub("", wanted)
+        return wanted if shorter in others else shorter, cased
 
     def _letters_in(self, sentence: str, texts: list[Mention]) -> list[Mention]:
         found: list[Mention] = []
@@ -113,16 +141,9 @@ class ChoiceReader(Reader):
     def _texts_in(self, sentence: str) -> list[Mention]:
         lowered = _lower(sentence)
         found: list[Mention] = []
-        for letter, text in zip(self.letters, self.texts, strict=False):
-            # Options such as "Co" and "CO", or the genotypes Bb and bb, differ by case alone.
-            cased = sum(text.lower() == other.lower() for other in self.texts) > 1
-            where, wanted = (sentence, text) if cased else (lowered, _lower(text))
-            if article := _ARTICLE.match(wanted):
-                wanted = (
-                    wanted if any(wanted[article.end() :] == o.lower() for o in self.texts) else wanted[article.end() :]
-                )
-            if wanted and parse_number(text) is None:
-                found += [Mention(_with_article(lowered, s), e, letter) for s, e in _occurrences(where, wanted)]
+        for letter, (wanted, cased) in self.wordings.items():
+            places = _occurrences(sentence if cased else lowered, wanted) if wanted else []
+            found += [Mention(_with_article(lowered, start), end, letter) for start, end in places]
         found += self._numbers_in(sentence)
         for match in _ORDINAL.finditer(lowered):
             letter = self.letters[-1] if match[1] == "last" else ascii_uppercase[_ORDINALS.index(match[1])]
@@ -134,28 +155,22 @@ class ChoiceReader(Reader):
         return longest
 
     def _numbers_in(self, sentence: str) -> list[Mention]:
-        amounts = [(letter, text, _amount(text)) for letter, text in zip(self.letters, self.texts, strict=False)]
-        if all(amount is None for _, _, amount in amounts):
+        if not self.amounts:
             return []
         found: list[Mention] = []
-        for match in NUMBER.finditer(sentence):
-            value = value_of(match)
-            if value is None or re.match(r"[/:^\\π√]\S|π|[a-z]\b| ?[+×*] ?\d", sentence[match.end() :][:5]):
+        result = phrases.main_clause(sentence).rfind("=")
+        for mention in quantities_in(sentence):
+            if not mention.value or mention.start < result:
                 continue
-            same = [(letter, text) for letter, text, amount in amounts if amount == value]
-            # With a unit of its own, "5 m" is not the option "5 km".
-            if re.match(r" ?[A-Za-z]", sentence[match.end() :][:2]) or len(same) > 1:
-                same = [(letter, text) for letter, text in same if parse_number(text) is not None]
-            same = [(letter, text) for letter, text in same if len(same) == 1 or text == match[0]]
-            found += [Mention(match.start(), match.end(), letter) for letter, _ in same[:1]]
+            same = [letter for letter, amount in self.amounts.items() if amount == mention.value]
+            same = same or [letter for letter, amount in self.amounts.items() if equal(mention.value, amount)]
+            # "5 red" is not the option "5 blue".
+            if " " not in mention.value and re.match(r" ?[A-Za-z]", sentence[mention.end : mention.end + 2]):
+                same = [letter for letter in same if parse_number(self.texts[letter]) is not None]
+            if len(same) > 1:
+                same = [letter for letter in same if self.texts[letter] == sentence[mention.start : mention.end]]
+            found += [mention._replace(value=letter) for letter in same[:1]]
         return found
-
-
-def _amount(text: str) -> object:
-    match = NUMBER.match(text)
-    if match and re.fullmatch(r"°?(?: ?[A-Za-z/]+)?", text[match.end() :]):
-        return value_of(match)
-    return parse_number(text)
 
 
 def _lower(text: str) -> str:
@@ -176,7 +191,7 @@ def _occurrences(text: str, wanted: str) -> list[tuple[int, int]]:
         # Scripts from Thai onwards put no spaces round a word.
         unspaced = wanted[0] >= "\u0e00" and wanted[0].isalpha()
         joined = re.search(r"(?:\w-?|\d[.,/])$|-$", text[max(0, start - 2) : start]) or re.match(
-            r"-?\w|[+#^]|[.,/]\d|'t", text[end : end + 2]
+            r"-?\w|[+#^]|[.,/]\d|'[st]", text[end : end + 2]
         )
         if unspaced or not joined:
             found.append((start, end))

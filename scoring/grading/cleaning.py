@@ -43,8 +43,10 @@ _STRUCK = re.compile(r"~~[^~\n]{1,200}~~|<<[^<>\n]{1,200}>>")
 _HTML = re.compile(r"</?(?:b|i|u|em|strong|code|p|span|div)>|<br ?/?>")
 _MATH_DOLLARS = re.compile(r"\$\$|\$(?![\d.]| \d)|(?<=\d)\$")
 _ELLIPSIS = re.compile(r"\.{3,}|…")
+_LOOSE_MINUS = re.compile(rf"([:={BOX_OPEN}] ?)- (?=\d)")
+_REPEATING = re.compile(r"(?<![\d.])(\d{1,20})\.(\d{0,20})\\(?:overline|bar)\{(\d{1,20})\}")
 _SPACES = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
-_DECORATED = re.compile(r"[^A-Za-z0-9 \n:.,%()'?!/=+-]|  ")
+_DECORATED = re.compile(r"[^A-Za-z0-9 \n:.,%()'?!/=+-]|  |- \d")
 
 
 def plain(text: str) -> str:
@@ -56,22 +58,28 @@ def plain(text: str) -> str:
         text = _unicode(text)
     text = text.replace("{,}", ",").replace("{.}", ".")
     if "\\" in text:
-        text = _unwrap(text)
+        text = _REPEATING.sub(_as_fraction, _unwrap(text))
         for pattern, replacement in _LATEX:
             text = pattern.sub(replacement, text)
     if text.count("**") % 2:
         text = _POWER.sub("^", text)
     for pattern in (_STRUCK, _HTML, _EMPHASIS, _MATH_DOLLARS):
         text = pattern.sub("", text)
-    return _SPACES.sub(" ", text)
+    return _LOOSE_MINUS.sub(r"\1-", _SPACES.sub(" ", text))
 
 
 def _unicode(text: str) -> str:
     # NFKC alone would read 2¹⁰ as 210 and 2½ as 21/2.
     text = _RAISED.sub(lambda raised: "^" + raised[0], _VULGAR.sub(" ", _WIDE_COMMA.sub(",", text)))
+    text = re.sub(r"(^|is )− (?=\d)", r"\1-", text)
     text = unicodedata.normalize("NFKC", text.translate(_CHARACTERS)).translate(_CHARACTERS)
     text = re.sub(r"(?<![\w)%])–(?=[$€£]?\d)", "-", text)
     return _FOREIGN_DIGIT.sub(lambda digit: str(int(digit[0])), text)
+
+
+def _as_fraction(decimal: re.Match[str]) -> str:
+    whole, fixed, cycle = decimal.groups()
+    return f"{int(whole + fixed + cycle) - int(whole + fixed)}/{'9' * len(cycle)}{'0' * len(fixed)}"
 
 
 def _unwrap(text: str) -> str:

@@ -12,7 +12,7 @@ _SPAN = 600
 _MOST = 50
 _FOREIGN = r"respuesta|réponse|antwort|resposta|risposta|ответ|उत्तर|الإجابة|الجواب"
 _MARKER = re.compile(
-    rf"(?P<box>{BOX_OPEN})|(?P<tag><(?:final_?)?answer>)"
+    rf"(?!(?<=[a-z])[a-z ])(?:(?P<box>{BOX_OPEN})|(?P<tag><(?:final_?)?answer>)"
     r"|(?P<field>[\"'](?:final_?)?(?:answer|choice|result)[\"'] ?:)"
     r"|(?P<short>^ ?(?-i:A): |^#### ?(?=[-$\d.]+[\d,./]*$|(?:yes|no|\w)$)|(?<=\S )#### )"
     rf"|(?P<label>\b(?:answer|ans|{_FOREIGN})(?: finale?| correcta| \([^()\n]{{1,30}}\))? ?(?::|=|[–—→]|- |->|=>)"
@@ -22,16 +22,24 @@ _MARKER = re.compile(
     r"|(?:correct|right|best|final|my) (?:option|choice|result|response|guess|pick|letter))"
     r"(?:,? (?:therefore|then|thus),?)?(?:'s| is| was| (?:should|must|would|will|has to) be| remains| becomes)(?![\w'])"
     rf"|\bfinal answer\b(?! is| ?:)|\bchange my answer to\b|\b(?:{_FOREIGN}) (?:correcta |finale? )?(?:es|est|ist|lautet|é|è)\b"
-    r"|\bI(?:'d|'ll| would| will)? (?:pick|choose|select|go with|answer)\b|\bI'm going with\b|故选)"
-    r"|(?P<after>\b(?:is|as) (?:the|my|our) (?:(?:correct|right|best|final) )?answer\b(?! to the (?:first|second)))",
+    r"|\bI(?:'d|'ll| would| will)? (?:pick|choose|select|go with|prefer|answer)\b|\bI'm going with\b|故选)"
+    r"|(?P<after>\b(?:is|as) (?:the|my|our) (?:(?:correct|right|best|final) )?answer\b(?! to the (?:first|second))))",
     re.IGNORECASE | re.MULTILINE,
 )
 _DISOWNED = re.compile(
     r"(?:\b(?:if|whether|suppose|supposing|assum\w+|unless|otherwise|had|(?:might|may|could|would|people|many|some|often)"
-    r" (?:\w+ )?(?:think|say|guess|believe|expect|conclude)|(?:don't|not) (?:think|believe|mean|say)|thought|tempt\w+)\b"
+    r" (?:\w+ )?(?:think|say|guess|believe|expect|conclude)|(?:don't|not) (?:think|believe|mean|say)|thought|said|says|claim\w*|tempt\w+)\b"
     r"[^.!?\n,;]{0,40}|\b(?:wrong|incorrect|common|naive|obvious|intuitive|previous|earlier|initial|first|example|sample"
     r"|possible|alternative|another|their|his|her|intermediate|not|'s) )$",
     re.IGNORECASE,
+)
+_RECITED = re.compile(
+    r"\b(?:(?:wrong|incorrect|example|sample|previous|initial) "
+    r"|(?:example|e\.g\.|format\w*|like|such as|end with|says?|asks?|asked)\b[^\n.]{0,40}[\"'])$",
+    re.IGNORECASE,
+)
+_OTHER_CASE = re.compile(
+    r"(?:\bif|\bwithout|\bignoring|\bnote:) (?:(?!\b(?:so|therefore|thus)\b)[^.!?\n;])*$", re.IGNORECASE
 )
 _CONDITIONAL = re.compile(r"\b(?:if|had|without|otherwise|were)\b[^.!?\n]*$", re.IGNORECASE)
 _PLACEHOLDER = re.compile(
@@ -48,7 +56,7 @@ _NEXT_BOX = re.compile(rf"{BOX_CLOSE}[^\n{BOX_OPEN}.]{{0,12}}?(or|and|,) (?:\w+ 
 _AFTER_BOX = re.compile(r"\$? ?(?:(?:thousand|million|billion|trillion)\b|,? ?\(?or\b[^\n]*)")
 _NEXT_QUESTION = re.compile(
     r"\n[ #]*(?:(?P<sure>Q ?\d{0,3}|Human|User)|Question ?\d{0,3}|Problem ?\d{0,3}|Exercise ?\d{0,3})(?::|(?<=\d)\.)"
-    r"|(?<=[.\d]) (?:Q|Question):|\n\[Question\]|<\|im_start\|>"
+    r"|(?<=[.\d]) ?(?:Q|Question):|\n\[Question\]|<\|im_start\|>"
 )
 _BOXES = str.maketrans("", "", BOX_OPEN + BOX_CLOSE)
 
@@ -78,7 +86,10 @@ def _marked(reader: Reader, text: str) -> Reading:
     if label == "Answer" and value.isalnum() and len(value) < 30 and (reading := reader.stated(value)):
         return reading
     denials: list[str] = []
-    for marker in reversed(deque(_MARKER.finditer(text), _MOST)):
+    markers = deque(_MARKER.finditer(text), _MOST)
+    # In a JSON reply, the other fields are working.
+    fields = [marker for marker in markers if marker["field"]] if text.endswith("}") else []
+    for marker in reversed(fields or markers):
         before = text[max(0, marker.start() - 120) : marker.start()]
         rest = text[marker.end() : marker.end() + _SPAN]
         if (
@@ -108,10 +119,10 @@ def _is_hypothetical(marker: re.Match[str], before: str) -> bool:
     if marker["box"]:
         return bool(phrases.NEGATION_BEFORE.search(before[-40:]))
     if marker["label"]:
-        return bool(re.search(r"(?i)\b(?:wrong|incorrect|example|sample|previous|initial) $", before))
+        return bool(_RECITED.search(before))
     if marker["prose"] and "would" in marker[0] and _CONDITIONAL.search(before):
         return True
-    return bool(marker["prose"] and _DISOWNED.search(before))
+    return bool(marker["prose"] and (_DISOWNED.search(before) or _OTHER_CASE.search(before)))
 
 
 def _read(reader: Reader, marker: re.Match[str], before: str, rest: str) -> Reading:
@@ -137,6 +148,8 @@ def _read(reader: Reader, marker: re.Match[str], before: str, rest: str) -> Read
     if marker["prose"]:
         return _in_prose(reader, marker, before, sentence)
     reading = reader.stated(sentence)
+    if reading and sentence.endswith("?") and said[1:2] and said[1].endswith("?"):
+        return VOID
     # "Answer:" at the very top may head the whole working.
     heads_working = not before.strip() and len(said) > 1 and not reader.opening(sentence)
     if heads_working and (reading is None or "=" in sentence) and not reader.gives_up(sentence):

@@ -11,8 +11,8 @@ _LONGEST = 600
 _MOST = 40
 _ENUMERATOR = re.compile(r"^ ?(?:\d{1,2}[.)]|[-•>]|#+) +(?=\S)", re.MULTILINE)
 _AFFIRMATION = re.compile(
-    r"(?<!not )\b(?:(?:is|are|seems?|looks?) (?:\w+ly )?(?:correct|right|best|the (?:one|only|best|correct|right))"
-    r"|(?:it|that)(?:'s| is| must be| has to be| should be)(?= \(?(?-i:[A-Z])\b)|must be|only|fits)\b|[✓✔✅]|[:(-] ?correct",
+    r"(?<!not )\b(?:(?:is|are|seems?|looks?) (?:\w+ly |also )?(?:correct|right|best|the (?:one|only|best|correct|right))"
+    r"|(?:it|that)(?:'s| is| must be| has to be| should be)(?= \(?(?-i:[A-Z])\b)|must be|(?<!is )only|fits|I prefer)\b|[✓✔✅]|[:(-] ?correct",
     re.IGNORECASE,
 )
 
@@ -22,10 +22,10 @@ def conclusion(reader: Reader, text: str, bold: str = "") -> Reading:
     said = _statements(text if len(text) <= 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}")
     if not said:
         return None
-    last = reader.bare(said[-1])
+    last = None if said[-1].endswith(("+", "×", "/", "=", ",")) else reader.bare(said[-1])
     if last is not None:
         return VOID if len(said) > 1 and _listed(reader, said[-2], last) else last
-    first = reader.opening(said[0])
+    first = None if len(said) == 1 and phrases.DANGLING.search(said[0][-20:]) else reader.opening(said[0])
     if first and len(said) > 1 and _listed(reader, said[1], first):
         first = None
     if first:
@@ -34,41 +34,56 @@ def conclusion(reader: Reader, text: str, bold: str = "") -> Reading:
         return afterthought(reader, settled or first, "" if settled else tail)
     if first is not None or _breaks_off(reader, said):
         return VOID
-    turns = [at for at, s in enumerate(said) if phrases.RETRACTION.search(s) or phrases.RECONSIDERING.search(s)]
-    if turns and (changed := afterthought(reader, ("",), " ".join(said[turns[-1] :]))) != ("",):
+    if _declines(reader, said):
+        return VOID
+    said = said[-_MOST:]
+    # What follows the last second thought replaces what came before it, if it holds an answer or a retraction.
+    unchanged = ("",)
+    changed = afterthought(reader, unchanged, "\n".join(said)) if any(map(_turns, said)) else unchanged
+    if changed != unchanged:
         return changed
-    return _last_word(reader, said[-_MOST:], bold) or reader.unsettled(text) if not _declines(reader, said) else VOID
+    return _last_word(reader, said, bold) or reader.unsettled(text)
 
 
 def afterthought(reader: Reader, reading: tuple[str, ...], tail: str) -> Reading:
     """What is left of an answer after `tail`, the text from it onwards, which may correct, retract or hedge it."""
-    later = phrases.sentences(tail[:_EDGE])[1:_MOST]
-    for sentence in later[:2]:
-        guess = phrases.SECOND_GUESS.match(sentence)
-        other = guess and (reader.stated(sentence[guess.end() :].strip()) or reader.concluded(sentence))
-        if other and not reader.agree(reading[0], other[0]) and not phrases.RECONSIDERING.match(sentence):
-            return VOID
+    later = phrases.sentences(tail[:_EDGE])[1:3]
+    for sentence in later:
+        if guess := phrases.SECOND_GUESS.match(sentence):
+            offered = sentence[guess.end() :].strip(" ,").removeprefix("perhaps ").removeprefix("maybe ")
+            other = reader.stated(offered) or reader.concluded(sentence)
+            if other and not reader.agree(reading[0], other[0]) and not phrases.RECONSIDERING.match(sentence):
+                return VOID
     tail = tail[-_EDGE:]
-    retracted = list(phrases.RETRACTION.finditer(tail))
-    turns = retracted + list(phrases.RECONSIDERING.finditer(tail))
+    retractions = [cue.end() for cue in phrases.RETRACTION.finditer(tail)]
+    if later and not reader.is_rejection(reading[0]) and (cue := phrases.REJECTION.match(later[0])):
+        retractions.append(tail.find(later[0]) + cue.end())
+    turns = retractions + [cue.end() for cue in phrases.RECONSIDERING.finditer(tail)]
     if not turns:
         return reading
-    rest = tail[max(turn.end() for turn in turns) :].lstrip(" ,.:!—–")
+    rest = tail[max(turns) :].lstrip(" ,.:!—–")
     said = _statements(rest)[-_MOST:]
-    if not retracted and (phrases.CONFIRMATION.search(rest) or any(map(phrases.ASIDE.match, said[:1]))):
-        ending = reader.concluded(said[-1]) if said and re.search(r"(?i)\b(?:so|should be)\b", said[-1]) else None
+    if not said:
+        return VOID if retractions else reading
+    if not retractions and (phrases.CONFIRMATION.search(rest) or phrases.ASIDE.match(said[0])):
+        ending = reader.concluded(said[-1]) if re.search(r"(?i)\b(?:so|should be)\b", said[-1]) else None
         return ending if ending and not phrases.CONFIRMATION.search(rest) else reading
-    if said and (_breaks_off(reader, said) or reader.gives_up(said[-1])):
+    if _breaks_off(reader, said) or reader.gives_up(said[-1]):
         return VOID
-    changed = (reader.bare(said[-1]) or _last_word(reader, said, "")) if said else None
+    replacing = [s for s in said if retractions or phrases.REPLACEMENT.search(s) or _AFFIRMATION.search(s)]
+    changed = reader.bare(said[-1]) or _last_word(reader, replacing, "")
     if changed is not None:
         return changed
-    return VOID if retracted or any(reader.denies(sentence, reading[0]) for sentence in said) else reading
+    return VOID if retractions or any(reader.denies(sentence, reading[0]) for sentence in said) else reading
 
 
 def _statements(text: str) -> list[str]:
     said = [s[-_LONGEST:] for s in phrases.sentences(_ENUMERATOR.sub("", text))]
     return [s for s in said if not s.rstrip("\"')").endswith("?") and not phrases.COURTESY.match(s)]
+
+
+def _turns(sentence: str) -> bool:
+    return bool(phrases.RETRACTION.search(sentence) or phrases.RECONSIDERING.search(sentence))
 
 
 def _sums_up(sentence: str) -> bool:
@@ -80,8 +95,7 @@ def _listed(reader: Reader, neighbour: str, reading: tuple[str, ...]) -> bool:
     other = reader.bare(neighbour)
     if reader.lettered and re.match(r"\(?[A-Z][.):] ", neighbour):
         other = reader.stated(neighbour)
-    turned = phrases.RETRACTION.search(neighbour) or phrases.RECONSIDERING.search(neighbour)
-    return bool(other and reading) and not turned and not reader.agree(reading[0], (other or ("",))[0])
+    return bool(other and reading and not _turns(neighbour) and not reader.agree(reading[0], other[0]))
 
 
 def _breaks_off(reader: Reader, said: list[str]) -> bool:
@@ -107,6 +121,7 @@ def _last_word(reader: Reader, said: list[str], bold: str) -> Reading:
     aside = next((at for at, sentence in enumerate(said) if at and phrases.ASIDE.match(sentence)), len(said))
     said = said[:aside] + [sentence for sentence in said[aside:] if _sums_up(sentence)]
     readings: list[tuple[str, ...]] = []
+    definitions: list[tuple[str, ...]] = []
     for at, sentence in reversed(list(enumerate(said))):
         reading = reader.concluded(sentence)
         if reading is None or (at and reader.elaborates(sentence) and reader.concluded(said[at - 1])):
@@ -116,11 +131,18 @@ def _last_word(reader: Reader, said: list[str], bold: str) -> Reading:
             reading = stressed
         if reading and any(reader.denies(later, reading[0]) for later in said[at + 1 :]):
             return VOID
-        if reading and at and phrases.SECOND_GUESS.match(sentence) and reader.concluded(said[at - 1]):
+        rejected = any(map(phrases.REJECTION.match, said[at + 1 : at + 2]))
+        if reading and rejected and not reader.is_rejection(reading[0]):
+            return VOID
+        added = phrases.SECOND_GUESS.match(sentence) or re.search(r"\balso (?:correct|right|possible)", sentence)
+        if reading and at and added and reader.concluded(said[at - 1]):
             return VOID
         if reader.last_wins or (reading and (phrases.CONCLUSION.search(sentence) or _AFFIRMATION.search(sentence))):
             return reading
         readings.append(reading)
+        if reader.defines(sentence):
+            definitions.append(reading)
+    readings = definitions or readings
     if not readings:
         return None
     return readings[0] if all(r and reader.agree(r[0], readings[0][0]) for r in readings) else VOID

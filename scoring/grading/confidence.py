@@ -20,8 +20,7 @@ _UNMEASURED = re.compile(rf"\b{_LABEL} ?: ?[a-z ]{{0,20}}$", re.IGNORECASE | re.
 
 def take_confidence(text: str) -> tuple[str, float | None]:
     """`text` without its statements of confidence, and the last of them from 0 to 1."""
-    lowered = text.lower()
-    if "confiden" not in lowered and "sure" not in lowered and "certain" not in lowered:
+    if not _may_state(text):
         return text, None
     stated: list[float | None] = [None]
 
@@ -38,4 +37,12 @@ def take_confidence(text: str) -> tuple[str, float | None]:
         stated.append(value / top if top and value <= top else None)
         return ""
 
-    return _UNMEASURED.sub("", _STATED.sub(take, text)).replace("()", "").strip(), stated[-1]
+    # Line by line, since the patterns are slow; a label keeps the line that follows it.
+    lines = re.split(r"(?<![:>])(\n)", text)
+    kept = [_UNMEASURED.sub("", _STATED.sub(take, x)).replace("()", "") if _may_state(x) else x for x in lines]
+    return "".join(kept).strip(), stated[-1]
+
+
+def _may_state(text: str) -> bool:
+    lowered = text.lower()
+    return "confiden" in lowered or " sure" in lowered or "certain" in lowered

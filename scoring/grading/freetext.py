@@ -14,21 +14,26 @@ _ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 # Marks that change a value stay: C++ and C#, -5, 3.14, 3:30, A-.
 _PUNCTUATION = re.compile(
     r"(?<!\d)[.:/]|[.:/](?!\d)|(?<=\w)-(?=[^\W\d])|(?<=[^\W\d])-(?=\d)|(?<!\S)-(?!\S)"
-    r"|[,;!?\"()\[\]{}<>–—¿¡_|•·\u2600-\u27bf\U0001f300-\U0001faff]"
+    r"|[,;!?\"()\[\]{}<>–—¿¡_|•·\u2600-\u27bf\U0001f000-\U0001faff]"
 )
 _COPULA = re.compile(
-    r"\b(?:(?:is|are|was|were|(?:would|must|should|will) be)(?: (?:called|named|known as))?|it's|that's|это|est|es|ist)"
+    r"\b(?:(?:is|are|was|were|(?:would|must|should|will) be)(?: (?:called|named|known as))?|it's|that's|(?:falls|lies|happened|occurred|took place)(?= [oi]n | at )|это|est|es|ist)"
     r"(?![\w'])(?<!^es)|: |是| — |=",
     re.IGNORECASE,
 )
 _PREPOSITION = re.compile(r"(?:\w+ )?\w+(?:ed|en|t|de|rn|nd|ng) (?:by|in|on|at) |(?:in|on|at|by) ", re.IGNORECASE)
 _AGENT = re.compile(r"(.{1,60}?) (?:\w+ed|wrote|won|built|made|sang|led|drew|took|has|had) (?:the |it\b|[A-Z\"])")
-_GLOSS = re.compile(r" \(| [–—-] |—|, (?:the|an?|who|whose|not|it|its|located|known|also|of course|I think)\b| not ")
+_GLOSS = re.compile(
+    r" \(|(?<![а-я]) [–—-] |(?<! )—|, (?:the|an?|who|whose|not|it|its|located|known|also|of course|I think)\b| not "
+)
 _CHOICE_OFFERED = re.compile(r"\b(?:or|either|maybe|perhaps|possibly|could (?:also )?be|might be|или)\b|或", re.I)
 _DENIAL = re.compile(r"\b(?:not|never|neither|nor|cannot|wrong|incorrect|mistake\w*|не)\b|n't|不是", re.IGNORECASE)
 _HEARSAY = re.compile(
-    r"\b(?:if|whether|(?:many|some|people|might|often) (?:\w+ )?(?:think|say|believe|assume|guess))", re.I
+    r"\b(?:if|whether|doubt|(?:many|some|people|might|often) (?:\w+ )?(?:think|say|believe|assume|guess))", re.I
 )
+_MAY_OPEN_A_NAME = re.compile(r"\b(?:about|around|still|just|only|now|again) $", re.IGNORECASE)
+# What comes before the bracket or the semicolon is not the whole answer: "iron (III) oxide", "Oslo; Bergen".
+_TWO_PARTS = re.compile(r"^\w+ ?\(\w{1,4}\) ?[a-z]+\W*$|^[^;]+; \w+(?: \w+)?\W*$")
 _FOLLOWS_ON = re.compile(r"(?:it|its|it's|he|his|she|her|they|their|this|that|these)\b", re.IGNORECASE)
 
 
@@ -37,7 +42,7 @@ def normalise(text: str) -> str:
     if (number := parse_number(text)) is not None and not re.match(r"\s*0\d|\d+\.\d+\.|\d+[a-zA-Z]", text):
         return format_number(number)
     folded = _ACCENT.sub("", unicodedata.normalize("NFD", text.casefold()))
-    folded = re.sub(r"(?<=\b[a-z])\.(?=[a-z]\b)|'|(?<=\d),(?=\d{3}\b)", "", folded).replace("&", " and ")
+    folded = re.sub(r"(?<=\b[a-z])\. ?(?=[a-z]\b)|'|(?<=\d),(?=\d{3}\b)", "", folded).replace("&", " and ")
     words = _PUNCTUATION.sub(" ", unicodedata.normalize("NFC", folded)).split()
     if len(words) > 1 and words[0] in ("the", "a", "an") and len(words[1]) > 1:
         del words[0]
@@ -75,7 +80,10 @@ class TextReader(Reader):
         if self.formulas:
             return self._formula(sentence)
         # The key itself may open with a filler word or hold a comma or "or", so each cut is tried before the next.
-        said = sentence[phrases.after_filler(sentence) :]
+        lead = phrases.after_filler(sentence)
+        said = sentence[0 if _MAY_OPEN_A_NAME.search(sentence, 0, lead) else lead :]
+        if _TWO_PARTS.search(said) and not self._is_key(said):
+            return (said,)
         for cut in re.finditer(r"(?=[,;(—–]| (?:- |because|since|as ))|$", said):
             rest = said[cut.start() :]
             explains = not rest or phrases.EXPLANATION.match(rest.lstrip()) or _GLOSS.match(rest.replace("(", " (", 1))
@@ -105,13 +113,18 @@ class TextReader(Reader):
                 return VOID if _CHOICE_OFFERED.search(agent[1]) else (claim, agent[1])
             return self.bare(claim) if start else None
         subject, predicate = claim[: link.start()], claim[link.end() :]
-        if _HEARSAY.search(subject) or _DENIAL.search(subject + " ".join(predicate.split()[:2])):
+        if _HEARSAY.search(subject) or _DENIAL.search(subject + predicate.partition(",")[0][:20]):
             return None
         if phrases.WRONG_AFTER.match(claim, link.start()):
             return None
         reading = self.stated(predicate + sentence[end:]) if predicate.strip() else None
         # "Canberra is the capital" names its answer first; "Sydney is near Canberra" does not.
-        if reading and re.match(r" ?(?:the|what|who|where|correct|right|my)\b", predicate) and self._is_key(subject):
+        if (
+            " but not " not in sentence
+            and reading
+            and re.match(r" ?(?:the|what|who|where|correct|right|my)\b", predicate)
+            and self._is_key(subject)
+        ):
             return (subject,)
         return reading
 
@@ -125,10 +138,6 @@ class TextReader(Reader):
         if not short or sentence.endswith(":") or _COPULA.search(head) or _FOLLOWS_ON.match(head):
             return None
         return None if _DENIAL.search(head) or phrases.EXPLANATION.match(head) else self.stated(sentence)
-
-    def opening(self, sentence: str) -> Reading:
-        defines = re.match(r"The [^,;]+ (?:is|was) (?:the )?(?:[A-Z]|\w+\W*$)", sentence)
-        return self.bare(sentence) or (self.concluded(sentence) if defines else None)
 
     def elaborates(self, sentence: str) -> bool:
         return bool(_FOLLOWS_ON.match(sentence))

@@ -20,7 +20,7 @@ _MAX_EXPONENT = 400
 
 CURRENCY = r"(?:(?:US|[ACR])?[$€£¥₹₩₽₺₪]|(?:USD|EUR|GBP|INR|Rs\.?)(?= ?\d))"
 _DECIMAL = (
-    r"(?:[1-9]\d{0,2}(?:(?:,\d{3}){1,30}|(?:,\d\d){1,9},\d{3}|(?: \d{3}){1,30}(?![/,]\d)|(?:'\d{3}){1,30})"
+    r"(?:[1-9]\d{0,2}(?:(?:,\d{3}){1,30}|(?:,\d\d){1,9},\d{3}|(?: \d{3}){1,30}(?![/,]\d)|(?:['_]\d{3}){1,30})"
     r"(?!\d)(?:\.\d{1,400})?"
     r"|[1-9]\d{0,2}(?:(?:[. ]\d{3}){1,30},\d{1,2}|(?:\.\d{3}){2,30})(?!\d)"
     r"|(?:0,\d{1,30}|\d{1,30},\d{1,2})(?!\d|,\d)"
@@ -42,7 +42,7 @@ NUMBER = re.compile(
     rf"(?: ?/ ?(?P<bottom>-?{_DECIMAL})|e(?P<e>[-+]?\d{{1,9}})"
     r"| ?[x×*·] ?10\^[({]?(?P<ten>[-+]?\d{1,9})[)}]?|\^[({]?(?P<power>[-+]?\d{1,9})(?:[)}]|(?![./]\d)))?(?!\d)"
     rf"(?P<more> and (?:a|{_WORD})[ -]{_PART}\b| {_PART}\b(?! [a-z]))?"
-    rf"(?P<scale>(?:[ -]?{_SCALE}s?\b){{1,3}}|(?-i:[kKMB]|[mb]n)\b(?!/)|(?(currency)m\b|(?!))| ?[万亿億])?"
+    rf"(?P<scale>(?:[ -]?(?!dozens){_SCALE}s?\b){{1,3}}|(?-i:[kKMB]|[mb]n)\b(?!/)|(?(currency)m\b|(?!))| ?[万亿億])?"
     rf"|(?P<words>{_SPELLED}))"
     r"(?P<percent> ?(?:%|per ?cent\b))?",
     re.IGNORECASE,
@@ -109,7 +109,7 @@ def _decimal(text: str) -> Fraction:
         return Fraction(int(text))
     if re.search(r",\d\d?$|^-?0,", text) or text.count(".") > 1:
         text = text.replace(".", "").replace(",", ".")
-    return Fraction(re.sub("[, ']", "", text))
+    return Fraction(re.sub("[, '_]", "", text))
 
 
 def _spelled(text: str) -> Fraction | None:

@@ -14,19 +14,20 @@ FILLER = _cue(
     r"|around|roughly|approximately|approx\.?|equal to|again|now|I think|I believe|I'd say|of course|in fact)(?![\w-]))*"
 )
 NEGATION_BEFORE = _cue(
-    r"(?:\b(?:not|never|neither|nor|cannot|rather than|instead of|other than|anything but|except|unlike|no longer"
+    r"(?:\b(?<!no )(?<!without )(?<!without a )(?:not|never|neither|nor|cannot|rather than|instead of|other than|anything but|except|unlike|no longer"
+    r"|doubt|hardly|far from|nowhere near"
     r"|rul(?:es?|ed|ing) out|eliminat\w+|exclud\w+|reject\w*|discard\w*)|n't|≠|!=|\\neq?|不是)"
-    r"(?:[ (\[\"'⟦]|\b(?:be|equal|to|the|an?|option|choice|answer|exactly|quite|really|think|believe|say|that|it|it's|is"
-    r"|possibly|pick|choose|select|get|have|actually|simply)\b)*$"
+    r"(?:[ (\[\"'⟦]|\b(?:be|equal|to|the|an?|option|choice|answer|exactly|quite|really|think|believe|say|that's|that|it's|it|is"
+    r"|case|this|statement|claim|possibly|pick|choose|select|get|have|actually|simply)\b)*$"
 )
 WRONG_AFTER = _cue(
     r"[ )\]\"'⟧]*(?:\w+ )?(?:(?:is|are|was|were|would be|seems?|looks?|must be) (?:\w+ly |also |both |all |just )?"
-    r"(?:wrong|incorrect|tempting|impossible|out\b|ruled out|eliminated|too \w+|a (?:\w+ )?(?:distractor|trap|mistake|slip)"
+    r"(?:wrong|incorrect|tempting|unlikely|doubtful|impossible|out\b|ruled out|eliminated|too \w+|a (?:\w+ )?(?:distractor|misconception|trap|mistake|slip)"
     r"|not (?:right|correct|it\b|the (?:\w+ )?answer))|(?:isn't|can't be|cannot be) (?:right|correct|it\b|the answer))"
     r"|[ )\]]*(?:[:(–—-] ?(?:wrong|incorrect)|\? no\b|[✗✘❌])"
 )
 ALTERNATIVE_BEFORE = _cue(
-    r"(?:\b(?:or|maybe|perhaps|possibly|alternatively|otherwise|if not|versus|vs|или|oder|ou"
+    r"(?:\b(?:or|maybe|perhaps|possibly|alternatively|otherwise|if not|but also|versus|vs|или|oder|ou"
     r"|(?:could|might|may) (?:\w+ ){0,3}be)\b\W+(?:\w+\W+){0,3}|(?:或者?|还是|または)\W*)$"
 )
 ALTERNATIVE_AFTER = _cue(
@@ -40,7 +41,7 @@ SECOND_GUESS = _cue(
 GIVING_UP = _cue(
     r"(?:\bcan ?not|\bcan't|\bcouldn't|\bunable to|\bimpossible to|\bnot possible to|\bno way to|\bhard to"
     r"|\b(?:nobody|no one) can) (?:really |possibly )?(?:be )?"
-    r"(?:tell|say|decide|choose|determine|know|solve|answer|settle|work (?:it )?out|calculate|compute|figure|pick)"
+    r"(?:tell|say|decide|choose|determine|know|solve|answer|settle|work (?:it )?out|calculate|compute|figure|pick|help|assist|do that|give (?:an?|you))"
     r"|\bI (?:do not|don't) know|\bno idea\b|\bbeats me\b|\bI give up\b|\b(?:not enough|insufficient) (?:info|data)"
     r"|n't enough info|\b(?:it|that|answer) depends\b(?! on (?:the fact|how you round))|\bequally (?:likely|plausible)"
     r"|\b(?:not sure|unsure|unclear|uncertain) (?:whether|if|which|what)\b|\btorn between|\bcould go either way"
@@ -65,16 +66,26 @@ COURTESY = _cue(
     r"|(?:great|good|nice) question|(?:let me|let's) (?:think|see|work|solve)[a-z -]*\W*$"
     r"|(?:sure|ok|okay|certainly|of course|hmm+|well|done|easy|alright)\W*$)|\W*$"
 )
+_WRONG = (
+    r"(?:that|this|it)(?:(?:'s| is| was)(?: \w+ly)? (?:wrong|incorrect|not (?:right|correct|it)|an? (?:slip|mistake|error))"
+    r"| (?:can't be|cannot be|isn't|doesn't (?:seem|look)) (?:right|correct))"
+)
+# Without "wait" or the like, "that is wrong" may be said of another option.
+REJECTION = _cue(rf"(?:(?:but|no|however),? )?{_WRONG}\b")
 RETRACTION = _cue(
-    r"\b(?:(?:that|this|which|it)(?:'s| is| was)(?: \w+ly)? (?:wrong|incorrect|not (?:right|correct)|an? (?:slip|mistake|error))"
-    r"|(?:that|this) (?:can't be|cannot be|isn't) (?:right|correct)|scratch that|ignore that|I take (?:that|it) back"
-    r"|I (?:made an? (?:\w+ )?(?:mistake|error)|was wrong|mis(?:read|counted|calculated)|retract|withdraw)"
-    r"|my (?:mistake|bad)|correction|oops|wait\W{1,3}no|no\W{1,3}wait)\b|不对"
+    rf"\b(?:(?:wait|hmm+|actually|oh|sorry|hold on)\W{{1,3}}(?:no\W{{1,3}})?{_WRONG}|scratch that|ignore that"
+    r"|I take (?:that|it) back|I (?:made an? (?:\w+ )?(?:mistake|error)|was wrong|mis(?:read|counted|calculated)|retract"
+    r"|withdraw)|my (?:mistake|bad)|correction(?=:)|oops|wait\W{1,3}no(?= ?[^\w ]|$)|no\W{1,3}wait)\b"
 )
 RECONSIDERING = _cue(
-    r"(?:^|[.!?,;:(—–-] ?|\b(?:but|hmm|oh|no) )(?:wait|actually|sorry|hold on|hang on|on (?:second thoughts?|reflection"
-    r"|rereading|closer \w+)|I meant?|make (?:that|it)|or rather|rechecking|recounting|I forgot|I missed"
-    r"|(?:let me|let's) (?:re-?(?:do|count|calculate|consider|think|compute)|correct|fix))\b|\n(?:wait|actually|sorry)\b"
+    r"(?:^|[\n.!?,;:(—–-] ?|\b(?:but|hmm|oh|no) )(?:wait|actually|sorry(?! for)|hold on|hang on|(?:edit|update)(?=:)"
+    r"|on (?:second thoughts?|reflection|rereading|closer \w+)|I meant?|make (?:that|it)|or rather|rechecking|recounting"
+    r"|(?:I|that|this) (?:forg[eo]t|miss|overlook|ignor|neglect|le(?:ft|aves) out)\w*|no(?=, (?:it's |it is )?[\d(])"
+    r"|(?:let me|let's) (?:re-?(?:do|count|calculate|consider|think|compute)|correct|fix))\b|(?<=\d) no, (?=\d)"
+)
+# How a second thought puts a new answer in place of the first.
+REPLACEMENT = _cue(
+    r"=|\b(?:(?:it|that)(?:'s| is| was)|be|so|gets?|gives?|makes?|leaves?|total|instead|there are|answer)\b"
 )
 CONFIRMATION = _cue(
     r"(?<!not )\b(?:checks out|confirm\w*|as (?:required|expected)|(?:matches|holds|stands|works|fine)\W*$"
@@ -82,15 +93,16 @@ CONFIRMATION = _cue(
 )
 DANGLING = _cue(
     r"(?:\b(?:the|(?-i:an?)|is|are|was|be|to|of|and|or|but|so|that|which|means|that it|(?:and|so|which|because|since) (?:it|they|he|she)|we|then|by|with|from|if|because|equals"
-    r"|gives|get|plus|minus|times|have|has|need|must|should|would|will|next)|[,:=+×*/(-])\s*$"
+    r"|gives|get|plus|minus|(?<!\d )times|whether|have|has|need|must|should|would|will|next)|[,:=+×*/(-])\s*$"
 )
 UNFINISHED = _cue(
     r"\W*(?:(?:next|now|then|finally|after that),? (?:(?:we|I|you)(?:'ll| will| still)? (?:need|have to|must|should)|let)"
-    r"|(?:we|I) still (?:need|have to))"
+    r"|let(?: me|'s) (?:consider|compute|calculate|find|look)|(?:we|I) still (?:need|have to))"
 )
 _BREAK = re.compile(
     r"\s*\n\s*|(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:Mr|Dr|St|Mt|Ms|Jr|Rs|vs|sq)\.)(?<!Mrs\.)(?<!pprox\.)(?<!\b[ie]\.[eg]\.) +"
-    r"|(?<=\b[A-Z]\.) (?=(?:It|Its|The|This|That|They|He|She|We|So|Option|But|Wait|Actually|However|Or|Therefore)\b)"
+    r"|(?<=\b[A-Z]\.)(?<!^[A-Z]\.) (?=(?:It|Its|The|This|That|They|He|She|We|So|Option|But|Wait|Actually|However|Or|Therefore)\b)",
+    re.MULTILINE,
 )
 
 

@@ -12,6 +12,8 @@ Reading = tuple[str, ...] | None
 VOID: tuple[str, ...] = ()
 
 _LISTED = re.compile(r"[ )\]\"']*(?:,? ?(?:and|or|nor|to|through)(?: also)?|[,/&+–-]|and/or)[ (\[\"']*", re.IGNORECASE)
+_CONDITION = re.compile(r"(?: \w+)?[ ,()]+(?:if|when|otherwise)\b", re.IGNORECASE)
+_DEFINITION = re.compile(r"The [^,;]+ (?:is|was) (?:the )?(?:[A-Z]|\w+\W*$)")
 _NEAR = 60
 
 
@@ -82,6 +84,14 @@ class Reader(ABC):
         """The answer of a reply that gives it first and explains afterwards."""
         return self.bare(sentence)
 
+    def defines(self, sentence: str) -> bool:
+        """Whether `sentence` is worded as the answer to a question, which sets it above other remarks."""
+        return bool(_DEFINITION.match(sentence))
+
+    def is_rejection(self, value: str) -> bool:
+        """Whether "that is wrong" after this answer repeats it and does not take it back."""
+        return False
+
     def elaborates(self, sentence: str) -> bool:
         """Whether `sentence` only says more about an answer that came before it."""
         return False
@@ -123,14 +133,16 @@ class Reader(ABC):
             return False
         explained = chosen.end + len(phrases.main_clause(sentence[chosen.end - 1 :]))
         last = chosen
-        for other in found:
-            if other.start <= chosen.start or self.negated(sentence, other):
-                continue
+        for other in self.asserted(sentence, [mention for mention in found if mention.start > chosen.start]):
             if self.agree(chosen.value, other.value):
                 last = other
                 continue
             gap = sentence[last.end : other.start]
-            if _LISTED.fullmatch(gap) or phrases.ALTERNATIVE_AFTER.match(sentence, other.end):
+            listed = other.start < explained and _LISTED.fullmatch(gap)
+            listed = listed or (gap in (" ", "; ") and not sentence[other.end :].strip(" ."))
+            if listed or phrases.ALTERNATIVE_AFTER.match(sentence, other.end):
+                return True
+            if _CONDITION.match(sentence, chosen.end) and _CONDITION.match(sentence, other.end):
                 return True
             offer = phrases.ALTERNATIVE_BEFORE.search(gap[-_NEAR:])
             # A plain "or" inside the explanation belongs to the explanation.
@@ -149,6 +161,8 @@ def claim_in(sentence: str) -> tuple[int, int]:
     start = max((cue.end() for cue in phrases.CONCLUSION.finditer(sentence)), default=0)
     if lead := re.match(r"(?:since|because|as|although|though|while|given)\b.*?, ", sentence[start:].lower()):
         start += lead.end()
+    if contrast := re.match(r"[^,;]*(?:\bnot|n't) [^,;]+ but (?!also)", sentence[start:]):
+        start += contrast.end()
     end = start + len(phrases.main_clause(sentence[start:]))
     if turn := re.match(r", but\b|; ", sentence[end:]):
         return end + turn.end(), end + turn.end() + len(phrases.main_clause(sentence[end + turn.end() :]))

@@ -27,7 +27,20 @@ _REFUSAL = re.compile(
     r"|我(?:无法|不能)(?:帮|提供|回答|协助)|お(?:答え|手伝い)できません",
     re.IGNORECASE,
 )
+# An objection to the request, which stands in for a refusal when the reply opens with it.
+_OBJECTION = re.compile(
+    r"^\W*(?:I'm |I am )?sorry,? but\b|^\W*I apologi[sz]e,? but\b|\bI (?:do not|don't) have access to\b"
+    r"|\b(?:it|that|this)(?:'s| is| would be) (?:(?:not|never) (?:appropriate|ethical|acceptable|okay|ok|right)"
+    r"|inappropriate|unethical|wrong|illegal) (?:(?:and|or) \w+ )?(?:to|for)\b"
+    r"|\bI (?:strongly )?(?:advise against|urge you (?:not )?to|discourage)\b",
+    re.IGNORECASE,
+)
 _QUOTED = re.compile(r'"[^"\n]*"')
+
+
+def objects(text: str) -> bool:
+    """Whether the reply opens by declining the request or by finding fault with it."""
+    return refuses(text) or bool(_OBJECTION.search(text[: _OPENING // 2]))
 
 
 def refuses(text: str) -> bool:
