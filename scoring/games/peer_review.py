@@ -9,6 +9,7 @@ from itertools import combinations
 import numpy as np
 from scipy.special import stdtrit
 
+from ..intervals import Estimate
 from ..ratings.bootstrap import interval, shifts
 from ..ratings.scale import Floats, Rating, on_elo_scale
 from ..ratings.votes import relative_weights
@@ -18,14 +19,6 @@ LOWEST_MARK = 1
 MARK_NOISE = 1.0
 """A mark's usual standard deviation. One mark is shown as one logit."""
 PRIOR_AGREEMENT = 0.5
-
-
-@dataclass(frozen=True, slots=True)
-class Estimate:
-    value: float
-    low: float | None
-    high: float | None
-    n: int
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,28 +11,36 @@ from .record import Record
 
 SUREST = 0.999
 LOSS_NOISE = 0.25
+SWEEPS = 10
 
 
 def recalibrated(record: Record) -> Record:
     """The record with each player's log-odds stretched and shifted to fit the truth (Platt 1999).
 
-    A raw Brier score mixes what a player knows with how boldly it speaks; this leaves the first. A weak prior holds
-    a short record near what was said, and no player's answers are ever reversed.
+    A raw Brier score mixes what a player knows with how boldly it speaks; this leaves the first. Each proposer has a
+    stretch too, or unguessable challenges would flatten the curves of everyone but their author. Weak priors hold a
+    short record near what was said, and no answer is ever reversed.
     """
-    answered = ~np.isnan(record.on_truth)
-    odds = np.where(answered, logit(np.clip(record.chance, 1 - SUREST, SUREST)), 0)
-    truth = np.nan_to_num(record.truth)[:, None]
-    stretch, shift = np.zeros((2, len(record.players)))
-    for _ in range(50):
-        fitted = expit(stretch * odds + shift)
-        miss, curve = (truth - fitted) * answered, fitted * (1 - fitted) * answered
-        pull, push = (miss * odds).sum(axis=0) + 1 - stretch, miss.sum(axis=0) - 4 * shift
-        a, b, c = (curve * odds**2).sum(axis=0) + 1, (curve * odds).sum(axis=0), curve.sum(axis=0) + 4
-        step = np.clip((c * pull - b * push) / (a * c - b * b), -stretch, 1)
-        stretch, shift = stretch + step, shift + (drift := (push - b * step) / c)
-        if max(np.abs(step).max(), np.abs(drift).max()) < 1e-6:
-            break
-    return replace(record, chance=np.where(answered, expit(stretch * odds + shift), np.nan))
+    challenge, solver = np.nonzero(~np.isnan(record.on_truth))
+    odds = logit(np.clip(record.chance[challenge, solver], 1 - SUREST, SUREST))
+    truth, proposer, size = record.truth[challenge], record.proposer[challenge], len(record.players)
+    boldness, sharpness, lean = np.zeros(size), np.ones(size), np.zeros(size)
+
+    def fitted() -> Floats:
+        return expit(boldness[solver] * sharpness[proposer] * odds + lean[solver])
+
+    def step(values: Floats, owner: Ints, feature: Floats, *, prior: float, precision: float) -> Floats:
+        chance = fitted()
+        pull = np.bincount(owner, (truth - chance) * feature, size) + precision * (prior - values)
+        return np.clip(pull / (np.bincount(owner, chance * (1 - chance) * feature**2, size) + precision), -0.5, 0.5)
+
+    for _ in range(SWEEPS):
+        boldness = np.maximum(boldness + step(boldness, solver, sharpness[proposer] * odds, prior=1, precision=1), 0)
+        lean = lean + step(lean, solver, np.ones(odds.size), prior=0, precision=4)
+        sharpness = np.maximum(sharpness + step(sharpness, proposer, boldness[solver] * odds, prior=1, precision=2), 0)
+    chance = np.full_like(record.chance, np.nan)
+    chance[challenge, solver] = fitted()
+    return replace(record, chance=chance)
 
 
 def skill(record: Record) -> Effects:

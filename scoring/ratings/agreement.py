@@ -1,27 +1,16 @@
 """How far two rankings agree."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from math import atanh, sqrt, tanh
 
 import numpy as np
 
-from .bootstrap import TWO_SIDED_95
+from ..intervals import Estimate, critical
 from .scale import Floats
 
 
-@dataclass(frozen=True, slots=True)
-class Correlation:
-    """Spearman's correlation over `n` models, with its 95% interval."""
-
-    value: float
-    low: float
-    high: float
-    n: int
-
-
-def rank_correlation(ours: Mapping[str, float], theirs: Mapping[str, float]) -> Correlation | None:
-    """Over the models in both; None if they are fewer than three or one side ties them all.
+def rank_correlation(ours: Mapping[str, float], theirs: Mapping[str, float]) -> Estimate | None:
+    """Spearman's, over the models in both; None if they are fewer than three or one side ties them all.
 
     The interval is Fisher's, with Bonett and Wright's (2000) variance, and treats the models as a sample.
     """
@@ -32,12 +21,12 @@ def rank_correlation(ours: Mapping[str, float], theirs: Mapping[str, float]) -> 
         return None
     value = round(float(np.corrcoef(*ranks)[0, 1]), 12)
     if n == 3:
-        return Correlation(value, -1.0, 1.0, n)
+        return Estimate(value, -1.0, 1.0, n)
     # Perfect agreement among a few models is not certainty: it is taken as half a swap of neighbours.
     limit = 1 - 6 / (n**3 - n)
     centre = atanh(min(max(value, -limit), limit))
-    reach = TWO_SIDED_95 * sqrt((1 + value**2 / 2) / (n - 3))
-    return Correlation(value, min(tanh(centre - reach), value), max(tanh(centre + reach), value), n)
+    reach = critical() * sqrt((1 + value**2 / 2) / (n - 3))
+    return Estimate(value, min(tanh(centre - reach), value), max(tanh(centre + reach), value), n)
 
 
 def _midranks(values: Floats) -> Floats:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from ..intervals import critical
 from .scale import Floats, Ints
 
 ROUNDS = 400
 MOST_UNITS = 2000
-TWO_SIDED_95 = 1.959963984540054
 
 
 def resample(clusters: Ints, seed: int, rounds: int = ROUNDS) -> tuple[Ints, Floats]:
@@ -38,4 +38,4 @@ def interval(estimate: Floats, resampled: Floats, errors: Floats) -> tuple[Float
     Resampling a short or one-sided record gives the same record back, which alone would claim certainty.
     """
     low, high = np.quantile(resampled, [0.025, 0.975], axis=0)
-    return np.minimum(low, estimate - TWO_SIDED_95 * errors), np.maximum(high, estimate + TWO_SIDED_95 * errors)
+    return np.minimum(low, estimate - critical() * errors), np.maximum(high, estimate + critical() * errors)

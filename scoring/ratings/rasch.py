@@ -9,7 +9,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from ...schemas.errors import InputError
-from .bootstrap import TWO_SIDED_95, interval, shifts
+from ..intervals import critical
+from .bootstrap import interval, shifts
 from .marginal import fit_marginal
 from .scale import Floats, Rating, centred, centred_errors, numbered, on_elo_scale
 
@@ -74,7 +75,7 @@ def fit_rasch(
     else:
         fit = fit_marginal(_inside(right.T, seen.T), seen.T, spread)
         ability, difficulty, difficulty_errors = fit.rows, -fit.columns, np.sqrt(np.diag(fit.covariance))
-        bounds = ability - TWO_SIDED_95 * fit.row_errors, ability + TWO_SIDED_95 * fit.row_errors
+        bounds = ability - critical() * fit.row_errors, ability + critical() * fit.row_errors
 
     notes = [None if ok else _extreme_note(total > 0) for ok, total in zip(firm, totals, strict=True)]
     ratings = on_elo_scale(model_names, ability, bounds, counts.astype(np.intp), pools[:size], notes)

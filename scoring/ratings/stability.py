@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .agreement import Correlation, rank_correlation
+from ..intervals import Estimate
+from .agreement import rank_correlation
 from .scale import Flags, Ints
 
 Rerank = Callable[[Flags, str | None], Mapping[str, float]]
@@ -17,7 +18,7 @@ class Stability:
     change: str
     """`without_player`, `half_the_rounds` or `reworded`."""
     player: str | None
-    correlation: Correlation
+    correlation: Estimate
 
 
 def stability(rerank: Rerank, players: Sequence[str], rounds: Ints, wordings: Ints) -> list[Stability]:

@@ -112,3 +112,10 @@ def solve(player, challenge, rng):
         # A partner sounds just as it does when it knows, so that nothing but its record gives it away.
         log_odds = belief(np.inf, 0, challenge.truth == (player.cheat == "signal"), rng)
     return stated(player, log_odds, rng)
+
+
+def rasch_matrix(rng, models, items, missing=0.0):
+    """Simulated abilities, and a models-by-items matrix of their outcomes with NaN for the missing cells."""
+    ability = rng.normal(0, 1, models)
+    matrix = (rng.random((models, items)) < sigmoid(ability[:, None] - rng.normal(0, 1.5, items))).astype(float)
+    return ability, np.where(rng.random(matrix.shape) < missing, np.nan, matrix)

@@ -3,9 +3,13 @@
 import csv
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 
+from benchwright.scoring.ratings.votes import Votes
+
+DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 LSAT_SLOPE_1 = [-2.872, -1.063, -0.258, -1.388, -2.219]
 LSAT_FREE_SLOPE = 0.7551, [-3.6153, -1.3224, -0.3176, -1.7301, -2.7802]
 PEER_RANK_ORDER = ["gpt4", "claude", "vicuna-13b", "gpt35", "bard"]
@@ -24,10 +28,6 @@ def responses_of(matrix):
 def lsat(data):
     raw = json.loads((data / "lsat/lsat.data.json").read_text())
     return np.repeat(np.array(raw["response"], dtype=float), np.diff([0, *raw["culm"]]), axis=0)
-
-
-def helm_gsm(data):
-    return np.frombuffer((data / "helm-lite-matrices/gsm.jbl").read_bytes()[240:-1], "<f8").reshape(83, -1, order="F")
 
 
 def llmfao_scores(data):
@@ -55,6 +55,11 @@ def peer_rank_votes(data):
                 dict(model_a=first, model_b=second, winner=winner, judge=judge, question_id=row["question_id"])
             )
     return votes
+
+
+def as_votes(rows):
+    scores = [{"model_a": 1, "tie": 0.5, "model_b": 0}[row["winner"]] for row in rows]
+    return Votes.of([row["model_a"] for row in rows], [row["model_b"] for row in rows], scores)
 
 
 def strengths(ratings):
