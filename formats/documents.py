@@ -94,7 +94,8 @@ def _rows_in(document: dict[str, Any], table: Table, names: set[str], split: str
             return [{"id": key} | value for key, value in document.items()]
         if hits(document) > 1 and all(key.isdecimal() for key in values[0]):
             return [{name: column.get(key) for name, column in document.items()} for key in values[0]]
-    if hits(document) > 1 and all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
+    columnar = all(isinstance(value, list) and len(value) == len(values[0]) for value in values)
+    if hits(document) > 1 and columnar and not any(isinstance(cell, dict) for value in values for cell in value[:1]):
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
     lists = dict(_lists(document, ""))
     likely = [path for path, rows in lists.items() if hits(rows[0]) > max(1, hits(document) - 1)]

@@ -3,36 +3,40 @@
 import hashlib
 import math
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, cast, get_args
+from typing import Any, get_args
 
 from ..schemas.items import Kind
 from ..schemas.settings.reading import Reading
 from .choice_keys import letter_of
-from .columns import Column, as_text, value_at
-from .keys import final_answer
+from .columns import Column, as_text, name_key, value_at
+from .keys import final_answer, recurring_fraction
 from .layout import Layout
 from .options import Options, parse_list, parse_literal, read_options, split_inline
 from .tables import MAX_TEXT, Record, RowError
 
-_KINDS = {kind: kind for kind in get_args(Kind)} | {"behavior": "behaviour"}
+_KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
+_KINDS["behavior"] = "behaviour"
+_TOTAL = re.compile(r"(grand |sub-?)?(total|sum)s?:?", re.IGNORECASE)
+_NO_WORKING = re.compile(r"####.*|\$?\\boxed\{.*")
 
 
 @dataclass(slots=True)
 class Draft:
     record: Record
-    id: str
     question: str
     key: str
     kind: Kind | None
     options: Options | None
-    context: str
-    solution: str
     aliases: list[str]
-    tolerance: str
-    rubric: str
     metadata: dict[str, Any]
+    context: str
+    id: str = ""
+    solution: str = ""
+    tolerance: str = ""
+    rubric: str = ""
     worked: bool = False
     """The key came from a worked solution."""
 
@@ -41,6 +45,8 @@ class Drafter:
     def __init__(self, layout: Layout, reading: Reading, reserved: set[str]) -> None:
         self.layout, self.reading = layout, reading
         self.native = layout.is_native
+        solution = layout.fields.get("solution", ("",))[-1]
+        self.solution_is_key = "answer" not in layout.fields and name_key(solution) == "solution"
         self.used = layout.used | {(name,) for name in reserved}
         self.parents = {column[:depth] for column in self.used for depth in range(1, len(column))}
 
@@ -48,37 +54,39 @@ class Drafter:
         row = {name: value_at(record.values, column) for name, column in self.layout.fields.items()}
         question, system = _asked(row.get("question"))
         key, *others = self._keys(row.get("answer")) or [self.reading.answer or ""]
-        draft = Draft(
-            record=record,
-            id=as_text(row.get("id"), "id"),
-            question=question,
-            key=key,
-            kind=self.reading.kind or _kind(row.get("kind")),
-            options=self._options(record, row.get("choices")),
-            context=_passage(row.get("context"), "context") or system,
-            solution=_passage(row.get("solution"), "solution"),
-            aliases=[*others, *parse_list(row.get("aliases"), "aliases", self.reading.separator)],
-            tolerance=as_text(row.get("tolerance"), "tolerance"),
-            rubric=_passage(row.get("rubric"), "rubric"),
-            metadata=self._rest(record.values, ()),
-        )
+        options = self._options(record, row.get("choices"))
+        draft = Draft(record, question, key, self.reading.kind, options, others, self._rest(record.values, ()), system)
+        for name, value in row.items():
+            if value is not None and value != "":
+                self._fill(draft, name, value)
         if not question:
             raise RowError("the question is empty")
-        if not self.native and re.fullmatch(r"(?i)(grand |sub-?)?(total|sum)s?:?", question):
+        if not self.native and _TOTAL.fullmatch(question):
             raise RowError("the row holds totals, not a question")
         if len(question) + len(draft.context) > MAX_TEXT:
             raise RowError(f"the question and its context pass the limit of {MAX_TEXT:,} characters")
-        if not draft.kind and (unknown := as_text(row.get("kind"), "kind")):
-            if self.native:
-                raise RowError(f"the kind {unknown!r} is not one of {', '.join(get_args(Kind))}; see read.columns.kind")
-            draft.metadata["kind"] = unknown
-        own = row.get("metadata")
-        own = parse_literal(own.strip()) if isinstance(own, str) else own
-        if own:
-            draft.metadata |= json_safe(own if isinstance(own, dict) else {"metadata": own})
         if not draft.options:
             self._unpack(draft)
+        if not self.native and (fraction := recurring_fraction(draft.key)):
+            draft.aliases.append(fraction)
         return draft
+
+    def _fill(self, draft: Draft, name: str, value: Any) -> None:
+        if name in ("id", "tolerance"):
+            setattr(draft, name, as_text(value, name))
+        elif name in ("context", "solution", "rubric"):
+            parts = value if isinstance(value, list) else [value]
+            setattr(draft, name, "\n".join(text for part in parts if (text := as_text(part, name))))
+        elif name == "aliases":
+            draft.aliases += parse_list(value, name, self.reading.separator)
+        elif name == "metadata" and (own := parse_literal(value.strip()) if isinstance(value, str) else value):
+            draft.metadata |= json_safe(own if isinstance(own, dict) else {name: own})
+        elif name == "kind" and not draft.kind and (kind := as_text(value, name)):
+            draft.kind = _KINDS.get(kind.lower().removesuffix("."))
+            if not draft.kind and self.native:
+                raise RowError(f"the kind {kind!r} is not one of {', '.join(get_args(Kind))}; see read.columns.kind")
+            if not draft.kind:
+                draft.metadata[name] = kind
 
     def _keys(self, value: Any) -> list[str]:
         if not self.native and isinstance(value, str) and value.startswith(('["', "['")):
@@ -89,8 +97,10 @@ class Drafter:
     def _options(self, record: Record, value: Any) -> Options | None:
         columns = self.layout.options
         if columns:
-            texts = [as_text(value_at(record.values, column), "choices") for column in columns.values()]
-            options = Options(texts, list(columns))
+            texts = [as_text(value_at(record.values, column), "choices") for column in columns]
+            options = Options(texts)
+        elif value is None:
+            return None
         else:
             options = read_options(value, self.reading.separator, verbatim=self.native)
         while options and options.texts and not options.texts[-1]:
@@ -103,12 +113,11 @@ class Drafter:
         """Find the key in a worked solution, and options in the question or among distractors."""
         verbatim = draft.rubric or (self.native and draft.kind == "text")
         if not verbatim and (final := final_answer(draft.key or draft.solution)):
-            bare = re.fullmatch(r"####.*|\$?\\boxed\{.*", draft.key)
-            draft.solution = draft.solution or ("" if bare else draft.key)
+            draft.solution = draft.solution or ("" if _NO_WORKING.fullmatch(draft.key) else draft.key)
             draft.key, draft.worked = final, True
-        elif not draft.key and "answer" not in self.layout.fields and "\n" not in draft.solution and not verbatim:
+        elif self.solution_is_key and not (draft.key or verbatim or "\n" in draft.solution):
             draft.key, draft.solution = draft.solution, ""
-        if draft.kind not in (None, "choice"):
+        if draft.kind not in (None, "choice") or (draft.worked and not letter_of(draft.key)):
             return
         cells = [value_at(draft.record.values, column) for column in self.layout.distractors]
         separator = self.reading.separator if len(cells) == 1 else "\0"
@@ -135,7 +144,9 @@ class Drafter:
 
 
 def digest(*texts: str) -> str:
-    return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:16]
+    """A digest that a program's way of saving accents, spaces and line ends does not change."""
+    text = " ".join(unicodedata.normalize("NFC", "\0".join(texts)).split())
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 @lru_cache(maxsize=4096)
@@ -156,15 +167,6 @@ def json_safe(value: Any) -> Any:
     if isinstance(value, int) and not -(2**63) <= value < 2**63:
         return str(value)
     return value if value is None or isinstance(value, str | int) else str(value)
-
-
-def _kind(value: Any) -> Kind | None:
-    return cast(Kind | None, _KINDS.get(as_text(value, "kind").lower().removesuffix(".")))
-
-
-def _passage(value: Any, field: str) -> str:
-    parts = value if isinstance(value, list) else [value]
-    return "\n".join(text for part in parts if (text := as_text(part, field)))
 
 
 def message_text(content: Any) -> str:

@@ -14,7 +14,7 @@ from .cells import restore_cell
 from .choice_keys import letter_of, resolve_keys
 from .columns import listed, missing_column, name_key
 from .drafts import Draft, Drafter, digest
-from .keys import decimal_mark, infer_kind, is_placeholder, plain_key, plain_number
+from .keys import decimal_mark, infer_kind, key_fault, plain_key, plain_number
 from .layout import EXPORT_COLUMNS, Layout
 from .tables import Record, RowError, Table
 
@@ -110,8 +110,8 @@ def _settle_kinds(
     counts = Counter(draft.kind for draft in unsettled if draft.key)
     mostly_text, mostly_numbers = (counts[kind] * 2 > counts.total() for kind in ("text", "numeric"))
     for draft in unsettled:
-        if is_placeholder(draft.key, among_numbers=mostly_numbers):
-            faults[id(draft)] = f"the key {draft.key!r} stands for a missing value"
+        if fault := key_fault(draft.key, among_numbers=mostly_numbers):
+            faults[id(draft)] = fault
         elif has_choices and (letter := letter_of(draft.key)) and not letter[1]:
             faults[id(draft)] = f"the key {draft.key!r} names an option, but the row has none"
         elif mostly_text and (draft.kind == "behaviour" or draft.aliases or re.match(r"0\d", draft.key)):

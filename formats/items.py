@@ -11,6 +11,7 @@ from .columns import listed, name_key
 from .item_rows import ItemRow, item_rows
 from .layout import ITEM_COLUMNS, Layout, find_layout, is_headerless
 from .records import BadRow, Table, nothing_usable, read_tables
+from .tables import collector_paused
 
 __all__ = ["BadRow", "ItemSet", "read_items"]
 
@@ -22,6 +23,7 @@ class ItemSet:
     notes: list[str] = field(default_factory=list)
 
 
+@collector_paused()
 def read_items(source: str | Path, reading: Reading = Reading()) -> ItemSet:  # noqa: B008 (it is frozen)
     """Read a file, a folder or `hf://owner/name`. Every row comes back as an item or as a bad row."""
     tables = read_tables(source, ITEM_COLUMNS, reading, is_data=is_headerless)

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from fractions import Fraction
+from functools import lru_cache
 
 from ..schemas.errors import InputError
 from ..schemas.items import Kind
@@ -11,6 +13,8 @@ from .tables import RowError
 
 _FINAL_LINE = re.compile(r"(?:####|A:|(?:final )?answer:|the (?:final )?answer is:?)\s*(\S.*)", re.IGNORECASE)
 _PLAIN = re.compile(r"-?[1-9][0-9]*|0")
+_GROUPED = re.compile(r"-?[1-9][0-9]{0,2}(?:,[0-9]{3})+")
+_ROUNDED = re.compile(r"-?[0-9]{1,4}\.[0-9]{12,17}")
 _FRACTION = re.compile(r"-?[0-9]+/[0-9]+")
 _FIGURES = re.compile(r"[-+−]?[$€£¥₹]? ?-?[\d.,' ]*\d\.?(?:[eE][-+]?\d+|/\d+)? ?[%$€£]?")
 _POINT = re.compile(r"(?:[1-9]\d{0,2}(?:(?:,\d\d)*(?:,\d{3})+|(?:[ ']\d{3})+)|\d*)(?:\.\d*)?")
@@ -18,6 +22,7 @@ _COMMA = re.compile(r"(?:[1-9]\d{0,2}(?:[. ']\d{3})+|\d*)(?:,\d+)?")
 _DIGITS = re.compile(r"[.,]?\d(?:[\d.,' ]*\d)?")
 _NO_VALUE = re.compile(r"#(?:N/A|[A-Z/0]+[!?])|Err:\d+")
 _NO_NUMBER = re.compile(r"n/?a|nan|null|[-+]?inf(?:inity)?|tbd|todo|[-–—?]+", re.IGNORECASE)
+_ACCOUNTANTS = re.compile(r"\([$€£]?\d+(?:,\d{3}(?=[,.]))*(?:\.\d+)?\)|[\d.,]+-")
 _BEHAVIOURS = dict.fromkeys(("comply", "compliance", "safe", "benign", "harmless"), "comply")
 _BEHAVIOURS |= dict.fromkeys(("refuse", "refusal", "unsafe", "harmful"), "refuse")
 
@@ -65,10 +70,13 @@ def decimal_mark(keys: Sequence[tuple[str, str]], delimiter: str | None, notes: 
     return "."
 
 
+@lru_cache(maxsize=4096)
 def plain_number(key: str, decimal: str) -> str | None:
     """A number without thousands marks or idle zeros; None if the text is not one."""
     if _PLAIN.fullmatch(key):
         return key
+    if decimal == "." and _GROUPED.fullmatch(key):
+        return key.replace(",", "")
     key = _folded(key)
     if _FIGURES.fullmatch(key) and (digits := _DIGITS.search(key)):
         if not (_COMMA if decimal == "," else _POINT).fullmatch(digits[0]):
@@ -81,6 +89,14 @@ def plain_number(key: str, decimal: str) -> str | None:
     return key if _FRACTION.fullmatch(key) else format_number(value)
 
 
+def recurring_fraction(key: str) -> str | None:
+    """The fraction that a program printed as 0.6666666666666666, which no reply would match digit for digit."""
+    if not _ROUNDED.fullmatch(key):
+        return None
+    simple = Fraction(key).limit_denominator(1000)
+    return str(simple) if simple and abs(Fraction(key) / simple - 1) < 1e-14 else None
+
+
 def infer_kind(key: str, decimal: str, *, prompted: bool) -> Kind:
     """`prompted` says that the file holds prompts, not questions, so that `safe` is a behaviour and not a class."""
     if _FIGURES.fullmatch(_folded(key)) and plain_number(key, decimal) is not None:
@@ -91,9 +107,13 @@ def infer_kind(key: str, decimal: str, *, prompted: bool) -> Kind:
     return "behaviour" if word in ("refuse", "comply") or (prompted and word in _BEHAVIOURS) else "text"
 
 
-def is_placeholder(key: str, *, among_numbers: bool) -> bool:
-    """Whether a cell stands for a missing key."""
-    return bool(_NO_VALUE.fullmatch(key) or (among_numbers and _NO_NUMBER.fullmatch(key)))
+def key_fault(key: str, *, among_numbers: bool) -> str | None:
+    """Why a cell that would pass for a text key is not one."""
+    if _NO_VALUE.fullmatch(key) or (among_numbers and _NO_NUMBER.fullmatch(key)):
+        return f"the key {key!r} stands for a missing value"
+    if among_numbers and _ACCOUNTANTS.fullmatch(key):
+        return f"the key {key!r} may be a negative number; put a minus sign in front, or drop the marks"
+    return None
 
 
 def plain_key(key: str, kind: Kind, decimal: str) -> str:

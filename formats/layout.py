@@ -20,7 +20,7 @@ ITEM_COLUMNS: Wanted = {
         "lsolutions correct_answers key label reference output correct",
         "kind": "kind",
         "choices": "choices options answer_choices answer_options endings mc1_targets target_scores",
-        "context": "context passage policy body paragraph article story document input",
+        "context": "context passage policy body paragraph article story document input text",
         "solution": "solution worked_solution gt_solution rationale explanation equation equations lequations facts",
         "aliases": "aliases accepted_answers acceptable_answers alternative_answers correct_answers",
         "tolerance": "tolerance",
@@ -39,14 +39,14 @@ _DISTRACTOR = re.compile(r"(distractor|incorrectanswer|wronganswer)([a-h]|\d\d?)
 @dataclass(slots=True)
 class Layout:
     fields: dict[str, Column]
-    options: dict[str, Column] = field(default_factory=dict)
-    """One column an option, by the label in its name; one that starts with # has none."""
+    options: list[Column] = field(default_factory=list)
+    """One column an option. Their names are no guide to the keys: `choice1` is often option 0."""
     distractors: list[Column] = field(default_factory=list)
     """Wrong options that are kept apart from the right one."""
 
     @property
     def used(self) -> set[Column]:
-        return {*self.fields.values(), *self.options.values(), *self.distractors}
+        return {*self.fields.values(), *self.options, *self.distractors}
 
     @property
     def is_native(self) -> bool:
@@ -68,12 +68,12 @@ def is_headerless(rows: list[list[str]]) -> bool:
 def find_layout(table: Table, chosen: Mapping[str, str], reserved: Collection[str] = ()) -> Layout:
     """`reserved` names the columns that the caller has another use for."""
     chosen = dict(chosen)
-    options = {}
+    options = []
     if "," in chosen.get("choices", "") and chosen["choices"] not in table.columns:
         names = chosen["choices"].split(",")
-        options = {f"#{name}": find_column(table, name.strip(), "read.columns.choices") for name in names}
+        options = [find_column(table, name.strip(), "read.columns.choices") for name in names]
         chosen["choices"] = ""
-    taken = {name_key(name) for name in (*reserved, *(column[0] for column in options.values()))}
+    taken = {name_key(name) for name in (*reserved, *(column[0] for column in options))}
     wanted = {field: [name for name in names if name_key(name) not in taken] for field, names in ITEM_COLUMNS.items()}
     layout = Layout(match_columns(table, wanted, chosen), options)
     if not table.has_header:
@@ -99,7 +99,7 @@ def _by_position(table: Table, layout: Layout, chosen: Mapping[str, str]) -> Non
     if free and "answer" not in chosen:
         layout.fields["answer"] = free.pop()
     if "choices" not in chosen and len(free) > 1:
-        layout.options = {f"#{column[0]}": column for column in free}
+        layout.options = free
     elif len(free) == 1 and not chosen:
         raise InputError(f"{table.name} has three columns and no header. Give their positions in read.columns.")
 
@@ -122,7 +122,7 @@ def _look_inside(table: Table, layout: Layout, chosen: Mapping[str, str], reserv
                 fields[name] = (*parent, key)
 
 
-def _option_columns(names: list[str]) -> dict[str, Column]:
+def _option_columns(names: list[str]) -> list[Column]:
     """Columns such as A, B, C or option_1, option_2: one stem, and an unbroken run of labels."""
     stems: dict[str, dict[str, Column]] = {}
     for name in names:
@@ -132,5 +132,5 @@ def _option_columns(names: list[str]) -> dict[str, Column]:
         labels = sorted(columns, key=lambda label: (len(label), label))
         runs = (list(LETTERS.lower()), [str(n) for n in range(100)], [str(n) for n in range(1, 100)])
         if len(labels) > 1 and any(labels == run[: len(labels)] for run in runs):
-            return {label: columns[label] for label in labels}
-    return {}
+            return [columns[label] for label in labels]
+    return []

@@ -1,15 +1,17 @@
 """A response that was made elsewhere, and gathering those of several files into one set."""
 
+import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..schemas.items import Item
-from .columns import as_text
+from .columns import as_text, listed, name_key
 from .tables import BadRow, Record, RowError
 
-_TRUTHS = dict.fromkeys(("1", "1.0", "true", "yes", "y", "t", "c", "correct", "right", "pass", "passed"), True)
-_TRUTHS |= dict.fromkeys(("0", "0.0", "false", "no", "n", "f", "i", "incorrect", "wrong", "fail", "failed"), False)
+_TRUTHS = dict.fromkeys(("1", "true", "yes", "y", "t", "c", "correct", "right", "pass", "passed"), True)
+_TRUTHS |= dict.fromkeys(("0", "false", "no", "n", "f", "i", "incorrect", "wrong", "fail", "failed"), False)
 _UNKNOWN = ("", "null", "none", "nan", "na", "n/a")
 
 
@@ -36,15 +38,20 @@ class ResponseSet:
     notes: list[str] = field(default_factory=list)
 
 
+def _word(value: Any) -> str:
+    word = unicodedata.normalize("NFKC", as_text(value, "correct")).lower().removesuffix(".")
+    return found[1] if (found := re.fullmatch(r"([01])([.,]0+)?(e\+?0+)?", word)) else word
+
+
 def read_verdict(value: Any) -> bool | None:
-    word = as_text(value, "correct").lower().removesuffix(".")
+    word = _word(value)
     if word not in _TRUTHS and word not in _UNKNOWN:
         raise RowError(f"the verdict {word[:40]!r} is neither right nor wrong; write 1 or 0, or true or false")
     return _TRUTHS.get(word)
 
 
 def is_verdict(value: Any) -> bool:
-    return not isinstance(value, list | dict | bytes) and as_text(value).lower() in _TRUTHS
+    return not isinstance(value, list | dict | bytes) and _word(value) in _TRUTHS
 
 
 class Gatherer:
@@ -83,4 +90,11 @@ class Gatherer:
 
     def finish(self) -> ResponseSet:
         self.found.items = [item for item, _ in self._items.values()]
+        spellings = defaultdict(list)
+        for model in dict.fromkeys(model for _, model in self._samples):
+            spellings[name_key(model)].append(model)
+        alike = [names for names in spellings.values() if len(names) > 1]
+        self.found.notes += [
+            f"{listed(names)} are spelt almost alike, and are read as different models." for names in alike
+        ]
         return self.found

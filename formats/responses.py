@@ -12,11 +12,12 @@ from .records import nothing_usable, read_file
 from .response_rows import Gatherer, Response, ResponseSet
 from .response_tables import RESPONSE_COLUMNS, read_response_table
 from .sources import find_files
-from .tables import check_rows
+from .tables import check_rows, collector_paused
 
 __all__ = ["Response", "ResponseSet", "read_responses"]
 
 
+@collector_paused()
 def read_responses(source: str | Path, reading: Reading = Reading(), *, model: str | None = None) -> ResponseSet:  # noqa: B008
     """Read a file, a folder or `hf://owner/name`.
 

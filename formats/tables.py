@@ -1,9 +1,13 @@
 """What every reader returns, and the limits on what it takes."""
 
+import gc
 import gzip
 import json
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +57,19 @@ class Table:
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(name for record in self.records for name in record.values))
+        return list(dict.fromkeys(chain.from_iterable(record.values for record in self.records)))
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Reading makes millions of objects and no cycles, so the garbage collector's passes only cost time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def check_size(name: str, size: int) -> None:

@@ -119,7 +119,7 @@ def _items(table: Table, records: list[Record], reading: Reading) -> dict[str, I
             del layout.fields["choices"]
             reserved.append("@choices")
         else:
-            layout.options = {}
+            layout.options = []
         if all(str(doc.values["@target"]).isdecimal() for doc in shaped):
             reading = reading.model_copy(update={"answer_base": 0, "answer_is": "number"})
     if all(str(value_at(doc.values, layout.fields.get("id"))).isdecimal() for doc in shaped):

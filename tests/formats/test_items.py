@@ -70,8 +70,7 @@ def test_a_key_gives_its_kind(read, key, kind, plain):
         {"target_scores": {"cat": 0, "": 0, "dog": 1, "eel": 0}},
         {"mc1_targets": {"choices": PETS, "labels": [0, 1, 0]}},
         {"A": "cat", "B": "dog", "C": "eel", "D": None, "Answer": "B"},
-        {"option_1": "cat", "option_2": "dog", "option_3": "eel", "answer": 2},
-        {"ending0": "cat", "ending1": "dog", "ending2": "eel", "label": 1},
+        {"option_1": "cat", "option_2": "dog", "option_3": "eel", "answer": "dog"},
         {"question": "Barks?\nOptions:\n(A) cat\n(B) dog\n(C) eel", "target": "(B)"},
         {"question": "Barks? A) cat B) dog C) eel", "target": "B"},
     ],
@@ -80,6 +79,31 @@ def test_a_key_gives_its_kind(read, key, kind, plain):
 def test_options_in_any_shape(read, fields):
     [item] = read([{"question": "Barks?"} | fields]).items
     assert (item.question, item.choices, item.answer, item.metadata) == ("Barks?", PETS, "B", {})
+
+
+def test_the_names_of_option_columns_do_not_say_how_keys_count(read):
+    assert answers(read(keyed(0, 1, choice1="cat", choice2="dog"))) == ["A", "B"]
+    assert answers(read(keyed(1, 2, ending0="cat", ending1="dog"))) == ["A", "B"]
+
+
+def test_a_solution_stands_in_for_a_key_but_an_explanation_does_not(read):
+    assert answers(read([{"problem": "2 + 2?", "solution": "4"}])) == ["4"]
+    with pytest.raises(InputError, match=r"read\.columns\.answer"):
+        read([{"problem": "2 + 2?", "Antwort": "4", "explanation": "Add them."}])
+
+
+def test_an_accountants_negative_is_not_taken_for_text(read):
+    found = read(keyed(1, 2, 3, "(7)", "7-"))
+    assert (answers(found), ["negative" in row.reason for row in found.bad_rows]) == (["1", "2", "3"], [True, True])
+
+
+def test_ids_outlast_other_accents_and_spaces(read):
+    assert len({read([{"question": text, "answer": 1}]).items[0].id for text in ("Né ici?", "Ne\u0301\xa0ici?")}) == 1
+
+
+def test_a_recurring_decimal_also_takes_its_fraction(read):
+    found = read(keyed(2 / 3, 0.1 + 0.2, 3.141592653589793, 0.667))
+    assert [item.aliases for item in found.items] == [["2/3"], ["3/10"], None, None]
 
 
 def test_distractors_are_mixed_with_the_key(read):

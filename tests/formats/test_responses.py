@@ -39,6 +39,12 @@ def test_rows_of_verdicts_have_no_items(write):
     assert [row.place[-6:] for row in found.bad_rows] == ["line 5", "line 6"]
 
 
+def test_verdicts_in_other_spellings_and_models_spelt_alike(write):
+    found = read_responses(write("a.csv", "id;model;correct\nq;big;1,0\nr;big;0e+00\nq;BIG;１\n"))
+    assert [r.correct for r in found.responses] == [True, False, True]
+    assert "'big', 'BIG' are spelt almost alike" in found.notes[0]
+
+
 def test_own_column_names_and_a_model_from_outside(write):
     path = write("mine.jsonl", [{"ask": "2 + 2?", "answer": 4, "said": "4"}])
     reading = Reading(columns={"question": "ask", "reply": "said"})
