@@ -32,7 +32,19 @@ class Pair:
 
 
 def collusion(record: Record) -> list[Pair]:
-    """Tests each pair that met, both ways together and each way alone, with a Bonferroni correction."""
+    """Every pair that met. The worst is taken out before the rest are tested again, as it distorts their baselines."""
+    flagged: list[Pair] = []
+    while True:
+        pairs = _test_pairs(record)
+        worst = max((pair for pair in pairs if pair.flagged), key=lambda pair: abs(pair.z), default=None)
+        if worst is None:
+            return flagged + pairs
+        flagged.append(worst)
+        record = record.apart(worst.first, worst.second)
+
+
+def _test_pairs(record: Record) -> list[Pair]:
+    """Both ways together and each way alone, with a Bonferroni correction."""
     shift, errors = _surprises(recalibrated(record))
     z = shift / errors
     met = [(i, j) for i, j in combinations(range(len(record.players)), 2) if not np.isnan(z[i, j] + z[j, i])]

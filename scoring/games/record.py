@@ -42,3 +42,9 @@ class Record:
         columns = {field.name: getattr(self, field.name)[kept] for field in fields(self) if field.name != "players"}
         columns["chance"][:, absent] = np.nan
         return replace(self, **columns)
+
+    def apart(self, first: str, second: str) -> Self:
+        """Less two players' answers to each other's challenges."""
+        i, j, chance = self.players.index(first), self.players.index(second), self.chance.copy()
+        chance[self.proposer == i, j] = chance[self.proposer == j, i] = np.nan
+        return replace(self, chance=chance)

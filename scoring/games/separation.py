@@ -39,12 +39,10 @@ def earnings(record: Record, set_aside: Collection[str] = (), colluders: Sequenc
 
     A colluder's answers to its partner are void if they were too good, and stand if they were thrown.
     """
-    size, chance, charges = len(record.players), record.chance.copy(), mutual_charges(record)
+    size, charges = len(record.players), mutual_charges(record)
     for pair in colluders:
-        i, j = record.players.index(pair.first), record.players.index(pair.second)
         if pair.shift > 0:
-            chance[record.proposer == i, j] = chance[record.proposer == j, i] = np.nan
-    record = replace(record, chance=chance)
+            record = record.apart(pair.first, pair.second)
     forfeits = np.isin(
         record.players, [*set_aside, *(name for pair in colluders for name in (pair.first, pair.second))]
     )
