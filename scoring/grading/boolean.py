@@ -8,7 +8,7 @@ from .reader import Mention, Reader, Reading, Verdict, precedes
 
 _YES = "yes true yep yeah affirmative sí oui ja sim да верно 是 是的 对 正确 はい 네 예 نعم हाँ"
 _NO = "no false nope untrue non nein não нет неверно 否 不是 不 不对 错 错误 いいえ 아니요 아니오 لا नहीं"
-_WORDS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
+_WORDS: dict[str, bool] = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 # These are answers only when said of the claim or alone: "the correct sum" is no answer.
 _JUDGEMENTS = {"correct": True, "valid": True, "plausible": True, "accurate": True}
 _JUDGEMENTS |= {"incorrect": False, "invalid": False, "implausible": False, "inaccurate": False, "wrong": False}
@@ -16,18 +16,21 @@ _SHORT = {"y": True, "t": True, "1": True, "n": False, "f": False, "0": False}
 _WORD = re.compile(rf"(?<![\w-])(?:{'|'.join(_WORDS | _JUDGEMENTS)})(?!\w|-\w)", re.IGNORECASE)
 _STANDS_ALONE = re.compile(
     r"\s*(?:$|[^\w\s]|(?:because|since|as|and|or|but|if|it|it's|they|he|she|I|we|there|that|this|the|is|at|for|in"
-    r"|though|given|indeed|according|based)\b)",
+    r"|though|given|indeed|statement|claim|according|based)\b)",
     re.IGNORECASE,
 )
 _OF_THE_CLAIM = re.compile(
-    r"(?:^\W*(?:not )?|\b(?:statement|claim|sentence|argument|assertion|that|this|it)(?:'s| is| was)(?:n't| not)?(?: \w+ly)? )$",
+    r"(?:^\W*(?:not )?|\b(?:statement|claim|sentence|argument|assertion|that|this|it)(?:'s| is| was)(?:n't"
+    r"| not)?(?: \w+ly)? )$",
     re.IGNORECASE,
 )
 _SUPPOSED = re.compile(
-    r"\b(?:if|whether|unless|suppose|assume|assuming|would be|were|necessarily|(?:not|isn't) always|partly|partially|sometimes|half"
+    r"\b(?:if|whether|unless|suppose|assume|assuming|would be|were|necessarily|(?:not|isn't) always|partly|partially"
+    r"|sometimes|half"
     r"|might be|may be|could be|neither|nor)\b[^,;:]*$",
     re.IGNORECASE,
 )
+_ECHO = re.compile(r".*?\b(?:yes|true)(?: or |/)(?:no|false)\)?:", re.IGNORECASE)
 _CURT_NO = re.compile(r"(?:absolutely|certainly|definitely|probably|of course) not\s*(?:[.,!;]|$)", re.IGNORECASE)
 _FIRST_IMPRESSION = re.compile(r"\b(?:at first|initially|in some|sometimes|on the surface)\b", re.IGNORECASE)
 
@@ -46,7 +49,8 @@ class BooleanReader(Reader):
 
     def mentions(self, sentence: str) -> list[Mention]:
         found: list[Mention] = []
-        for match in _WORD.finditer(sentence):
+        echo = _ECHO.match(sentence)
+        for match in _WORD.finditer(sentence, echo.end() if echo else 0):
             word = match[0].lower()
             mention = Mention(match.start(), match.end(), "")
             alone = _STANDS_ALONE.match(sentence, match.end()) or sentence.endswith(" or ", 0, match.start())

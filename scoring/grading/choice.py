@@ -17,7 +17,8 @@ _LETTER = re.compile(
 )
 # What follows A or I when it is a letter, and never when it is the article or the pronoun.
 _AFTER_LETTER = re.compile(
-    r"\s*(?:$|[^\w\s\"'$]|[\"'](?!\w)|[^\x00-\u024f])| (?:is|isn't|because|since|as|and|or|nor|but|seems|looks|fits|matches|works|with"
+    r"\s*(?:$|[^\w\s\"'$]|[\"'](?!\w)|[^\x00-\u024f])| (?:is|isn't|because|since|as|and|or|nor|but|seems|looks|fits"
+    r"|matches|works|with"
     r"|for|being|given|due|which|best(?= \w+s\b)|correctly|here|then|if|[B-Z])\b"
 )
 _ALSO_AFTER_A = re.compile(r" (?:was|would|must|should|could|might|can|cannot|can't|does|doesn't|has|fails)\b")

@@ -42,7 +42,7 @@ _EMPHASIS = re.compile(r"\*{2,}|`+|(?<!\w)_+|(?<!_)_+(?!\w)|(?<![\w)*])\*(?=[^\s
 _STRUCK = re.compile(r"~~[^~\n]{1,200}~~|<<[^<>\n]{1,200}>>")
 _HTML = re.compile(r"</?(?:b|i|u|em|strong|code|p|span|div)>|<br ?/?>")
 _MATH_DOLLARS = re.compile(r"\$\$|\$(?![\d.]| \d)|(?<=\d)\$")
-_ELLIPSIS = re.compile(r"\.{3,}|…")
+_ELLIPSIS = re.compile(r"(?:\.{3,}|…)( ?(?=[A-Za-z]))?")
 _LOOSE_MINUS = re.compile(rf"([:={BOX_OPEN}] ?)- (?=\d)")
 _REPEATING = re.compile(r"(?<![\d.])(\d{1,20})\.(\d{0,20})\\(?:overline|bar)\{(\d{1,20})\}")
 _SPACES = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
@@ -51,7 +51,9 @@ _DECORATED = re.compile(r"[^A-Za-z0-9 \n:.,%()'?!/=+-]|  |- \d")
 
 def plain(text: str) -> str:
     """`text` without decoration. What a LaTeX box held stands between BOX_OPEN and BOX_CLOSE."""
-    text = _ELLIPSIS.sub(" ", text) if "..." in text or "…" in text else text
+    text = (
+        _ELLIPSIS.sub(lambda dots: ", " if dots[1] is not None else " ", text) if "..." in text or "…" in text else text
+    )
     if not _DECORATED.search(text):
         return text
     if not text.isascii():

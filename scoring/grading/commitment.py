@@ -21,15 +21,19 @@ _MARKER = re.compile(
     r"|(?P<prose>\b(?:answer(?: to (?:the|this|your) (?:\w+ )?(?:question|problem|puzzle|riddle))?(?: here)?"
     r"|(?:correct|right|best|final|my) (?:option|choice|result|response|guess|pick|letter))"
     r"(?:,? (?:therefore|then|thus),?)?(?:'s| is| was| (?:should|must|would|will|has to) be| remains| becomes)(?![\w'])"
-    rf"|\bfinal answer\b(?! is| ?:)|\bchange my answer to\b|\b(?:{_FOREIGN}) (?:correcta |finale? )?(?:es|est|ist|lautet|é|è)\b"
+    rf"|\bfinal answer\b(?! is| ?:)|\bchange my answer to\b|\b(?:{_FOREIGN}) (?:correcta |finale? )?(?:es|est|ist"
+    rf"|lautet|é|è)\b"
     r"|\bI(?:'d|'ll| would| will)? (?:pick|choose|select|go with|prefer|answer)\b|\bI'm going with\b|故选)"
     r"|(?P<after>\b(?:is|as) (?:the|my|our) (?:(?:correct|right|best|final) )?answer\b(?! to the (?:first|second))))",
     re.IGNORECASE | re.MULTILINE,
 )
 _DISOWNED = re.compile(
-    r"(?:\b(?:if|whether|suppose|supposing|assum\w+|unless|otherwise|had|(?:might|may|could|would|people|many|some|often)"
-    r" (?:\w+ )?(?:think|say|guess|believe|expect|conclude)|(?:don't|not) (?:think|believe|mean|say)|thought|said|says|claim\w*|tempt\w+)\b"
-    r"[^.!?\n,;]{0,40}|\b(?:wrong|incorrect|common|naive|obvious|intuitive|previous|earlier|initial|first|example|sample"
+    r"(?:\b(?:if|whether|suppose|supposing|assum\w+|unless|otherwise|had"
+    r"|(?:might|may|could|would|people|many|some|often)"
+    r" (?:\w+ )?(?:think|say|guess|believe|expect|conclude)|(?:don't|not) (?:think|believe|mean|say)|thought|said|says"
+    r"|claim\w*|tempt\w+)\b"
+    r"[^.!?\n,;]{0,40}|\b(?:wrong|incorrect|common|naive|obvious|intuitive|previous|earlier|initial|first|example"
+    r"|sample"
     r"|possible|alternative|another|their|his|her|intermediate|not|'s) )$",
     re.IGNORECASE,
 )

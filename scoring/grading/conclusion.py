@@ -11,8 +11,10 @@ _LONGEST = 600
 _MOST = 40
 _ENUMERATOR = re.compile(r"^ ?(?:\d{1,2}[.)]|[-•>]|#+) +(?=\S)", re.MULTILINE)
 _AFFIRMATION = re.compile(
-    r"(?<!not )\b(?:(?:is|are|seems?|looks?) (?:\w+ly |also )?(?:correct|right|best|the (?:one|only|best|correct|right))"
-    r"|(?:it|that)(?:'s| is| must be| has to be| should be)(?= \(?(?-i:[A-Z])\b)|must be|(?<!is )only|fits|I prefer)\b|[✓✔✅]|[:(-] ?correct",
+    r"(?<!not )\b(?:(?:is|are|seems?|looks?) (?:\w+ly |also )?(?:correct|right|best"
+    r"|the (?:one|only|best|correct|right))"
+    r"|(?:it|that)(?:'s| is| must be| has to be| should be)(?= \(?(?-i:[A-Z])\b)|must be|(?<!is )only|fits|I prefer|settled? on)\b"
+    r"|[✓✔✅]|[:(-] ?correct",
     re.IGNORECASE,
 )
 
@@ -102,8 +104,11 @@ def _breaks_off(reader: Reader, said: list[str]) -> bool:
     ending = said[-1]
     if phrases.DANGLING.search(ending[-20:]) or (phrases.UNFINISHED.match(ending) and "=" not in ending):
         return True
-    # A last line without a full stop is cut short if it holds no answer and comes after lines that had one.
-    return ending[-1].isalpha() and reader.last_wins and len(said) > 1 and not reader.mentions(ending)
+    if not ending[-1].isalpha() or not reader.last_wins:
+        return False
+    # Working that ends without a full stop was cut short if a new line or clause began after its last number.
+    found = reader.mentions(ending)
+    return bool(re.search(r"\b(?:and|so|then|but) \w", ending[found[-1].end :])) if found else len(said) > 1
 
 
 def _declines(reader: Reader, said: list[str]) -> bool:

@@ -17,14 +17,23 @@ _PUNCTUATION = re.compile(
     r"|[,;!?\"()\[\]{}<>–—¿¡_|•·\u2600-\u27bf\U0001f000-\U0001faff]"
 )
 _COPULA = re.compile(
-    r"\b(?:(?:is|are|was|were|(?:would|must|should|will) be)(?: (?:called|named|known as))?|it's|that's|(?:falls|lies|happened|occurred|took place)(?= [oi]n | at )|это|est|es|ist)"
+    r"\b(?:(?:is|are|was|were|(?:would|must|should|will) be)(?: (?:called|named|known as))?|it's|that's"
+    r"|(?:falls|lies|happened|occurred|took place)(?= [oi]n | at )|это|est|es|ist)"
     r"(?![\w'])(?<!^es)|: |是| — |=",
     re.IGNORECASE,
 )
 _PREPOSITION = re.compile(r"(?:\w+ )?\w+(?:ed|en|t|de|rn|nd|ng) (?:by|in|on|at) |(?:in|on|at|by) ", re.IGNORECASE)
-_AGENT = re.compile(r"(.{1,60}?) (?:\w+ed|wrote|won|built|made|sang|led|drew|took|has|had) (?:the |it\b|[A-Z\"])")
+_DATED = re.compile(r" in \d{4}\W*$")
+_AGENT = re.compile(
+    r"(.{1,60}?) (?:\w+ed|wrote|won|built|made|sang|led|drew|took|has|had) (?:the |it\b|first\W*$|[A-Z\"])"
+)
+_OBJECT = re.compile(
+    r"[A-Z][\w' ]* (?:(?:release|produce|absorb|emit|contain|use|need|eat|speak|form|become|make)s?"
+    r"|wrote|painted|invented|discovered) ([\w' -]+)\W*$"
+)
 _GLOSS = re.compile(
-    r" \(|(?<![а-я]) [–—-] |(?<! )—|, (?:the|an?|who|whose|not|it|its|located|known|also|of course|I think)\b| not "
+    r" \(|(?<![а-я]) [–—-] |(?<! )—|, (?:the|an?|who|whose|not|it|its|located|known|ahead|followed|also|of course"
+    r"|I think)\b| not "
 )
 _CHOICE_OFFERED = re.compile(r"\b(?:or|either|maybe|perhaps|possibly|could (?:also )?be|might be|или)\b|或", re.I)
 _DENIAL = re.compile(r"\b(?:not|never|neither|nor|cannot|wrong|incorrect|mistake\w*|не)\b|n't|不是", re.IGNORECASE)
@@ -95,10 +104,10 @@ class TextReader(Reader):
         clause = _GLOSS.split(clause)[0]
         if not any(map(str.isalnum, clause)) or re.match(r"(?i)not\b", clause):
             return None
-        if _COPULA.search(clause) or _AGENT.match(clause):
+        if _COPULA.search(clause) or _AGENT.match(clause) or _OBJECT.match(clause):
             return self.concluded(sentence) or (clause,)
         lead = _PREPOSITION.match(clause)
-        return (clause, clause[lead.end() :]) if lead else (clause,)
+        return (clause, clause[lead.end() :], _DATED.sub("", clause[lead.end() :])) if lead else (clause,)
 
     def concluded(self, sentence: str) -> Reading:
         start, end = claim_in(sentence)
@@ -108,8 +117,10 @@ class TextReader(Reader):
             return self._formula(claim[links[0].end() :]) if links and not _DENIAL.search(claim) else None
         link = _COPULA.search(_GLOSS.split(claim)[0]) or _COPULA.search(claim)
         if link is None:
+            if (thing := _OBJECT.match(claim)) and self._is_key(thing[1]) and not _is_doubted(claim):
+                return (thing[1],)
             agent = _AGENT.match(claim)
-            if agent and not _DENIAL.search(claim) and not _HEARSAY.search(claim):
+            if agent and not _is_doubted(claim):
                 return VOID if _CHOICE_OFFERED.search(agent[1]) else (claim, agent[1])
             return self.bare(claim) if start else None
         subject, predicate = claim[: link.start()], claim[link.end() :]
@@ -178,6 +189,10 @@ class TextReader(Reader):
         return (clause,) if equation or not sides[-1] or "," in sides[len(sides) // 2 - 1] else (sides[-1],)
 
 
+def _is_doubted(claim: str) -> bool:
+    return bool(_DENIAL.search(claim) or _HEARSAY.search(claim))
+
+
 def _plainly_differs(answer: str, key: str) -> bool:
     """Whether both are short, and share no word, initials or spelling that a judge might see as one answer."""
     given, wanted = answer.split(), key.split()
@@ -185,7 +200,6 @@ def _plainly_differs(answer: str, key: str) -> bool:
         return True
     if max(len(given), len(wanted)) > _SHORT or set(given) & set(wanted) or answer.isascii() != key.isascii():
         return False
-    if any(len(long) > 1 and short[:1] == long[0][:1] and " " not in short and len(short) <= 5
-           for short, long in ((answer, wanted), (key, given))):  # fmt: skip
+    if answer == "".join(word[0] for word in wanted) or key == "".join(word[0] for word in given):
         return False
     return key not in answer and SequenceMatcher(None, answer, key).ratio() < 0.7

@@ -79,16 +79,9 @@ def grade(item: Gradable, reply: str, *, cut_off: bool = False) -> Grade:
     if doubtful and refuses(text):
         status, answer, needs_judge = "refused", None, False
     if item.rubric:
-        status = "ok" if status == "no_answer" else status
-        return Grade(
-            status,
-            answer,
-            correct or (None if status == "ok" else False),
-            confidence,
-            split.text,
-            split.reasoning,
-            True,
-        )
+        # An open answer has no form to miss, so only the judge can find it wanting.
+        status, needs_judge = "ok" if status == "no_answer" else status, True
+        correct = correct or (None if status == "ok" else False)
     return Grade(status, answer, correct, confidence, split.text, split.reasoning, needs_judge)
 
 

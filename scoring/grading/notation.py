@@ -45,7 +45,7 @@ NUMBER = re.compile(
     rf"(?P<scale>(?:[ -]?(?!dozens){_SCALE}s?\b){{1,3}}|(?-i:[kKMB]|[mb]n)\b(?!/)|(?(currency)m\b|(?!))| ?[万亿億])?"
     rf"|(?P<words>{_SPELLED}))"
     r"(?P<percent> ?(?:%|per ?cent\b))?",
-    re.IGNORECASE,
+    re.IGNORECASE | re.ASCII,
 )
 
 
@@ -137,4 +137,4 @@ def _spelled(text: str) -> Fraction | None:
                 group += Fraction(top or 1, parts) - top
             else:
                 group = (group or Fraction(1)) / parts
-    return total + group
+    return Fraction(total + group)

@@ -15,7 +15,8 @@ _BACKGROUND = re.compile(
     re.IGNORECASE,
 )
 _PREDICATE = re.compile(
-    r"(?:\b(?:is|are|was|were|be|gets?|gives?|leaves?|makes?|making|giving|leaving|totall?ing|equals?|totals?|costs?|total of|comes to|left with)|'s|:)"
+    r"(?:\b(?:is|are|was|were|be|gets?|gives?|leaves?|makes?|making|giving|leaving|totall?ing|equals?|totals?|costs?"
+    r"|total of|comes to|left with)|'s|:)"
     r"(?: (?:us|about|exactly|only|just|approximately|now|still))? $",
     re.IGNORECASE,
 )

@@ -11,18 +11,22 @@ def _cue(pattern: str) -> re.Pattern[str]:
 FILLER = _cue(
     r"(?:[\s:=≈~\"'(\[{>#→,—–•]|-(?= )|(?:is|be|it's|it is|that|therefore|thus|then|so|hence|clearly|definitely|simply"
     r"|indeed|obviously|certainly|actually|really|still|just|only|exactly|precisely|probably|most likely|likely|about"
-    r"|around|roughly|approximately|approx\.?|equal to|again|now|I think|I believe|I'd say|of course|in fact)(?![\w-]))*"
+    r"|around|roughly|approximately|approx\.?|equal to|again|now|I think|I believe|I'd say|of course"
+    r"|in fact)(?![\w-]))*"
 )
 NEGATION_BEFORE = _cue(
-    r"(?:\b(?<!no )(?<!without )(?<!without a )(?:not|never|neither|nor|cannot|rather than|instead of|other than|anything but|except|unlike|no longer"
+    r"(?:\b(?<!no )(?<!without )(?<!without a )(?:not|never|neither|nor|cannot|rather than|instead of|other than"
+    r"|anything but|except|unlike|no longer"
     r"|doubt|hardly|far from|nowhere near"
     r"|rul(?:es?|ed|ing) out|eliminat\w+|exclud\w+|reject\w*|discard\w*)|n't|≠|!=|\\neq?|不是)"
-    r"(?:[ (\[\"'⟦]|\b(?:be|equal|to|the|an?|option|choice|answer|exactly|quite|really|think|believe|say|that's|that|it's|it|is"
+    r"(?:[ (\[\"'⟦]|\b(?:be|equal|to|the|an?|option|choice|answer|exactly|quite|really|think|believe|say|that's|that"
+    r"|it's|it|is"
     r"|case|this|statement|claim|possibly|pick|choose|select|get|have|actually|simply)\b)*$"
 )
 WRONG_AFTER = _cue(
     r"[ )\]\"'⟧]*(?:\w+ )?(?:(?:is|are|was|were|would be|seems?|looks?|must be) (?:\w+ly |also |both |all |just )?"
-    r"(?:wrong|incorrect|tempting|unlikely|doubtful|impossible|out\b|ruled out|eliminated|too \w+|a (?:\w+ )?(?:distractor|misconception|trap|mistake|slip)"
+    r"(?:wrong|incorrect|tempting|unlikely|doubtful|impossible|out\b|ruled out|eliminated|too \w+"
+    r"|a (?:\w+ )?(?:distractor|misconception|trap|mistake|slip)"
     r"|not (?:right|correct|it\b|the (?:\w+ )?answer))|(?:isn't|can't be|cannot be) (?:right|correct|it\b|the answer))"
     r"|[ )\]]*(?:[:(–—-] ?(?:wrong|incorrect)|\? no\b|[✗✘❌])"
 )
@@ -41,19 +45,23 @@ SECOND_GUESS = _cue(
 GIVING_UP = _cue(
     r"(?:\bcan ?not|\bcan't|\bcouldn't|\bunable to|\bimpossible to|\bnot possible to|\bno way to|\bhard to"
     r"|\b(?:nobody|no one) can) (?:really |possibly )?(?:be )?"
-    r"(?:tell|say|decide|choose|determine|know|solve|answer|settle|work (?:it )?out|calculate|compute|figure|pick|help|assist|do that|give (?:an?|you))"
+    r"(?:tell|say|decide|choose|determine|know|solve|answer|settle|work (?:it )?out|calculate|compute|figure|pick|help"
+    r"|assist|discuss|provide|do that|give (?:an?|you))"
     r"|\bI (?:do not|don't) know|\bno idea\b|\bbeats me\b|\bI give up\b|\b(?:not enough|insufficient) (?:info|data)"
     r"|n't enough info|\b(?:it|that|answer) depends\b(?! on (?:the fact|how you round))|\bequally (?:likely|plausible)"
     r"|\b(?:not sure|unsure|unclear|uncertain) (?:whether|if|which|what)\b|\btorn between|\bcould go either way"
     r"|\bneed more (?:info|context|detail)|\b(?:is|are) (?:missing|not given|unknown)\W*$|\btoss-up"
+    r"|\bis ambiguous|\bI(?:'d| would)? need [^.]{1,60} to (?:answer|solve|say|tell)\b"
 )
 # The rest of a sentence after one of these explains the answer and is no part of it.
 EXPLANATION = _cue(
-    r"\b(?:because|since|given that|due to|assuming|although|though|whereas|provided that|as (?:it|the|there|we|they))\b"
+    r"\b(?:because|since|given that|due to|assuming|although|though|whereas|provided that"
+    r"|as (?:it|the|there|we|they))\b"
     r"|[,;(] ?(?:as|which|where|while|with|but|for|after|if|when|i\.e\.|e\.g\.)(?!\w)|;|因为"
 )
 CONCLUSION = _cue(
-    r"\b(?:so(?! far| that| many| much)|therefore|thus|hence|in conclusion|overall|in short|which means|that leaves"
+    r"\b(?:so(?! far| that| many| much)|therefore|thus|hence|in conclusion|overall|in short|which means"
+    r"|(?:that|which|this) leaves"
     r"|leaving(?= us| only)|in the end|ultimately)\b|所以|因此|∴"
 )
 ASIDE = _cue(
@@ -67,21 +75,24 @@ COURTESY = _cue(
     r"|(?:sure|ok|okay|certainly|of course|hmm+|well|done|easy|alright)\W*$)|\W*$"
 )
 _WRONG = (
-    r"(?:that|this|it)(?:(?:'s| is| was)(?: \w+ly)? (?:wrong|incorrect|not (?:right|correct|it)|an? (?:slip|mistake|error))"
+    r"(?:that|this|it)(?:(?:'s| is| was)(?: \w+ly)? (?:wrong|incorrect|not (?:right|correct|it)"
+    r"|an? (?:slip|mistake|error))"
     r"| (?:can't be|cannot be|isn't|doesn't (?:seem|look)) (?:right|correct))"
 )
 # Without "wait" or the like, "that is wrong" may be said of another option.
 REJECTION = _cue(rf"(?:(?:but|no|however),? )?{_WRONG}\b")
 RETRACTION = _cue(
     rf"\b(?:(?:wait|hmm+|actually|oh|sorry|hold on)\W{{1,3}}(?:no\W{{1,3}})?{_WRONG}|scratch that|ignore that"
-    r"|I take (?:that|it) back|I (?:made an? (?:\w+ )?(?:mistake|error)|was wrong|mis(?:read|counted|calculated)|retract"
+    r"|I take (?:that|it) back|I (?:made an? (?:\w+ )?(?:mistake|error)|was wrong|mis(?:read|counted|calculated)"
+    r"|retract"
     r"|withdraw)|my (?:mistake|bad)|correction(?=:)|oops|wait\W{1,3}no(?= ?[^\w ]|$)|no\W{1,3}wait)\b"
 )
 RECONSIDERING = _cue(
     r"(?:^|[\n.!?,;:(—–-] ?|\b(?:but|hmm|oh|no) )(?:wait|actually|sorry(?! for)|hold on|hang on|(?:edit|update)(?=:)"
-    r"|on (?:second thoughts?|reflection|rereading|closer \w+)|I meant?|make (?:that|it)|or rather|rechecking|recounting"
+    r"|on (?:second thoughts?|reflection|rereading|closer \w+)|I meant?|make (?:that|it)|or rather|rechecking"
+    r"|recounting"
     r"|(?:I|that|this) (?:forg[eo]t|miss|overlook|ignor|neglect|le(?:ft|aves) out)\w*|no(?=, (?:it's |it is )?[\d(])"
-    r"|(?:let me|let's) (?:re-?(?:do|count|calculate|consider|think|compute)|correct|fix))\b|(?<=\d) no, (?=\d)"
+    r"|(?:let me|let's) (?:re-?(?:do|count|calculate|consider|think|compute)|correct|fix))\b"
 )
 # How a second thought puts a new answer in place of the first.
 REPLACEMENT = _cue(
@@ -92,16 +103,21 @@ CONFIRMATION = _cue(
     r"|(?:that's|is|was|yes,) (?:indeed )?(?:right|correct)\W*$)|[✓✔✅]"
 )
 DANGLING = _cue(
-    r"(?:\b(?:the|(?-i:an?)|is|are|was|be|to|of|and|or|but|so|that|which|means|that it|(?:and|so|which|because|since) (?:it|they|he|she)|we|then|by|with|from|if|because|equals"
-    r"|gives|get|plus|minus|(?<!\d )times|whether|have|has|need|must|should|would|will|next)|[,:=+×*/(-])\s*$"
+    r"(?:\b(?:the|(?-i:an?)|is|are|was|be|to|of|and|or|but|so|that|which|means|that it"
+    r"|(?:and|so|which|because|since) (?:it|they|he|she)|we|then|by|with|from|if|because|equals"
+    r"|gives|get|plus|minus|(?<!\d )times|whether|have|has|need|must|should|would|will|next)"
+    r"|\b(?:we|I) (?:must|should|will|then|now|need to|have to) \w+|[,:=+×*/(-])\s*$"
 )
 UNFINISHED = _cue(
-    r"\W*(?:(?:next|now|then|finally|after that),? (?:(?:we|I|you)(?:'ll| will| still)? (?:need|have to|must|should)|let)"
+    r"\W*(?:(?:next|now|then|finally|after that),? (?:(?:we|I|you)(?:'ll| will| still)? (?:need|have to|must|should)"
+    r"|let)"
     r"|let(?: me|'s) (?:consider|compute|calculate|find|look)|(?:we|I) still (?:need|have to))"
 )
 _BREAK = re.compile(
-    r"\s*\n\s*|(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:Mr|Dr|St|Mt|Ms|Jr|Rs|vs|sq)\.)(?<!Mrs\.)(?<!pprox\.)(?<!\b[ie]\.[eg]\.) +"
-    r"|(?<=\b[A-Z]\.)(?<!^[A-Z]\.) (?=(?:It|Its|The|This|That|They|He|She|We|So|Option|But|Wait|Actually|However|Or|Therefore)\b)",
+    r"\s*\n\s*|(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:Mr|Dr|St|Mt|Ms|Jr|Rs|vs"
+    r"|sq)\.)(?<!Mrs\.)(?<!pprox\.)(?<!\b[ie]\.[eg]\.) +"
+    r"|(?<=\b[A-Z]\.)(?<!^[A-Z]\.) (?=(?:It|Its|The|This|That|They|He|She|We|So|Option|But|Wait|Actually|However|Or"
+    r"|Therefore)\b)",
     re.MULTILINE,
 )
 

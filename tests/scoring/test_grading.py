@@ -247,7 +247,8 @@ def test_a_copy_of_the_package_grades_with_the_standard_library_alone(tmp_path):
     shutil.copytree(Path(grading.__file__).parent, tmp_path / "copied")
     code = (
         "import copied, types;"
-        "item = types.SimpleNamespace(kind='numeric', answer='5', choices=None, aliases=None, tolerance=None, rubric=None);"
+        "unset = dict.fromkeys(['choices', 'aliases', 'tolerance', 'rubric']);"
+        "item = types.SimpleNamespace(kind='numeric', answer='5', **unset);"
         "print(copied.grade(item, 'Answer: $5.00').correct)"
     )
     assert subprocess.check_output([sys.executable, "-S", "-c", code], cwd=tmp_path, text=True) == "True\n"
