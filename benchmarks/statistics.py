@@ -31,6 +31,17 @@ def power(design: Design, trials: int) -> float:
     return called_different(design, trials, [0, float(gap)])
 
 
+def rare_flips(trials: int) -> float:
+    """Coverage of a gap that comes from one seed in twenty, on which one model alone gets every variant right."""
+    rng, held = np.random.default_rng(4), 0
+    for _ in range(trials):
+        seeds = np.repeat(np.arange(50), rng.integers(1, 9, 50))
+        a, b = np.where((rng.random(50) < 0.05)[seeds], [[1], [0]], rng.random((2, len(seeds))) < 0.9)
+        gap = compare([(a, b)], seeds, noticeable=0.03)[0].gap
+        held += gap.low <= 0.05 <= gap.high
+    return held / trials
+
+
 def metric_coverage(gaps: np.ndarray, trials: int) -> dict[str, float]:
     """Six models on 200 seeds, each scored on a random half of them, before and after a drop of 15 points."""
     rng, design = np.random.default_rng(3), Design(200, 1, 0.8)
@@ -63,6 +74,7 @@ def main() -> None:
         ]
         cells = " | ".join(f"{share:.1%}" for share in shares)
         print(f"| {design.seeds} | 1 to {design.variants} | {design.accuracy:.0%} | {cells} |", flush=True)
+    print(f"\nA gap that rests on a few of 50 seeds is covered {rare_flips(trials):.1%} of the time.")
     for name, gaps in POOLS.items():
         shares = metric_coverage(gaps, trials // 4)
         print(f"\nSix models, {name}: " + ", ".join(f"{metric} {share:.1%}" for metric, share in shares.items()))

@@ -75,32 +75,32 @@ def mean_interval(
     sums, sizes = cluster_totals(values, clusters)
     if not len(sums):
         return Estimate(None, None, None, 0)
-    means, weights = sums / sizes, sizes / sizes.sum()
-    mean = float(sums.sum() / sizes.sum())
-    low = mean - _reach(mean - means, weights, mean - bounds[0], alpha)
-    high = mean + _reach(means - mean, weights, bounds[1] - mean, alpha)
+    mean, (least, most) = float(sums.sum() / sizes.sum()), bounds
+    if least < 0 < most:
+        # A cluster's differences partly cancel, so one that the sample missed seldom lies at a bound. It is put at
+        # the geometric mean of the bound and the typical difference, with two clusters added at the bound.
+        means, weights = np.abs(sums) / sizes / most, sizes / sizes.mean()
+        typical = min(float((np.sum(weights * means**2) + 2) / (np.sum(weights * means) + 2)), 1)
+        least, most = (mean + typical**0.5 * (bound - mean) for bound in bounds)
+    pulls = (sums - sizes * mean) / sizes.mean()
+    unseen = unseen_share(float(sizes.sum() ** 2 / np.sum(sizes**2)), alpha)
+    low = mean - max(_reach(-pulls, mean - least, alpha), unseen * (mean - least))
+    high = mean + max(_reach(pulls, most - mean, alpha), unseen * (most - mean))
     return Estimate(mean, max(low, float(bounds[0])), min(high, float(bounds[1])), int(sizes.sum()))
 
 
-def _reach(offsets: Floats, weights: Floats, room: float, alpha: float) -> float:
+def _reach(pulls: Floats, room: float, alpha: float) -> float:
     """How far above the sample's mean the true one may lie, when the bound is `room` above it.
 
     The likeliest distribution with a higher mean reweights each value by 1 / (pole - value), for a pole at or past
     the bound (Owen, 1988). The score test rejects once the harmonic mean of those distances is pole / (1 + k), with
     k = z^2 / n, and the mean has then moved by pole * k / (1 + k).
     """
-    floor = room * unseen_share(1 / float(np.sum(weights**2)), alpha)
-    variance = float(np.sum(weights * offsets**2))
-    if variance < 1e-18:
-        return floor
-    k = critical(alpha) ** 2 * float(np.sum((weights * offsets) ** 2)) / variance
-    points, codes = np.unique(offsets, return_inverse=True)
-    mass = np.bincount(codes, weights)
+    k = critical(alpha) ** 2 / len(pulls)
+    points, counts = np.unique(pulls, return_counts=True)
     near = max(room, float(points[-1]))
     far = near + float(points[-1] - points[0]) * (1 + 1 / k)
-    for _ in range(48):
+    while far - near > 1e-10:
         pole = (near + far) / 2
-        near, far = (pole, far) if pole * np.sum(mass / (pole - points)) > 1 + k else (near, pole)
-        if far - near < 1e-12:
-            break
-    return max(floor, far * k / (1 + k))
+        near, far = (pole, far) if pole * np.sum(counts / (pole - points)) > len(pulls) * (1 + k) else (near, pole)
+    return far * k / (1 + k)
