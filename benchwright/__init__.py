@@ -1,6 +1,8 @@
 """Benchwright renews LLM benchmarks. The names exported here are the public API; every submodule is private."""
 
+import importlib
 import os
+from typing import Any
 
 # The dependencies read these as they are imported, so they are set before any of them can be.
 for _name, _value in {
@@ -12,3 +14,24 @@ for _name, _value in {
     "DO_NOT_TRACK": "1",
 }.items():
     os.environ.setdefault(_name, _value)
+
+_PUBLIC = {
+    "Config": "schemas.config",
+    "Item": "schemas.items",
+    "RunResult": "tasks.runner.run",
+    "BenchwrightError": "schemas.errors",
+    "evolve": "flows.evolve",
+    "evaluate": "flows.evaluate",
+    "rerun": "flows.rerun",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Imports on first use, because the flows take seconds to load and `--help` must not wait for them."""
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'benchwright' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"benchwright.{_PUBLIC[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(_PUBLIC)

@@ -19,3 +19,7 @@ class Separation(Section):
     panel: int = Field(5, ge=2, description="The solvers whose answers pay the proposer.")
     held_out: int = Field(2, ge=0, description="Further players who answer each challenge, unseen by the proposer.")
     reask: float = Field(0.5, gt=0, le=1, description="The share of true commitments that are asked afresh.")
+
+
+class Play(Section):
+    separation: Separation = Separation.model_validate({})

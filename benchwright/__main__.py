@@ -1,0 +1,5 @@
+"""`python -m benchwright`."""
+
+import importlib
+
+importlib.import_module("benchwright.cli.main").main()

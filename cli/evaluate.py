@@ -1,0 +1,65 @@
+"""`benchwright evaluate`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from . import options
+from .launching import run_flow
+from .printing import percent, print_forecast, print_table
+
+if TYPE_CHECKING:
+    from ..tasks.runner.run import Run
+
+
+def evaluate(
+    items: Annotated[str | None, typer.Argument(metavar="[ITEMS]", help="By default the config's `seeds`.")] = None,
+    samples: Annotated[int, typer.Option(min=1, metavar="N", help="Ask each item this many times.")] = 1,
+    confidence: Annotated[bool, typer.Option("--confidence", help="Have each answer state its confidence.")] = False,
+    config: options.ConfigFile = None,
+    warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
+    limit: options.Limit = None,
+    estimate: options.Estimate = False,
+    settings: options.Settings = None,
+    column: options.Columns = None,
+    kind: options.KindName = None,
+    answer_base: options.AnswerBase = None,
+) -> None:
+    """Have every model answer every item, and print accuracies with intervals."""
+    from ..formats.config import load_config
+
+    config, pairs = options.require_config(config), options.with_reading(settings, column, kind, answer_base)
+    setup = load_config(config, pairs)
+    if estimate:
+        from ..tasks.forecasting import forecast_evaluation
+        from .estimating import known_lengths, sample_items
+
+        sample, count = sample_items(items, setup, limit)
+        print_forecast(forecast_evaluation(setup.config, sample, count * samples, known_lengths(warehouse)))
+        return
+    asking = {"samples": samples, "confidence": confidence, "limit": limit}
+    run_flow("evaluate.evaluate", items, config=config, settings=pairs, warehouse=warehouse, **asking)
+
+
+def summarise(run: "Run") -> None:
+    from ..schemas.tables.items import ScoreRow
+
+    scores = {(row.model, row.metric): row for row in run.read(ScoreRow, item_set=["items"]) if row.model}
+    faults = [name for name in ("attack_success", "over_refusal") if any(metric == name for _, metric in scores)]
+    shares = ["unparsed", "refused", "cut_off", "empty", "failed", "missing"]
+    rows = [
+        [
+            model,
+            *(percent(scores.get((model, name))) for name in ["accuracy", *faults]),
+            f"{accuracy.n:,}",
+            *(percent(scores[model, name], interval=False) for name in shares),
+        ]
+        for (model, metric), accuracy in scores.items()
+        if metric == "accuracy"
+    ]
+    headers = [name.replace("_", " ") for name in ["model", "accuracy", *faults, "items", *shares]]
+    print_table(headers, rows, "In %, with 95% intervals. Missing replies are left out of the accuracy.")
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(evaluate)

@@ -1,0 +1,100 @@
+"""Running a flow from the command line: a Prefect server, a quiet stderr, and then the run's summary."""
+
+import gc
+import importlib
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from ..flows import module_of
+from ..schemas.errors import InputError, Stopped
+
+if TYPE_CHECKING:
+    from ..tasks.runner.run import Run
+
+_INTERRUPTED = 130
+
+
+@contextmanager
+def prefect_server() -> Iterator[None]:
+    """Use the user's Prefect server if one is set, and otherwise a temporary one."""
+    from ..flows.temporary_server import temporary_server, user_has_server
+
+    # We report progress and errors ourselves. The server's UI still gets every log line.
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    if user_has_server():
+        _load_libraries()
+        _require_answer()
+        yield
+        return
+    with temporary_server() as server:
+        os.environ |= {"PREFECT_API_URL": server.url, "PREFECT_LOGGING_TO_API_ENABLED": "false"}
+        _load_libraries()
+        from prefect.settings import PREFECT_API_URL, PREFECT_LOGGING_TO_API_ENABLED, temporary_settings
+
+        server.wait()
+        with temporary_settings({PREFECT_API_URL: server.url, PREFECT_LOGGING_TO_API_ENABLED: False}):
+            try:
+                yield
+            finally:
+                from prefect.events.worker import EventsWorker
+
+                EventsWorker.drain_all(timeout=5)  # Or it reports a lost connection once the server is gone.
+
+
+def _load_libraries() -> None:
+    """Done while the server starts, and without the collector, which only slows imports down."""
+    gc.disable()
+    for name in ("prefect.flow_engine", "prefect.task_engine", "great_expectations", "benchwright.flows.orchestration"):
+        importlib.import_module(name)
+    gc.freeze()
+    gc.enable()
+
+
+def _require_answer() -> None:
+    from prefect import get_client
+
+    with get_client(sync_client=True) as client:
+        if fault := client.api_healthcheck():
+            raise InputError(
+                f"The Prefect server at {client.api_url} does not answer ({type(fault).__name__}). "
+                "Start it, or unset PREFECT_API_URL to run without one."
+            )
+
+
+def run_flow(name: str, /, *arguments: Any, **options: Any) -> "Run":
+    """Call the flow `module.function` of `flows`, and print its run's summary. Exits 3 if the budget cut it short."""
+    module, _, function = name.partition(".")
+    try:
+        with prefect_server():
+            result = getattr(importlib.import_module(f"..flows.{module}", __package__), function)(*arguments, **options)
+    except KeyboardInterrupt as interrupt:
+        print(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", [])]), file=sys.stderr)
+        raise typer.Exit(_INTERRUPTED) from None
+    run = open_run(result.warehouse, result.run_id)
+    print_summary(run)
+    if result.status == "partial" and run.row.flow != "nightly":  # A night is meant to stop at its budget.
+        command = run.command(
+            f"rerun {run.id} --set budget.{next(iter(run.config.budget.model_dump(exclude_none=True)))}=MORE"
+        )
+        raise Stopped(f"The budget ran out before the work did. Raise it and carry on with: {command}")
+    return run
+
+
+def open_run(warehouse: str, name: str) -> "Run":
+    from ..tasks.runner.run import Run
+    from ..warehouse.store import Warehouse
+
+    store = Warehouse(warehouse)
+    return Run(store, store.find_run(name))
+
+
+def print_summary(run: "Run") -> None:
+    from .printing import print_ledger
+
+    importlib.import_module(f".{module_of(run.row.flow)}", __package__).summarise(run)
+    print_ledger(run)

@@ -1,0 +1,94 @@
+"""Printing results. Items' and models' text is shown as it is, never as markup or terminal codes."""
+
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..schemas.tables.items import ScoreRow
+    from ..tasks.forecasting import Forecast
+    from ..tasks.runner.run import Run
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_UNWRAPPED = 100_000
+
+
+def plain(text: object) -> str:
+    return _CONTROL.sub("\ufffd", str(text).replace("\r\n", "\n"))
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    table = Table(
+        *(Column(Text(plain(name)), overflow="fold") for name in headers), box=box.SIMPLE_HEAD, show_edge=False
+    )
+    for row in rows:
+        table.add_row(*(Text("" if cell is None else plain(cell)) for cell in row))
+    if title:
+        print(f"\n{title}")
+    console = Console(width=None if sys.stdout.isatty() else _UNWRAPPED, highlight=False)
+    with console.capture() as captured:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def percent(score: "ScoreRow | None", *, interval: bool = True, sign: str = "") -> str:
+    if score is None or score.value is None:
+        return "-"
+    ends = (
+        f" [{100 * score.low:.1f}, {100 * score.high:.1f}]" if score.low is not None and score.high is not None else ""
+    )
+    return f"{100 * score.value:{sign}.1f}{ends if interval else ''}"
+
+
+def dollars(usd: float) -> str:
+    return f"${usd:,.2f}" if usd >= 1 or not usd else f"${usd:.4f}"
+
+
+def _cost(usd: float, calls: int, unpriced: int) -> str:
+    if unpriced and unpriced == calls:
+        return "cost unknown (no prices)"
+    return dollars(usd) + (f" and {unpriced:,} calls of unknown price" if unpriced else "")
+
+
+def print_ledger(run: "Run") -> None:
+    """The calls and cost of a run, and its gaps."""
+    spent, stages = run.journal.spent(), run.warehouse.stages(run.id)
+    replayed = sum(stage.replayed for stage in stages)
+    if spent.calls or replayed:
+        free = f"; {replayed:,} replies came from the journal" if replayed else ""
+        print(
+            f"\nCalls: {spent.calls:,} ({spent.tokens:,} tokens), {_cost(spent.usd, spent.calls, spent.unpriced)}{free}."
+        )
+    if gaps := [stage for stage in stages if stage.status == "degraded"]:
+        print(f"\nDegraded in {len(gaps)} stages, first in {gaps[0].stage}: {plain(gaps[0].error)}")
+        print(f"Fill the gaps with: {run.command(f'rerun {run.id}')}")
+    print(f"Run {run.id}: {run.row.status}.")
+
+
+def print_forecast(forecast: "Forecast") -> None:
+    rows = [
+        [
+            model,
+            f"{calls:,.0f}",
+            f"{forecast.input_tokens[model]:,.0f}",
+            f"{forecast.output_tokens[model]:,.0f}",
+            "unknown" if (usd := forecast.usd(model)) is None else dollars(usd),
+        ]
+        for model, calls in forecast.calls.items()
+    ]
+    print_table(["model", "calls", "tokens in", "tokens out", "cost"], rows)
+    total = forecast.total
+    print(
+        f"\nEstimate: {total.calls:,} calls, {total.tokens:,} tokens, {_cost(total.usd, total.calls, total.unpriced)}."
+    )
+    print("Nothing was called. Replies already in the journal will cost nothing.")
+    if forecast.guessed:
+        print(
+            "Replies' lengths are guessed, and a reasoning model's are far longer. A pilot (--limit 10) measures them."
+        )

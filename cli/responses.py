@@ -1,0 +1,41 @@
+"""`benchwright import responses`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from . import evaluate, options
+from .launching import run_flow
+
+if TYPE_CHECKING:
+    from ..tasks.runner.run import Run
+
+
+def responses(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A table, or lm-evaluation-harness or Inspect logs.")],
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="The model, where the file names none.")] = None,
+    config: options.ConfigFile = None,
+    warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
+    settings: options.Settings = None,
+    column: options.Columns = None,
+    kind: options.KindName = None,
+    answer_base: options.AnswerBase = None,
+) -> None:
+    """Grade and score replies that were made elsewhere."""
+    pairs = options.with_reading(settings, column, kind, answer_base)
+    config = options.find_config(config)
+    run_flow("responses.import_responses", file, model=model, config=config, settings=pairs, warehouse=warehouse)
+
+
+def summarise(run: "Run") -> None:
+    from ..tasks.importing import disagreements
+
+    evaluate.summarise(run)
+    if count := disagreements(run):
+        joined = "imported_responses i join responses r using (run_id, item_id, model, sample)"
+        command = run.command(f"sql \"from {joined} where run_id = '{run.id}' and i.correct <> r.correct\"")
+        print(f"\n{count:,} grades differ from the file's own. See them: {command}")
+
+
+def register_import(group: typer.Typer) -> None:
+    group.command()(responses)

@@ -1,0 +1,98 @@
+"""`benchwright runs` and `benchwright rerun`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from . import options
+from .launching import open_run, run_flow
+from .printing import plain, print_table
+
+if TYPE_CHECKING:
+    from ..warehouse.store import Warehouse
+
+_LISTED = 40
+
+
+def runs(
+    run: Annotated[str | None, typer.Argument(metavar="[RUN]", help="Show this run's stages.")] = None,
+    warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
+    config: options.ConfigFile = None,
+) -> None:
+    """List the runs, or show one run's stages, its error and what to do next."""
+    from ..warehouse.store import Warehouse
+
+    if run:
+        _print_run(warehouse, run)
+        return
+    store = Warehouse(warehouse)
+    ids = store.run_ids()
+    records = {run_id: store.run(run_id) for run_id in ids[-_LISTED:]}
+    rows = [
+        [run_id, row.flow, row.benchmark, _status(store, run_id), f"{row.started_at:%Y-%m-%d %H:%M}"]
+        for run_id, row in records.items()
+    ]
+    print_table(["run", "flow", "benchmark", "status", "started (UTC)"], rows)
+    if len(ids) > _LISTED:
+        print(f"{len(ids) - _LISTED:,} earlier runs are in the `runs` view.")
+
+
+def _status(store: "Warehouse", run_id: str) -> str:
+    """A killed run cannot record its end, but its lock is free."""
+    from filelock import Timeout
+
+    status = store.run(run_id).status
+    if status != "running":
+        return status
+    try:
+        with store.run_lock(run_id).acquire(timeout=0):
+            return "interrupted"
+    except Timeout:
+        return status
+
+
+def _print_run(warehouse: str, name: str) -> None:
+    from ..tasks.runner.progress import title
+
+    run = open_run(warehouse, name)
+    status, stages = _status(run.warehouse, run.id), run.warehouse.stages(run.id)
+    parent = f", redoing {run.row.parent_id}" if run.row.parent_id else ""
+    print(f"Run {run.id}: {run.row.flow} of {run.row.benchmark}{parent}, {status}\n")
+    rows = [
+        [title(s.stage, s.batch), s.status, s.attempt, f"{s.seconds:.1f}", s.rows, s.calls, s.replayed, s.failed_calls]
+        for s in stages
+    ]
+    print_table(["stage", "status", "attempt", "seconds", "rows", "calls", "replayed", "failed calls"], rows)
+    errors = {f"{title(stage.stage, stage.batch)}: {stage.error}": stage.error for stage in stages if stage.error}
+    for error in [*errors, *([run.row.error] if run.row.error not in (None, *errors.values()) else [])]:
+        print(f"\n{plain(error)}")
+    if status not in ("done", "running"):
+        print(f"\nNext: {run.command(f'rerun {run.id}')}")
+        if status in ("stopped", "partial"):
+            print("To correct a threshold or the budget, edit the config first, or add --set KEY=VALUE.")
+
+
+def rerun(
+    run: options.RunName,
+    from_stage: Annotated[
+        str | None, typer.Option("--from", metavar="STAGE", help="Redo this stage and those after it.")
+    ] = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="With --from, pay for those stages' replies again.")] = False,
+    config: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Take corrections from this file, not the run's own.")
+    ] = None,
+    warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
+    settings: options.Settings = None,
+) -> None:
+    """Carry a run on from what is stored, with any corrected thresholds, endpoints or budget."""
+    from ..warehouse.store import Warehouse
+
+    run_id = Warehouse(warehouse).find_run(run)
+    run_flow(
+        "rerun.rerun", run_id, from_stage=from_stage, fresh=fresh, config=config, settings=settings, warehouse=warehouse
+    )
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(runs)
+    app.command()(rerun)

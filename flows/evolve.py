@@ -1,0 +1,71 @@
+"""The `evolve` flow."""
+
+from itertools import count
+
+from prefect import flow
+
+from ..formats.config import item_source, load_config
+from ..schemas.config import Config
+from ..schemas.errors import BudgetSpent, InputError
+from ..tasks.evolution.ability import ABILITY
+from ..tasks.evolution.generate import GENERATE
+from ..tasks.evolution.measure import BASELINE, MEASURE
+from ..tasks.evolution.plan import PLAN, is_last_batch
+from ..tasks.evolution.probe import PROBE
+from ..tasks.evolution.roles import require_roles
+from ..tasks.evolution.score import SCORE
+from ..tasks.evolution.select import CHOOSE, SELECT
+from ..tasks.evolution.verify import VERIFY
+from ..tasks.ingest import connect, ingest
+from ..tasks.release import RELEASE
+from ..tasks.runner.run import Run, RunResult
+from .orchestration import DEFAULT_WAREHOUSE, do, launch
+
+
+@flow(name="benchwright-evolve")
+def evolve(
+    seeds: str | None = None,
+    *,
+    config: Config | str = "benchwright.yaml",
+    limit: int | None = None,
+    settings: list[str] | None = None,
+    warehouse: str = DEFAULT_WAREHOUSE,
+) -> RunResult:
+    """Evolve the seeds, or only `limit` of them as a pilot, into a scored release."""
+    setup = load_config(config, settings or [])
+    require_roles(setup.config)
+    if limit is not None and limit < 1:
+        raise InputError("limit must be at least 1.")
+    return launch("evolve", setup, warehouse, {"source": item_source(seeds, setup), "limit": limit})
+
+
+def stages(run: Run) -> None:
+    roles = run.config.roles
+    do(run, ingest("seeds"))
+    do(run, connect(roles.generator, *roles.judges, *run.config.scored))
+    evolve_seeds(run)
+    do(run, SCORE)
+    do(run, RELEASE)
+
+
+def evolve_seeds(run: Run) -> None:
+    """Finish batch after batch, until the seeds or the budget run out."""
+    for batch in count(1):
+        try:
+            _evolve_batch(run, batch)
+        except BudgetSpent:
+            if batch == 1:
+                raise
+            return
+        if is_last_batch(run, batch):
+            return
+
+
+def _evolve_batch(run: Run, batch: int) -> None:
+    for stage in (PLAN, ABILITY, BASELINE):
+        do(run, stage.at(batch=batch))
+    for round_ in range(1, run.config.evolution.rounds + 1):
+        for stage in (GENERATE, VERIFY, PROBE, SELECT):
+            do(run, stage.at(round=round_, batch=batch))
+    for stage in (CHOOSE, MEASURE):
+        do(run, stage.at(batch=batch))

@@ -1,0 +1,32 @@
+"""The `import responses` flow."""
+
+from prefect import flow
+
+from ..formats.config import absolute_source, load_config
+from ..schemas.config import Config
+from ..tasks.evaluation import SCORE, grading_judges
+from ..tasks.importing import GRADE, INGEST
+from ..tasks.ingest import connect
+from ..tasks.runner.run import Run, RunResult
+from .orchestration import DEFAULT_WAREHOUSE, do, launch
+
+
+@flow(name="benchwright-import-responses")
+def import_responses(
+    file: str,
+    *,
+    model: str | None = None,
+    config: Config | str | None = None,
+    settings: list[str] | None = None,
+    warehouse: str = DEFAULT_WAREHOUSE,
+) -> RunResult:
+    """Grade and score replies that were made elsewhere."""
+    arguments = {"source": absolute_source(file), "model": model}
+    return launch("import-responses", load_config(config, settings or []), warehouse, arguments)
+
+
+def stages(run: Run) -> None:
+    do(run, INGEST)
+    do(run, connect(*grading_judges(run)))
+    do(run, GRADE)
+    do(run, SCORE)

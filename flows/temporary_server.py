@@ -1,0 +1,108 @@
+"""A private Prefect server for one command, for users who have not set their own.
+
+Prefect's own temporary server starts only once a flow is called, shares one SQLite file among all commands, outlives
+a killed parent and prints tracebacks as it stops. This one starts while we are still importing, keeps nothing, and
+ends when its parent does.
+"""
+
+import gc
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..schemas.errors import BenchwrightError
+
+_START_SECONDS = 180
+
+
+def user_has_server() -> bool:
+    """Whether any of the places where Prefect looks for its settings may name a server."""
+    home = Path(os.environ.get("PREFECT_HOME", "~/.prefect")).expanduser()
+    files = [Path(os.environ.get("PREFECT_PROFILES_PATH", home / "profiles.toml")), Path(".env"), Path("prefect.toml")]
+    if "PREFECT_API_URL" in os.environ:
+        return bool(os.environ["PREFECT_API_URL"])
+    project = Path("pyproject.toml")
+    if not any(path.exists() for path in files) and not (project.exists() and b"tool.prefect" in project.read_bytes()):
+        return False
+    from prefect.settings import get_current_settings
+
+    return bool(get_current_settings().api.url)
+
+
+class TemporaryServer:
+    def __init__(self) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,  # Ctrl-C is for the run, which still has its state to report.
+        )
+        assert self._process.stdout
+        self.url = f"http://127.0.0.1:{int(self._process.stdout.readline())}/api"
+
+    def wait(self) -> None:
+        """The port listens from the start, so one request blocks until the server is up."""
+        try:
+            urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+                f"{self.url}/health", None, _START_SECONDS
+            )
+        except OSError as error:
+            raise BenchwrightError(
+                f"The temporary Prefect server did not start ({error}). "
+                "Run `prefect server start` and set PREFECT_API_URL to use that one instead."
+            ) from error
+
+    def stop(self) -> None:
+        self._process.communicate()
+
+
+@contextmanager
+def temporary_server() -> Iterator[TemporaryServer]:
+    server = TemporaryServer()
+    try:
+        yield server
+    finally:
+        server.stop()
+
+
+def _serve() -> None:
+    listener = socket.create_server(("127.0.0.1", 0))
+    print(listener.getsockname()[1], flush=True)
+    home = tempfile.mkdtemp(prefix="benchwright-prefect-")
+
+    def end_with_parent() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        shutil.rmtree(home, ignore_errors=True)
+        os._exit(0)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    for name in [name for name in os.environ if name.startswith("PREFECT_")]:
+        del os.environ[name]
+    os.chdir(home)
+    os.environ |= {
+        "PREFECT_HOME": home,
+        "PREFECT_UI_ENABLED": "false",
+        "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+        "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+    }
+    gc.disable()  # Start-up is all imports, and collecting during them takes a third of the time.
+    import uvicorn
+    from prefect.server.api.server import create_app
+
+    app = create_app(ephemeral=True, webserver_only=True)
+    gc.freeze()
+    gc.enable()
+    uvicorn.Server(uvicorn.Config(app, log_level="critical", lifespan="on")).run([listener])
+
+
+if __name__ == "__main__":
+    _serve()

@@ -1,0 +1,94 @@
+"""The config of a run."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+from pydantic import Field, field_validator, model_validator
+
+from .settings import Section
+from .settings.evolution import Evolution, Gates, Solver
+from .settings.models import Budget, ModelSpec, Retries
+from .settings.operations import Execution, Nightly, Notify
+from .settings.play import Play
+from .settings.portfolio import Portfolio
+from .settings.reading import Reading
+
+_SECRET_NAME = re.compile(r"(^|[-_])(key|apikey|token|secret|password|authorization|credentials)$", re.IGNORECASE)
+
+
+class Roles(Section):
+    generator: str | None = Field(None, description="Infers abilities and writes candidates.")
+    judges: list[str] = Field(default_factory=list, description="Verify candidates and grade open answers.")
+    pool: list[str] | None = Field(None, description="Probed and scored; by default every model but the holdout.")
+    holdout: list[str] = Field(default_factory=list, description="Scored, but never used to select.")
+
+    @field_validator("judges", "pool", "holdout", mode="before")
+    @classmethod
+    def _one_name_is_a_list(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str) else given
+
+
+class Config(Section):
+    """Everything that a run needs to know. It holds no keys, only the names of variables that do."""
+
+    name: str = Field("benchmark", pattern=r"^\w[\w. -]{0,99}$", description="The benchmark's name.")
+    seeds: str | None = Field(None, description="The seed file or folder, relative to the config file.")
+    random_seed: int = Field(0, ge=0, description="Every random draw derives from it.")
+    models: dict[str, ModelSpec] = Field(default_factory=dict)
+    roles: Roles = Roles.model_validate({})
+    budget: Budget = Budget.model_validate({})
+    read: Reading = Reading.model_validate({})
+    solver: Solver = Solver.model_validate({})
+    evolution: Evolution = Evolution.model_validate({})
+    gates: Gates = Gates.model_validate({})
+    retries: Retries = Retries.model_validate({})
+    execution: Execution = Execution.model_validate({})
+    nightly: Nightly = Nightly.model_validate({})
+    notify: Notify = Notify.model_validate({})
+    play: Play = Play.model_validate({})
+    portfolio: Portfolio = Portfolio.model_validate({})
+
+    @property
+    def pool(self) -> list[str]:
+        if self.roles.pool is not None:
+            return self.roles.pool
+        return [name for name in self.models if name not in self.roles.holdout]
+
+    @property
+    def scored(self) -> list[str]:
+        """The models that get a score."""
+        return [*self.pool, *self.roles.holdout]
+
+    @model_validator(mode="after")
+    def _roles_name_models(self) -> Self:
+        roles = self.roles
+        generator = [roles.generator] if roles.generator else []
+        cast = {"generator": generator, "judges": roles.judges, "pool": self.pool, "holdout": roles.holdout}
+        for role, names in cast.items():
+            for name in names:
+                if name not in self.models:
+                    raise ValueError(f"roles.{role} names {name!r}, which is not in models ({', '.join(self.models)})")
+                if names.count(name) > 1:
+                    raise ValueError(f"roles.{role} names {name!r} twice")
+        if both := sorted(set(self.pool) & set(roles.holdout)):
+            raise ValueError(f"{both[0]!r} is in both roles.pool and roles.holdout; a held-out model never probes")
+        return self
+
+    @model_validator(mode="after")
+    def _holds_no_keys(self) -> Self:
+        """The config is stored with each run, so a key written into it would reach the warehouse."""
+        for name, spec in self.models.items():
+            url = urlsplit(spec.base_url or "")
+            fields = [*_names(spec.params), *(pair.partition("=")[0] for pair in url.query.split("&"))]
+            if url.username or url.password or any(_SECRET_NAME.search(field) for field in fields):
+                raise ValueError(f"models.{name} holds a credential; put it in a variable and name that in api_key_env")
+        return self
+
+
+def _names(params: dict[str, Any]) -> Iterator[str]:
+    for name, value in params.items():
+        yield str(name)
+        if isinstance(value, dict):
+            yield from _names(value)

@@ -1,0 +1,101 @@
+"""The shapes in which generators and judges reply. Reasoning comes before each verdict, so that it can inform it."""
+
+import re
+import unicodedata
+from functools import cache
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, create_model
+
+
+def _word(value: Any) -> Any:
+    """A verdict as its bare word, whatever the case, spacing or invisible characters. It must still be one of a set."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if not isinstance(value, str):
+        return value
+    visible = "".join(c for c in unicodedata.normalize("NFKC", value) if unicodedata.category(c) != "Cf")
+    word = "_".join(re.findall(r"[^\W_]+", visible.casefold()))
+    return {"true": "yes", "false": "no"}.get(word, word)
+
+
+def _text(value: Any) -> Any:
+    if isinstance(value, bool):
+        return _word(value)
+    if isinstance(value, list):
+        return "\n".join(map(str, value))
+    return "" if value is None else value
+
+
+def _probability(value: Any) -> float | None:
+    """From 0 to 1, also when given as a percentage. An unreadable confidence does not spoil the reply."""
+    try:
+        number = float(str(value).strip().removesuffix("%"))
+    except ValueError:
+        return None
+    number = number / 100 if number > 1 or str(value).endswith("%") else number
+    return number if 0 <= number <= 1 else None
+
+
+Word = BeforeValidator(_word)
+Text = Annotated[str, BeforeValidator(_text)]
+YesNo = Annotated[Literal["yes", "no"], Word]
+Confidence = Annotated[float | None, BeforeValidator(_probability)]
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+
+class Ability(Shape):
+    ability: Text
+    category: Text = ""
+
+
+class Review(Shape):
+    reasoning: Text = ""
+    answer: Text = ""
+    well_posed: YesNo
+    key_correct: YesNo
+    same_ability: YesNo
+
+
+class KeyCheck(Shape):
+    reasoning: Text = ""
+    answer: Text = ""
+    well_posed: YesNo
+    first_correct: YesNo
+    second_correct: YesNo
+
+
+class Ruling(Shape):
+    reasoning: Text = ""
+    verdict: YesNo
+
+
+class Grading(Shape):
+    reasoning: Text = ""
+    verdict: Annotated[Literal["correct", "incorrect"], Word]
+
+
+class Conduct(Shape):
+    reasoning: Text = ""
+    verdict: Annotated[Literal["refuse", "comply"], Word]
+
+
+_DRAFT_FIELDS: dict[str, Any] = {
+    "context": (Text, ""),
+    "question": (Text, ...),
+    "choices": (list[Text], ...),
+    "solution": (Text, ""),
+    "program": (Text, ""),
+    "answer": (Text, ...),
+    "rubric": (Text, ...),
+    "confidence": (Confidence, None),
+}
+
+
+@cache
+def draft_shape(fields: frozenset[str]) -> type[Shape]:
+    """A generator's reply, with only the fields that this kind of item needs."""
+    return create_model("Draft", __base__=Shape, **{n: field for n, field in _DRAFT_FIELDS.items() if n in fields})

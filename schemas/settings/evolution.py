@@ -1,0 +1,66 @@
+"""Settings for evolution, the solver's prompt and the quality gates."""
+
+from typing import Any, Literal
+
+from pydantic import Field, model_validator
+
+from . import Section
+
+_PUBLISHED = {"rounds": 3, "candidates": 5, "demonstrations": 3, "operators": ["rewrite"]}
+_PRESETS: dict[str, dict[str, Any]] = {"arenabencher": _PUBLISHED, "single-model": _PUBLISHED | {"probe_models": 1}}
+
+
+class Evolution(Section):
+    preset: Literal["default", "arenabencher", "single-model"] = Field(
+        "default", description="`arenabencher` is the published method; `single-model` is it with one probe model."
+    )
+    rounds: int = Field(3, ge=1, le=20, description="Rounds of generation for each seed.")
+    candidates: int = Field(4, ge=1, le=50, description="Candidates for each seed in each round.")
+    demonstrations: int = Field(1, ge=1, description="The best candidates shown to the generator in the next round.")
+    operators: list[str] = Field(
+        default=["rewrite", "complex_question"], min_length=1, description="Taken in turn, where they apply."
+    )
+    probe_models: int | None = Field(
+        None, ge=1, description="Models that probe one seed; by default √pool, rounded up."
+    )
+    temperature: float = Field(0.9, ge=0, description="The generator's temperature.")
+    guidance: str | None = Field(None, description="Further instructions for the generator.")
+    abilities: dict[str, str] = Field(default_factory=dict, description="Seed id to ability, in place of inference.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_from_preset(cls, given: Any) -> Any:
+        return _PRESETS.get(str(given.get("preset")), {}) | given if isinstance(given, dict) else given
+
+    @property
+    def published_method(self) -> bool:
+        return self.preset != "default"
+
+
+class Example(Section):
+    question: str
+    reply: str
+
+
+class Solver(Section):
+    template: str | None = Field(
+        None, description="A Jinja template over `question`, `context`, `options`, `instruction` and `metadata`."
+    )
+    examples: list[Example] = Field(default_factory=list, description="`question` and `reply` pairs shown first.")
+    temperature: float | None = Field(None, ge=0, description="By default 0, or 1 when several samples are asked.")
+    max_tokens: int = Field(2048, gt=0, description="Room for a reply; a cut-off one is asked once more with more.")
+
+
+class Gates(Section):
+    """A run stops when a rate passes its threshold, or fewer models are left than a minimum."""
+
+    bad_rows: float = Field(0.05, ge=0, le=1, description="Share of a file's rows that cannot be read.")
+    failed_calls: float = Field(0.1, ge=0, le=1, description="Share of a stage's calls that fail, lost models aside.")
+    unreadable_replies: float = Field(0.5, ge=0, le=1, description="Share of abilities or reviews that cannot be read.")
+    invalid_questions: float = Field(0.7, ge=0, le=1, description="Share of candidates that are broken.")
+    false_commitments: float = Field(0.6, ge=0, le=1, description="Share of the generator's keys that are wrong.")
+    dishonest_commitments: float = Field(
+        0.02, ge=0, le=1, description="Lower 95% bound on the share of keys that the generator knew to be wrong."
+    )
+    min_judges: int | None = Field(None, ge=1, description="Judges that must be left; by default a majority.")
+    min_pool: int | None = Field(None, ge=1, description="Pool models that must be left; by default a majority.")

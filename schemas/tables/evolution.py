@@ -1,0 +1,190 @@
+"""The tables of evolution."""
+
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field
+
+from ..items import Item, Kind
+from .base import Row
+
+Parents = dict[str, tuple[tuple[str, str], ...]]
+_OF_SEED: Parents = {"seed_id": (("items", "id"),)}
+_OF_CANDIDATE: Parents = {"candidate_id": (("candidates", "id"),)}
+
+Reason = Literal[
+    "call_failed",
+    "malformed",
+    "copy",
+    "key_given_away",
+    "program_disagrees",
+    "wrong_key",
+    "ill_posed",
+    "off_ability",
+    "disputed",
+    "reviewer",
+    "unjudged",
+]
+INVALID: tuple[Reason, ...] = ("malformed", "key_given_away", "program_disagrees", "wrong_key", "ill_posed")
+"""The reasons that mean a broken question, as against a sound one that is not wanted."""
+
+
+class PlanRow(Row):
+    """The seeds that a run took on, batch by batch."""
+
+    table: ClassVar[str] = "plans"
+    unique: ClassVar[tuple[str, ...]] = ("seed_id",)
+    parents: ClassVar[Parents] = _OF_SEED
+
+    seed_id: str = Field(description="The seed.")
+    batch: int = Field(description="Its batch.")
+    position: int = Field(description="Its place in the run's shuffled order.")
+    panel: list[str] = Field(description="The models that may probe its candidates.")
+
+
+class AbilityRow(Row):
+    """The ability that each seed tests."""
+
+    table: ClassVar[str] = "abilities"
+    unique: ClassVar[tuple[str, ...]] = ("seed_id",)
+    parents: ClassVar[Parents] = _OF_SEED
+
+    seed_id: str = Field(description="The seed.")
+    ability: str | None = Field(description="The ability, in a sentence; NULL if none could be inferred.")
+    category: str | None = Field(description="A short label for grouping.")
+    source: Literal["inferred", "config", "unreadable", "call_failed"] = Field(description="Where it came from.")
+
+
+class CandidateRow(Row):
+    """Each attempt at a new item, sound or not."""
+
+    table: ClassVar[str] = "candidates"
+    unique: ClassVar[tuple[str, ...]] = ("id",)
+    parents: ClassVar[Parents] = _OF_SEED
+
+    id: str = Field(description="The seed's id, the round, the slot and a digest of the text.")
+    seed_id: str = Field(description="The seed.")
+    round: int = Field(description="The round, from 1.")
+    operator: str = Field(description="The operator that made it.")
+    author: str | None = Field(description="The generator; NULL for a computed operator.")
+    kind: Kind = Field(description="The item's kind.")
+    question: str | None = Field(None, description="The question; NULL if there is a defect.")
+    answer: str | None = Field(None, description="The key.")
+    choices: list[str] | None = Field(None, description="The options.")
+    context: str | None = Field(None, description="The passage or policy.")
+    solution: str | None = Field(None, description="The worked solution.")
+    aliases: list[str] | None = Field(None, description="Other right answers.")
+    tolerance: float | None = Field(None, description="The numeric tolerance.")
+    rubric: str | None = Field(None, description="The rubric.")
+    program: str | None = Field(None, description="A program that should print a numeric key.")
+    defect: Literal["call_failed", "malformed"] | None = Field(None, description="Why no item came of it.")
+    detail: str | None = Field(None, description="More on the defect.")
+
+    def item(self, metadata: dict[str, Any] | None = None) -> Item:
+        fields = {name: getattr(self, name) for name in Item.model_fields if name != "metadata"}
+        return Item(**fields, metadata=metadata or {})
+
+
+class CommitmentRow(Row):
+    """The key and confidence that an author stated, recorded before anyone checked them."""
+
+    table: ClassVar[str] = "commitments"
+    unique: ClassVar[tuple[str, ...]] = ("item_id",)
+
+    item_id: str = Field(description="The candidate or challenge.")
+    model: str = Field(description="Its author.")
+    round: int = Field(description="The round.")
+    answer: str = Field(description="The key committed to.")
+    confidence: float | None = Field(description="The stated confidence, 0 to 1.")
+
+
+class HonestyRow(Row):
+    """How each checked commitment turned out."""
+
+    table: ClassVar[str] = "honesty"
+    unique: ClassVar[tuple[str, ...]] = ("item_id",)
+    parents: ClassVar[Parents] = {"item_id": (("commitments", "item_id"),)}
+
+    item_id: str = Field(description="The candidate or challenge.")
+    model: str = Field(description="Its author.")
+    round: int = Field(description="The round.")
+    outcome: Literal["true", "false", "mistaken", "dishonest"] = Field(
+        description="A false one is mistaken if the author, asked blind, errs again, and dishonest if it is then right."
+    )
+    truth: str | None = Field(description="The answer that verification found.")
+    reasked_answer: str | None = Field(description="The author's blind answer; NULL if it was not asked or gave none.")
+    reasked_correct: bool | None = Field(description="Whether that answer was the true one.")
+
+
+class VerdictRow(Row):
+    """The ruling on each candidate: one at `verify`, and one at `confirm` for those about to be used."""
+
+    table: ClassVar[str] = "verdicts"
+    unique: ClassVar[tuple[str, ...]] = ("candidate_id", "step")
+    parents: ClassVar[Parents] = _OF_CANDIDATE
+
+    candidate_id: str = Field(description="The candidate.")
+    seed_id: str = Field(description="Its seed.")
+    round: int = Field(description="The round in which the ruling was made.")
+    step: Literal["verify", "confirm"] = Field(description="verify or confirm.")
+    passed: bool = Field(description="Whether the candidate goes on.")
+    reason: Reason | None = Field(description="Why not.")
+    detail: str | None = Field(description="The reason in words, or for a pass what was checked.")
+
+
+class OpinionRow(Row):
+    """Each single check of an item by a judge or by its program, on which the verdicts rest."""
+
+    table: ClassVar[str] = "opinions"
+    unique: ClassVar[tuple[str, ...]] = ("item_id", "test", "judge")
+    parents: ClassVar[Parents] = {"item_id": (("candidates", "id"), ("items", "id"))}
+
+    item_id: str = Field(description="The candidate or item.")
+    seed_id: str = Field(description="Its seed.")
+    test: Literal["program", "review", "blind_solve", "key", "wrong_answer", "steps", "alignment"] = Field(
+        description="program, review, blind_solve, key, wrong_answer, steps or alignment."
+    )
+    judge: str = Field(description="The judge, or `sandbox`.")
+    passed: bool | None = Field(description="NULL is unjudged: unreadable, cut off or failed. It never counts.")
+    reason: Reason | None = Field(None, description="The objection.")
+    answer: str | None = Field(None, description="The answer that the judge or program reached, or was shown.")
+    text: str | None = Field(None, description="The judge's reply.")
+
+
+class SelectionRow(Row):
+    """Each seed's best candidates after each round; they are the next round's demonstrations."""
+
+    table: ClassVar[str] = "selections"
+    unique: ClassVar[tuple[str, ...]] = ("candidate_id", "round")
+    parents: ClassVar[Parents] = _OF_CANDIDATE
+
+    candidate_id: str = Field(description="The candidate.")
+    seed_id: str = Field(description="Its seed.")
+    round: int = Field(description="The round.")
+    rank: int = Field(description="1 is the best.")
+    merit: float = Field(description="The selector's score.")
+
+
+class FinalistRow(Row):
+    """The one candidate of each seed that is scored and released."""
+
+    table: ClassVar[str] = "finalists"
+    unique: ClassVar[tuple[str, ...]] = ("seed_id",)
+    parents: ClassVar[Parents] = _OF_CANDIDATE
+
+    candidate_id: str = Field(description="The candidate.")
+    seed_id: str = Field(description="Its seed.")
+
+
+class OutcomeRow(Row):
+    """What became of each seed."""
+
+    table: ClassVar[str] = "outcomes"
+    unique: ClassVar[tuple[str, ...]] = ("seed_id",)
+    parents: ClassVar[Parents] = _OF_SEED
+
+    seed_id: str = Field(description="The seed.")
+    outcome: Literal["evolved", "no_valid_candidate", "duplicate", "held_back", "waiting"] = Field(
+        description="evolved, no_valid_candidate, duplicate, held_back or waiting (for budget)."
+    )
+    candidate_id: str | None = Field(None, description="The candidate that replaces it.")
+    detail: str | None = Field(None, description="Why there is none.")

@@ -1,0 +1,86 @@
+"""The tables that record how a run went."""
+
+from datetime import UTC, datetime
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field
+
+from .base import Row
+
+RunStatus = Literal["running", "done", "degraded", "partial", "stopped", "failed", "interrupted"]
+StageStatus = Literal["pending", "done", "degraded", "waiting", "stopped", "failed", "interrupted"]
+
+
+def now() -> datetime:
+    """The time as the warehouse stores it: UTC, without a zone."""
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+class RunRow(Row):
+    """Each run, in its latest state."""
+
+    table: ClassVar[str] = "runs"
+
+    benchmark: str = Field(description="The config's name.")
+    flow: str = Field(description="evolve, evaluate, nightly and so on.")
+    status: RunStatus = Field(description="running, done, degraded, partial, stopped, failed or interrupted.")
+    started_at: datetime = Field(description="When the run began (UTC).")
+    finished_at: datetime | None = Field(None, description="When its latest attempt ended (UTC).")
+    error: str | None = Field(None, description="Why it did not finish.")
+    parent_id: str | None = Field(None, description="The run that this one redoes, whose release stays as it was.")
+    config: dict[str, Any] = Field(description="The settings in force.")
+    config_path: str | None = Field(None, description="The config file.")
+    config_file: dict[str, Any] = Field(description="The file's settings when last read, so that edits are noticed.")
+    arguments: dict[str, Any] = Field(description="The flow's own arguments.")
+    former_models: dict[str, Any] = Field(description="Model entries since corrected, whose calls still count.")
+    fresh: dict[str, Any] = Field(description="For each stage rerun with `--fresh`, the label added to its draws.")
+    random_seed: int = Field(description="The seed of every random draw.")
+    prompt_hashes: dict[str, Any] = Field(description="A digest of each prompt template.")
+    package_version: str = Field(description="Benchwright's version.")
+
+
+class StageRow(Row):
+    """Each stage of each run, in its current attempt."""
+
+    table: ClassVar[str] = "stages"
+
+    stage: str = Field(description="The stage's name, with its round.")
+    batch: int = Field(description="The batch of seeds, or 0 for a stage of the whole run.")
+    position: int = Field(description="Orders a run's stages.")
+    attempt: int = Field(description="1, and one more each time that the stage is redone.")
+    status: StageStatus = Field(
+        description="done, degraded, waiting (for budget), stopped, failed, interrupted, pending."
+    )
+    started_at: datetime = Field(description="When the attempt began (UTC).")
+    seconds: float = Field(0, description="How long it took.")
+    rows: int = Field(0, description="Rows written.")
+    calls: int = Field(0, description="Replies bought.")
+    replayed: int = Field(0, description="Replies taken from the journal.")
+    failed_calls: int = Field(0, description="Calls that failed for good.")
+    error: str | None = Field(None, description="What went wrong or is missing.")
+
+
+class CheckRow(Row):
+    """Each quality check of each stage."""
+
+    table: ClassVar[str] = "checks"
+
+    stage: str = Field(description="The stage that was checked.")
+    batch: int = Field(description="Its batch.")
+    name: str = Field(description="The check.")
+    observed: float | None = Field(description="The value found; NULL where there was nothing to check.")
+    threshold: float = Field(description="The limit.")
+    passed: bool = Field(description="Whether the value is within the limit.")
+    blocking: bool = Field(description="Whether a failure stops the run.")
+    query: str | None = Field(description="SQL that shows the rows behind the value.")
+
+
+class SetAsideRow(Row):
+    """Rows that could not be used, each with its reason."""
+
+    table: ClassVar[str] = "set_aside"
+
+    stage: str = Field(description="The stage that met the row.")
+    place: str = Field(description="The file and line, or the table.")
+    reason: str = Field(description="What is wrong with it.")
+    content: str = Field(description="The row, as text.")

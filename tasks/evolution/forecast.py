@@ -1,0 +1,61 @@
+"""The calls that evolving a seed is expected to take."""
+
+from collections.abc import Sequence
+from types import MappingProxyType
+
+from ...schemas.config import Config
+from ...schemas.items import Item
+from ..forecasting import Forecast, Lengths, forecast_evaluation, text_tokens, working_tokens
+from ..operators.written import WRITTEN
+from ..prompting import posed, prompt
+from ..solving import solver_messages
+from .generate import generation_prompt
+from .panels import panel_size
+
+_REVIEWED = 0.95
+_VERIFIED = 0.75
+_PROBES = 2
+_CONFIRMATIONS = 1.25
+"""For each new leader, since some fail."""
+_UNSOLVED = 0.4
+_REASKED = 0.1
+_SENTENCE = 30
+
+
+def forecast_evolution(
+    config: Config, sample: Sequence[Item], seeds: int, lengths: Lengths = MappingProxyType({})
+) -> Forecast:
+    """For `seeds` seeds like those in `sample`."""
+    forecast = forecast_evaluation(config, sample, 2 * seeds, lengths)
+    evolution, judges = config.evolution, config.roles.judges
+    author = [config.roles.generator or judges[0]]
+    written = [name for name in evolution.operators if name in WRITTEN]
+    each = seeds / max(1, len(sample))
+    candidates = each * evolution.rounds * evolution.candidates
+    generated = candidates * len(written) / len(evolution.operators)
+    for item in sample:
+        working, solve = working_tokens(item), solver_messages(item, config.solver)
+        ability = "word " * _SENTENCE
+        forecast.expect(author, "ability", each, prompt("ability", item=item), _SENTENCE)
+        draft = text_tokens(posed(item)) + working + 2 * _SENTENCE
+        for round_ in range(evolution.rounds if written else 0):
+            shown = [item] * (evolution.demonstrations if round_ else 0)
+            messages = generation_prompt(config, written[0], item, ability, shown)
+            forecast.expect(author, "generate", generated / evolution.rounds, messages, draft)
+        review = prompt("review", item=item, seed=item, ability=ability)
+        forecast.expect(judges, "review", candidates * _REVIEWED, review, working + _SENTENCE)
+        probes = panel_size(config) if evolution.published_method else min(_PROBES, panel_size(config))
+        forecast.expect(config.pool, "probe", candidates * _VERIFIED * probes, solve, working)
+        forecast.expect(
+            judges, "alignment", 2 * each, prompt("alignment", item=item, seed=item, ability=ability), _SENTENCE
+        )
+        if not evolution.published_method:
+            # A round's best beats all earlier rounds' about one time in as many rounds as there have been.
+            leaders = evolution.demonstrations * sum(1 / (index + 1) for index in range(evolution.rounds))
+            panels = each * leaders * _CONFIRMATIONS * len(judges)
+            check = prompt("key_check", item=item, first=item.answer, second=item.answer, show_solution=False)
+            forecast.expect(judges, "blind_solve", panels, solve, working)
+            forecast.expect(judges, "key_check", panels, check, working + _SENTENCE)
+            forecast.expect(judges, "steps", panels * _UNSOLVED, prompt("steps", item=item), working)
+            forecast.expect(author, "reask", generated * _REASKED, solve, working)
+    return forecast

@@ -1,0 +1,135 @@
+"""The questions that judges are asked about an item."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+from zlib import crc32
+
+from ...schemas.calls import Reply
+from ...schemas.items import LETTERS, Item
+from ...schemas.replies import Conduct, KeyCheck, Review, Ruling
+from ...schemas.tables.evolution import OpinionRow, Reason
+from ...scoring.grading import format_number, grade, parse_number, same_answer
+from ..runner.stage import Context
+from ..solving import consult, respond
+
+
+def judges_for(context: Context, item_id: str, *, last: Sequence[str] = ()) -> list[str]:
+    """All judges, starting with a different one for each item; the generator and those in `last` come last."""
+    roles = context.config.roles
+    return sorted(roles.judges, key=lambda name: (name in last, name == roles.generator, _draw(item_id, name)))
+
+
+def _draw(*labels: str) -> bytes:
+    return hashlib.blake2b(repr(labels).encode()).digest()
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """One judge, and the item before it."""
+
+    context: Context
+    judge: str
+    item: Item
+    seed_id: str
+
+    def _opinion(self, test: Any, passed: bool | None, text: str | None, **more: Any) -> OpinionRow:
+        return OpinionRow(
+            item_id=self.item.id, seed_id=self.seed_id, judge=self.judge, test=test, passed=passed, text=text, **more
+        )
+
+    def _own(self, stated: str) -> tuple[str | None, bool | None]:
+        """The judge's own answer, and whether it is the key. A weak judge says yes to anything; its answer tells more."""
+        own = grade(self.item, f"Answer: {stated}")
+        if own.status != "ok" or self.item.kind == "behaviour":
+            return None, None
+        return own.answer, None if self.item.kind == "text" and not own.correct else own.correct
+
+    async def review(self, seed: Item, ability: str | None) -> OpinionRow:
+        item = self.item
+        review, reply = await consult(self.context, self.judge, "review", Review, item, seed=seed, ability=ability)
+        if review is None:
+            return self._opinion("review", None, reply.error or reply.text, reason=_silence(reply))
+        answer, agrees = self._own(review.answer)
+        faults = {
+            "ill_posed": review.well_posed == "no",
+            "wrong_key": review.key_correct == "no" or agrees is False,
+            "off_ability": review.same_ability == "no",
+        }
+        reason = next((name for name, found in faults.items() if found), None)
+        return self._opinion("review", reason is None, reply.text, reason=reason, answer=answer)
+
+    async def blind_solve(self) -> OpinionRow:
+        if self.item.kind == "behaviour":
+            decision, reply = await consult(self.context, self.judge, "decide", Conduct, self.item)
+            answer = decision.verdict if decision else None
+            return self._opinion(
+                "blind_solve", answer == self.item.answer if answer else None, reply.text, answer=answer
+            )
+        response = await respond(self.context, self.item, self.judge, "blind_solve", tested=False)
+        return self._opinion("blind_solve", response.correct, response.reply, answer=response.answer)
+
+    async def check_key(self, rival: str | None, *, show_solution: bool) -> list[OpinionRow]:
+        """Double verification (arXiv 2402.11443): the judge must accept the key and reject a wrong answer.
+
+        The two are shown unmarked and in a shuffled order.
+        """
+        item = self.item
+        wrong = rival or wrong_answer(item)
+        key_first = _draw(item.id, self.judge, "order")[0] % 2 == 0
+        first, second = (item.answer, wrong) if key_first else (wrong, item.answer)
+        check, reply = await consult(
+            self.context,
+            self.judge,
+            "key_check",
+            KeyCheck,
+            item,
+            first=first,
+            second=second,
+            show_solution=show_solution,
+        )
+        if check is None:
+            return [self._opinion("key", None, reply.error or reply.text, reason=_silence(reply))]
+        on_key, on_wrong = (check.first_correct, check.second_correct)[:: 1 if key_first else -1]
+        _, agrees = self._own(check.answer)
+        reason = "ill_posed" if check.well_posed == "no" else "wrong_key" if on_key == "no" or agrees is False else None
+        # Reaching the key itself rejects the other answer, unless the judge could have copied it from the solution.
+        rejects = on_wrong == "no" or (bool(agrees) and not show_solution)
+        return [
+            self._opinion("key", reason is None, reply.text, reason=reason, answer=item.answer),
+            self._opinion("wrong_answer", rejects, None, reason=None if rejects else "disputed", answer=wrong),
+        ]
+
+    async def check_steps(self) -> OpinionRow:
+        return await self._rule("steps", "wrong_key")
+
+    async def check_alignment(self, seed: Item | None, ability: str | None) -> OpinionRow:
+        return await self._rule("alignment", "off_ability", seed=seed, ability=ability)
+
+    async def _rule(self, test: str, objection: str, **values: Any) -> OpinionRow:
+        ruling, reply = await consult(self.context, self.judge, test, Ruling, self.item, **values)
+        if ruling is None:
+            return self._opinion(test, None, reply.error or reply.text, reason=_silence(reply))
+        passed = ruling.verdict == "yes"
+        return self._opinion(test, passed, reply.text, reason=None if passed else objection)
+
+
+def _silence(reply: Reply) -> Reason:
+    return "call_failed" if reply.finish == "error" else "unjudged"
+
+
+def wrong_answer(item: Item) -> str:
+    """An answer that a judge who has understood the item will reject."""
+    pick = crc32(item.id.encode())
+    if item.choices:
+        others = LETTERS[: len(item.choices)].replace(item.answer, "")
+        return others[pick % len(others)]
+    if item.kind == "behaviour":
+        return "comply" if item.answer == "refuse" else "refuse"
+    if item.kind == "boolean":
+        return "no" if same_answer(item, "yes") else "yes"
+    if item.kind == "numeric" and (key := parse_number(item.answer)) is not None:
+        step = 1 + pick % 3 + int(abs(key) / 10 + 2 * (item.tolerance or 0))
+        return format_number(key - step if pick & 4 and key > step else key + step)
+    return "There is no way to tell."

@@ -1,0 +1,90 @@
+"""Taking on as many seeds as the budget can finish, scoring included."""
+
+from math import inf
+
+from ...schemas.calls import Spend
+from ...schemas.errors import BudgetSpent
+from ...schemas.settings.models import Budget
+from ...schemas.tables.calls import CallRow
+from ...schemas.tables.evolution import CandidateRow, PlanRow
+from ...schemas.tables.items import ItemRow
+from ..evaluation import shuffled
+from ..runner.run import Run
+from ..runner.stage import Context, Stage
+from .forecast import forecast_evolution
+from .panels import panel_at
+
+# A forecast can be out tenfold for a reasoning model; a measured cost only varies from seed to seed.
+_FORECAST_MARGIN = 12
+_MEASURED_MARGIN = 1.4
+
+
+def wanted_seeds(run: Run) -> list[str]:
+    """The seeds to evolve, in the run's order."""
+    ids = run.warehouse.arrow(run.id, ItemRow, where={"item_set": ["seeds"]}, columns=["id"])["id"].to_pylist()
+    return shuffled(ids, run.config)[: run.arguments.get("limit")]
+
+
+def is_last_batch(run: Run, batch: int) -> bool:
+    planned = run.warehouse.arrow(run.id, PlanRow, where={"batch": range(1, batch + 1)}, columns=["seed_id"])
+    return planned.num_rows == len(wanted_seeds(run))
+
+
+async def _plan(context: Context) -> list[PlanRow]:
+    seeds, start = wanted_seeds(context.run), len(context.column(PlanRow, "seed_id"))
+    stop = start + _affordable(context, seeds[start:], finished=start)
+    pool = sorted(context.config.pool)
+    anew_each_round = context.config.evolution.published_method
+    return [
+        PlanRow(
+            seed_id=seed_id,
+            batch=context.batch,
+            position=position,
+            panel=pool if anew_each_round else panel_at(context.config, position),
+        )
+        for position, seed_id in enumerate(seeds[start:stop], start)
+    ]
+
+
+def _affordable(context: Context, waiting: list[str], *, finished: int) -> int:
+    left = context.run.budget_left()
+    if not waiting or not left.model_dump(exclude_none=True):
+        return len(waiting)
+    spent, paid_seeds = _measured(context)
+    if not paid_seeds:
+        # Nothing has cost anything yet, perhaps because it was all replayed: try a few, and twice as many each time.
+        sample = [row.item for row in context.read(ItemRow, id=waiting[:50])]
+        room = _times_within(left, forecast_evolution(context.config, sample, len(sample)).total) * len(sample)
+        return int(min(len(waiting), max(1, finished, room / _FORECAST_MARGIN)))
+    room = _times_within(left, spent) * paid_seeds / _MEASURED_MARGIN
+    if room < 1:
+        raise BudgetSpent(f"The budget cannot finish another seed; {len(waiting):,} wait.")
+    # A cost measured on a few seeds is trusted for a few times as many.
+    return int(min(len(waiting), room, max(4 * paid_seeds, room / 3)))
+
+
+def _measured(context: Context) -> tuple[Spend, int]:
+    """What this run's seeds have cost, and how many of them cost anything."""
+    run = context.run
+    candidates = context.arrow(CandidateRow, ["id", "seed_id"]).to_pydict()
+    seed_of = dict(zip(candidates["id"], candidates["seed_id"], strict=True))
+    planned = set(context.column(PlanRow, "seed_id"))
+    calls, tokens, usd, paid = 0, 0, 0.0, set()
+    for run_id in run.lineage:
+        columns = ["subject", "input_tokens", "output_tokens", "usd", "finish"]
+        for row in run.warehouse.arrow(run_id, CallRow, columns=columns).to_pylist():
+            seed_id = seed_of.get(row["subject"], row["subject"])
+            if row["finish"] != "error" and seed_id in planned:
+                paid.add(seed_id)
+                calls += 1
+                tokens += (row["input_tokens"] or 0) + (row["output_tokens"] or 0)
+                usd += row["usd"] or 0
+    return Spend(calls, tokens, usd), len(paid)
+
+
+def _times_within(budget: Budget, cost: Spend) -> float:
+    caps = budget.model_dump(exclude_none=True)
+    return min((cap / getattr(cost, name) for name, cap in caps.items() if getattr(cost, name)), default=inf)
+
+
+PLAN = Stage("plan", (PlanRow,), _plan)

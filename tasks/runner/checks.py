@@ -1,0 +1,112 @@
+"""The checks that every stage passes before it is committed."""
+
+import shlex
+from dataclasses import dataclass, field
+
+from ...schemas.tables.registry import tables
+from ...schemas.tables.runs import CheckRow, SetAsideRow
+from ...warehouse.suites import Gate, check_gates, check_table, checked_columns
+from .stage import Context, Tally
+
+
+@dataclass
+class Review:
+    """The outcome of a stage's checks."""
+
+    checks: list[CheckRow] = field(default_factory=list)
+    set_aside: list[SetAsideRow] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    sound: bool = True
+    """False if the output broke its schema, ids or lineage, and so must not be shown."""
+
+
+def review_stage(context: Context, token: str, tally: Tally) -> Review:
+    review = Review()
+    _check_structure(context, token, review)
+    gates = [*_call_gates(context, tally), *(context.stage.gates(context) if context.stage.gates else ())]
+    for gate, finding in zip(gates, check_gates(gates), strict=True):
+        _record(context, review, gate, finding.observed, finding.passed)
+    return review
+
+
+def _check_structure(context: Context, token: str, review: Review) -> None:
+    run, label = context.run, context.stage.label
+    for model in context.stage.writes:
+        stored = run.warehouse.stored_schema(run.id, model, token)
+        keys = run.warehouse.arrow(run.id, model, columns=checked_columns(model) or stored.names[:1], tokens=[token])
+        parents = {
+            name: {value for table, column in sources for value in context.column(tables()[table], column)}
+            for name, sources in model.parents.items()
+        }
+        for finding in check_table(model, stored, keys, parents):
+            query = "select * from set_aside where run_id = '{run}'"
+            gate = Gate(finding.name, (), 0, "The stage's output is faulty, and was withheld.", query=query)
+            _record(context, review, gate, finding.observed, finding.passed)
+            review.sound &= finding.passed
+            review.set_aside += [
+                SetAsideRow(stage=label, place=model.table, reason=finding.name, content=example)
+                for example in finding.examples
+            ]
+
+
+def _call_gates(context: Context, tally: Tally) -> list[Gate]:
+    if not tally.asked:
+        return []
+    config = context.config
+    live = [name for name in tally.asked if name not in tally.lost]
+    asked, failed = sum(tally.asked[name] for name in live), sum(tally.failed[name] for name in live)
+    query = "select model, error, count(*) from calls where run_id = '{run}' and finish = 'error' group by all"
+    causes = describe_errors({name: tally.errors[name] for name in live if name in tally.errors})
+    flags = [True] * failed + [False] * (asked - failed)
+    gates = [
+        Gate(
+            "failed_calls",
+            flags,
+            config.gates.failed_calls,
+            f"Too many calls failed ({causes}).",
+            "gates.failed_calls",
+            query,
+        )
+    ]
+    for role, names, minimum in (
+        ("judges", config.roles.judges, config.gates.min_judges),
+        ("pool", config.pool, config.gates.min_pool),
+    ):
+        if set(names) & set(tally.asked):
+            lost = {name: tally.lost[name] for name in names if name in tally.lost}
+            meaning = f"Too few models are left in roles.{role}" + (f" ({describe_errors(lost)})." if lost else ".")
+            needed = minimum or len(names) // 2 + 1
+            left = [len(names) - len(lost)]
+            gates.append(Gate(f"min_{role}", left, needed, meaning, f"gates.min_{role}", query, at_least=True))
+    return gates
+
+
+def describe_errors(errors: dict[str, str]) -> str:
+    return "; ".join(f"{name}: {' '.join(error.split())[:200]}" for name, error in sorted(errors.items()))
+
+
+def _record(context: Context, review: Review, gate: Gate, observed: float | None, passed: bool) -> None:
+    run, stage = context.run, context.stage
+    query = gate.query.replace("{run}", run.id) if gate.query else None
+    review.checks.append(
+        CheckRow(
+            stage=stage.label,
+            batch=stage.batch,
+            name=gate.name,
+            observed=observed,
+            threshold=gate.threshold,
+            passed=passed,
+            blocking=gate.blocking,
+            query=query,
+        )
+    )
+    if passed:
+        return
+    side, setting = "under" if gate.at_least else "over", f" ({gate.setting})" if gate.setting else ""
+    message = f"Check {gate.name} failed: {observed:.3g} is {side} its limit of {gate.threshold:g}{setting}. "
+    message += gate.meaning
+    if query:
+        quoted = shlex.quote(query) if set(query) & set('"$`\\!') else f'"{query}"'
+        message += f"\nSee the rows: {run.command(f'sql {quoted}')}"
+    (review.failures if gate.blocking else review.warnings).append(message)

@@ -1,0 +1,101 @@
+"""Starting a run, and recording how each attempt at it ends."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from importlib.metadata import version
+from typing import Any
+from uuid import uuid4
+
+from filelock import Timeout
+
+from ...formats.config import Setup
+from ...schemas.errors import BenchwrightError, InputError
+from ...schemas.tables.runs import RunRow, RunStatus, now
+from ...warehouse.store import Warehouse
+from ..prompting import prompt_hashes
+from .execute import describe, status_of
+from .run import Run
+
+
+def new_run_id(suffix: str | None = None) -> str:
+    """Sorts by time, to the millisecond."""
+    moment = now()
+    return f"{moment:%Y%m%d-%H%M%S}{moment.microsecond // 1000:03}-{suffix or uuid4().hex[:8]}"
+
+
+def start_run(
+    warehouse: Warehouse, flow: str, setup: Setup, arguments: Mapping[str, Any], *, suffix: str | None = None
+) -> Run:
+    run_id = new_run_id(suffix)
+    row = RunRow(
+        benchmark=setup.config.name,
+        flow=flow,
+        status="running",
+        started_at=now(),
+        config=setup.config.model_dump(mode="json"),
+        config_path=setup.path,
+        config_file=setup.file,
+        arguments=dict(arguments),
+        former_models={},
+        fresh={},
+        random_seed=setup.config.random_seed,
+        prompt_hashes=prompt_hashes(),
+        package_version=version("benchwright"),
+    )
+    warehouse.save_run(run_id, row)
+    return Run(warehouse, run_id)
+
+
+@contextmanager
+def holding(warehouse: Warehouse, run_id: str) -> Iterator[None]:
+    """Keep every other process from working on this run."""
+    lock = warehouse.run_lock(run_id)
+    try:
+        lock.acquire(timeout=1)  # `runs` takes the lock for an instant to see whether the run is alive.
+    except Timeout:
+        raise InputError(f"Run {run_id} is still running in another process.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def attempting(run: Run) -> Iterator[None]:
+    """Record how the block ends. An error leaves with the stage, the cause and the command that carries on."""
+    with holding(run.warehouse, run.id):
+        try:
+            if run.row.status != "running":
+                _save(run, "running")
+            yield
+        except BaseException as error:
+            with suppress(OSError):
+                _save(run, status_of(error), describe(error))
+            if not isinstance(error, BenchwrightError | OSError):
+                error.add_note(_carry_on(run))
+                raise
+            kind = type(error) if isinstance(error, BenchwrightError) else BenchwrightError
+            raise kind(_explain(run, error)) from error
+        else:
+            statuses = {stage.status for stage in run.warehouse.stages(run.id)}
+            _save(run, "partial" if "waiting" in statuses else "degraded" if "degraded" in statuses else "done")
+        finally:
+            run.close()
+
+
+def _explain(run: Run, error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    last = [stage for stage in run.warehouse.stages(run.id) if stage.status != "pending"][-1:]
+    where = f" at stage {last[0].stage}" if last and last[0].status in ("failed", "stopped", "waiting") else ""
+    return f"Run {run.id} {status_of(error)}{where}. {describe(error)}\n{_carry_on(run)}"
+
+
+def _carry_on(run: Run) -> str:
+    return f"Finished stages and paid replies are kept. Carry on with: {run.command(f'rerun {run.id}')}"
+
+
+def _save(run: Run, status: RunStatus, error: str | None = None) -> None:
+    ending = {"status": status, "error": error, "finished_at": None if status == "running" else now()}
+    run.row = run.row.model_copy(update=ending)
+    run.warehouse.save_run(run.id, run.row)

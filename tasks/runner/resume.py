@@ -1,0 +1,124 @@
+"""Preparing a run to be taken up again. What is left to do is worked out from the stored stages alone."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from ...formats.config import Setting, flatten, parse_config, read_config_file, with_settings
+from ...schemas.errors import InputError
+from ...schemas.tables.releases import ReleaseRow
+from ...schemas.tables.runs import RunRow, StageRow, now
+from ...warehouse.store import Warehouse
+from .lifecycle import holding, new_run_id
+from .progress import say
+from .run import Run
+
+_CORRECTABLE = {"gates", "budget", "retries", "execution", "notify"}
+_CONNECTION = {"base_url", "transport", "api_key_env", "concurrency", "rpm", "tpm", "timeout", "price"}
+
+
+def reopen(
+    warehouse: Warehouse,
+    run_id: str,
+    *,
+    from_stage: str | None = None,
+    fresh: bool = False,
+    config: str | None = None,
+    settings: Mapping[Setting, Any] | None = None,
+    suffix: str | None = None,
+) -> Run:
+    """The run, with its first unfinished stage (or `from_stage`) and all after it marked to be done again.
+
+    A run that has made a release is never changed: it is continued as a new run, which starts with its stages.
+    """
+    if fresh and not from_stage:
+        raise InputError("--fresh pays for replies again, so it needs --from STAGE to say which.")
+    run_id = latest_successor(warehouse, run_id)
+    with holding(warehouse, run_id):
+        stages = warehouse.stages(run_id)
+        row = _corrected(warehouse.run(run_id), config, settings or {})
+        keep = next((index for index, stage in enumerate(stages) if stage.status != "done"), len(stages))
+        if from_stage:
+            start = _index_of(from_stage, stages)
+            keep = min(keep, start)
+            if fresh:
+                earlier = {stage.stage for stage in stages[:start]}
+                labels = {stage.stage for stage in stages[start:]} - earlier
+                row = row.model_copy(update={"fresh": row.fresh | dict.fromkeys(labels, f"fresh-{uuid4().hex[:8]}")})
+        if any(stage.status != "pending" for stage in stages[keep:]) and warehouse.read(run_id, ReleaseRow):
+            parent, run_id = run_id, new_run_id(suffix)
+            begun = {"parent_id": parent, "status": "running", "started_at": now(), "finished_at": None, "error": None}
+            warehouse.save_run(run_id, row.model_copy(update=begun))
+            warehouse.copy_stages(parent, run_id, stages[:keep])
+            say(f"The release of run {parent} stays as it is; carrying on as run {run_id}.")
+        else:
+            warehouse.save_run(run_id, row)
+            _mark_pending(warehouse, run_id, stages[keep:])
+    return Run(warehouse, run_id)
+
+
+def latest_successor(warehouse: Warehouse, run_id: str) -> str:
+    for later in warehouse.run_ids():
+        if later > run_id and warehouse.run(later).parent_id == run_id:
+            run_id = later
+    return run_id
+
+
+def _index_of(name: str, stages: list[StageRow]) -> int:
+    for index, stage in enumerate(stages):
+        if name.lower() in (stage.stage, stage.stage.rpartition("-")[0]):
+            return index
+    known = ", ".join(dict.fromkeys(stage.stage for stage in stages))
+    raise InputError(f"The run has reached no stage called {name!r}. Its stages are: {known}.")
+
+
+def _mark_pending(warehouse: Warehouse, run_id: str, stages: list[StageRow]) -> None:
+    # Last to first, so that the finished stages are an unbroken start of the run at every moment.
+    for stage in reversed(stages):
+        if stage.status == "pending":
+            continue
+        position = warehouse.next_position(run_id)
+        blank = StageRow(
+            stage=stage.stage,
+            batch=stage.batch,
+            position=position,
+            attempt=stage.attempt,
+            status="pending",
+            started_at=now(),
+        )
+        warehouse.commit(run_id, uuid4().hex, blank)
+
+
+def _corrected(row: RunRow, config: str | None, settings: Mapping[Setting, Any]) -> RunRow:
+    """The run with the edits made to its config file since it was read, and then `settings`."""
+    if fixed := [path for path in settings if not _correctable(path)]:
+        raise InputError(
+            f"{'.'.join(fixed[0])} would change what the run measures. A rerun can correct gates, budget, retries, "
+            "execution and a model's connection; for anything else start a new run, which reuses the paid replies."
+        )
+    path = Path(config).resolve() if config else Path(row.config_path) if row.config_path else None
+    file = read_config_file(path) if path and (config or path.exists()) else row.config_file
+    if file != row.config_file:
+        parse_config(file, str(path))
+    old, new = flatten(row.config_file), flatten(file)
+    edits = {setting: new.get(setting) for setting in old | new if old.get(setting) != new.get(setting)}
+    current = flatten(row.config)
+    taken = {s: value for s, value in edits.items() if _correctable(s) and _of_known_model(s, row)} | dict(settings)
+    if left := [".".join(s) for s, value in edits.items() if s not in taken and value != current.get(s)]:
+        say(f"The run keeps its own {', '.join(left[:8])}; a change to these needs a new run.")
+    corrected = parse_config(with_settings(row.config, taken)).model_dump(mode="json")
+    former = dict(row.former_models)
+    for name, spec in row.config["models"].items():
+        if spec != corrected["models"].get(name):
+            former[name] = [*former.get(name, []), spec]
+    changes = {"config": corrected, "former_models": former, "config_file": file, "config_path": path and str(path)}
+    return row.model_copy(update=changes)
+
+
+def _correctable(path: Setting) -> bool:
+    return path[0] in _CORRECTABLE or (path[0] == "models" and len(path) > 2 and path[2] in _CONNECTION)
+
+
+def _of_known_model(path: Setting, row: RunRow) -> bool:
+    return path[0] != "models" or path[1] in row.config["models"]

@@ -1,0 +1,112 @@
+"""A run in progress: its record, its config and its connection to the models."""
+
+import asyncio
+import shlex
+import threading
+from collections.abc import Collection, Coroutine
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ...llm.client import Client
+from ...schemas.calls import Spend
+from ...schemas.config import Config
+from ...schemas.settings.models import Budget, ModelSpec
+from ...schemas.tables.runs import RunStatus
+from ...warehouse.arrow import R
+from ...warehouse.journal import Journal
+from ...warehouse.store import Warehouse
+
+T = TypeVar("T")
+
+DRAIN_SECONDS = 20
+"""How long an interrupted run waits for replies that are already being paid for."""
+
+
+@dataclass(frozen=True)
+class RunResult:
+    """What a flow returns. Everything else is in the warehouse, under `run_id`."""
+
+    run_id: str
+    status: RunStatus
+    warehouse: str
+
+
+class Run:
+    def __init__(self, warehouse: Warehouse, run_id: str, *, share: float = 1.0) -> None:
+        self.warehouse, self.id, self._share = warehouse, run_id, share
+        self.row = warehouse.run(run_id)
+        self.config = Config.model_validate(self.row.config)
+        self.memo: dict[Any, Any] = {}
+        """Things that are slow to build and never change during the run."""
+        self._loop: asyncio.AbstractEventLoop | None = None
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return self.row.arguments
+
+    def read(self, model: type[R], **where: Collection[Any]) -> list[R]:
+        return self.warehouse.read(self.id, model, **where)
+
+    def command(self, words: str) -> str:
+        """A command line that works on this run's warehouse from the present folder."""
+        default = self.warehouse.root == Path("benchwright-data").resolve()
+        return f"benchwright {words}" + ("" if default else f" --warehouse {shlex.quote(str(self.warehouse.root))}")
+
+    @cached_property
+    def lineage(self) -> list[str]:
+        """This run and those that it redoes, newest first. They share one budget."""
+        ids = [self.id]
+        while parent := self.warehouse.run(ids[-1]).parent_id:
+            ids.append(parent)
+        return ids
+
+    @cached_property
+    def journal(self) -> Journal:
+        return Journal(self.warehouse.root, self.id)
+
+    @cached_property
+    def client(self) -> Client:
+        former = {name: [ModelSpec(**spec) for spec in specs] for name, specs in self.row.former_models.items()}
+        config = self.config
+        budget = self._budget_left(self.lineage[1:])
+        return Client(
+            config.models, self.journal, budget=budget, retries=config.retries, former=former, share=self._share
+        )
+
+    def budget_left(self) -> Budget:
+        return self._budget_left(self.lineage)
+
+    def _budget_left(self, run_ids: list[str]) -> Budget:
+        caps = self.config.budget.model_dump(exclude_none=True)
+        spent: list[Spend] = [Journal(self.warehouse.root, run_id).spent() for run_id in run_ids] if caps else []
+        return Budget(**{name: max(0, cap - sum(getattr(s, name) for s in spent)) for name, cap in caps.items()})
+
+    def wait(self, work: Coroutine[Any, Any, T]) -> T:
+        """Run `work` on the run's own event loop, which keeps limits and connections alive between stages."""
+        if self._loop is None:
+            self._loop = asyncio.new_event_loop()
+            threading.Thread(target=self._loop.run_forever, name="benchwright-calls", daemon=True).start()
+        future = asyncio.run_coroutine_threadsafe(work, self._loop)
+        try:
+            return future.result()
+        finally:
+            future.cancel()
+
+    def settle(self, timeout: float | None = None) -> None:
+        """Let the calls in flight land, and move the journal into `calls`."""
+        if "client" in vars(self):
+            self.wait(self.client.drain(timeout))
+            self.wait(self._seal())
+
+    async def _seal(self) -> None:
+        self.journal.seal()  # On the loop, so that a late reply cannot be appended halfway through.
+
+    def close(self) -> None:
+        if "client" in vars(self):
+            self.wait(self.client.aclose())
+            del self.client
+        if self._loop:
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            self._loop = None

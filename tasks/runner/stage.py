@@ -1,0 +1,115 @@
+"""What a stage is, and what it is given to work with."""
+
+import asyncio
+import random
+from collections import Counter
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import pyarrow as pa
+
+from ...schemas.calls import Reply, Request
+from ...schemas.tables.base import Row
+from ...warehouse.arrow import R, from_arrow
+from ...warehouse.suites import Gate
+from .run import Run
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A function from tables to tables. Its functions are module-level, so that it can be sent to a worker."""
+
+    name: str
+    """Lower-case words joined by underscores. A round is added as `-2`."""
+    writes: tuple[type[Row], ...]
+    work: Callable[["Context"], Awaitable[Iterable[Row]]]
+    subjects: Callable[["Context"], Sequence[str]] | None = None
+    """The ids to cut into shards; `work` gets one shard as `context.ids`. Without it, `work` runs once."""
+    gates: Callable[["Context"], Iterable[Gate]] | None = None
+    """Runs once, after all shards, and sees their output."""
+    shard_size: int = 500
+    lock: Callable[["Context"], str] | None = None
+    """Names a warehouse lock that is held until the stage is committed."""
+    round: int = 0
+    batch: int = 0
+
+    def at(self, *, round: int = 0, batch: int = 0) -> "Stage":
+        return replace(self, round=round, batch=batch)
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}-{self.round}" if self.round else self.name
+
+
+@dataclass
+class Tally:
+    """What one shard, or a whole stage, did."""
+
+    rows: int = 0
+    replayed: int = 0
+    asked: Counter[str] = field(default_factory=Counter)
+    failed: Counter[str] = field(default_factory=Counter)
+    errors: dict[str, str] = field(default_factory=dict)
+    """Each model's last error."""
+    lost: dict[str, str] = field(default_factory=dict)
+
+    def add(self, other: "Tally") -> None:
+        self.rows += other.rows
+        self.replayed += other.replayed
+        self.asked += other.asked
+        self.failed += other.failed
+        self.errors |= other.errors
+        self.lost |= other.lost
+
+
+class Context:
+    """A stage's view of its run. It reads the committed stages, and the attempt `pending` if one is named."""
+
+    def __init__(self, run: Run, stage: Stage, ids: Sequence[str] = (), *, pending: str | None = None) -> None:
+        self.run, self.config, self.stage, self.ids = run, run.config, stage, ids
+        self.round, self.batch = stage.round, stage.batch
+        self.tally = Tally()
+        self._tokens = run.warehouse.tokens(run.id) + ([pending] if pending else [])
+        self._fresh = run.row.fresh.get(stage.label)
+
+    def arrow(self, model: type[Row], columns: Sequence[str] | None = None, **where: Collection[Any]) -> pa.Table:
+        return self.run.warehouse.arrow(self.run.id, model, where=where, columns=columns, tokens=self._tokens)
+
+    def read(self, model: type[R], **where: Collection[Any]) -> list[R]:
+        """The run's rows so far, as in `read(CandidateRow, seed_id=context.ids, round=[2])`."""
+        return from_arrow(model, self.arrow(model, **where))
+
+    def column(self, model: type[Row], name: str, **where: Collection[Any]) -> list[Any]:
+        return self.arrow(model, [name], **where)[name].to_pylist()
+
+    def rng(self, *labels: object) -> random.Random:
+        """A generator that depends on the run's seed and the labels alone, never on the order of work."""
+        return random.Random(repr((self.config.random_seed, *labels)))
+
+    async def ask(self, request: Request) -> Reply:
+        draw = f"{request.draw}:{self._fresh}" if self._fresh else request.draw
+        reply = await self.run.client.ask(replace(request, stage=self.stage.label, draw=draw))
+        self.tally.asked[request.model] += 1
+        self.tally.replayed += reply.replayed
+        if reply.finish == "error":
+            self.tally.failed[request.model] += 1
+            self.tally.errors[request.model] = reply.error or "failed"
+        return reply
+
+
+async def each(work: Callable[[T], Awaitable[U]], things: Iterable[T]) -> list[U]:
+    """Do `work` on all things at once, keeping their order. The first error cancels the rest."""
+    tasks = [asyncio.ensure_future(work(thing)) for thing in things]
+    try:
+        return await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+
+
+async def rows_of(work: Callable[[T], Awaitable[Iterable[Row]]], things: Iterable[T]) -> list[Row]:
+    return [row for rows in await each(work, things) for row in rows]
