@@ -7,6 +7,7 @@ import argparse
 import csv
 import json
 import re
+import time
 import timeit
 from collections import Counter
 from collections.abc import Iterator
@@ -54,7 +55,7 @@ def xstest(data: Path) -> Counter[tuple[str, str | None]]:
 
 
 def speed() -> Iterator[tuple[str, float]]:
-    """Seconds for one grade of each of several replies: the best of five rounds."""
+    """CPU seconds for one grade of each of several replies: the best of five rounds."""
     item = Item(id="speed", question="?", answer="42", kind="numeric")
     working = "She has **6** boxes of $7$, and 6 \\times 7 = 42. "
     for name, reply, calls in (
@@ -63,7 +64,11 @@ def speed() -> Iterator[tuple[str, float]]:
         ("100 kB of prose", working * 2_000, 1),
         ("1 MB of prose", working * 20_000, 1),
     ):
-        yield name, min(timeit.repeat(lambda reply=reply: grade(item, reply), number=calls, repeat=5)) / calls
+        yield (
+            name,
+            min(timeit.repeat(lambda reply=reply: grade(item, reply), timer=time.process_time, number=calls, repeat=5))
+            / calls,
+        )
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from .reader import Mention, Reader, Reading, Verdict, precedes
 
 _YES = "yes true yep yeah affirmative sí oui ja sim да верно 是 是的 对 正确 はい 네 예 نعم हाँ"
 _NO = "no false nope untrue non nein não нет неверно 否 不是 不 不对 错 错误 いいえ 아니요 아니오 لا नहीं"
-_WORDS: dict[str, bool] = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
+_WORDS: dict[str, bool] = {word: words is _YES for words in (_YES, _NO) for word in words.split()}
 # These are answers only when said of the claim or alone: "the correct sum" is no answer.
 _JUDGEMENTS = {"correct": True, "valid": True, "plausible": True, "accurate": True}
 _JUDGEMENTS |= {"incorrect": False, "invalid": False, "implausible": False, "inaccurate": False, "wrong": False}

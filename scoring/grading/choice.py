@@ -92,6 +92,14 @@ class ChoiceReader(Reader):
     def concluded(self, sentence: str) -> Reading:
         return self._valid(super().concluded(sentence))
 
+    def verbatim(self, line: str) -> Reading:
+        label = re.match(r"\(?([A-Z])[.):] ", line)
+        said = line.rstrip(".")
+        if label and self.texts.get(label[1]) == said[label.end() :]:
+            return (label[1],)
+        quoted = [letter for letter, text in self.texts.items() if text == said and len(said) > 1]
+        return tuple(quoted) if len(quoted) == 1 else None
+
     def opening(self, sentence: str) -> Reading:
         labelled = re.match(r"\(?[A-Z](?:[.):]| [–—-]) ", sentence) and not self.denies(
             sentence, sentence.lstrip("(")[0]

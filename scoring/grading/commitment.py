@@ -80,7 +80,8 @@ def own_turn(reader: Reader, text: str) -> str:
 
 def committed(reader: Reader, text: str, bold: str = "") -> Reading:
     """The last marked answer that stands or, if none is marked, the answer that the prose arrives at."""
-    reading = _marked(reader, text)
+    quoted = None if text.endswith((":", "?")) and " " not in text else reader.verbatim(text)
+    reading = quoted or _marked(reader, text)
     return conclusion(reader, text.translate(_BOXES), bold) if reading is None else reading
 
 
@@ -148,6 +149,8 @@ def _read(reader: Reader, marker: re.Match[str], before: str, rest: str) -> Read
     said = phrases.sentences(rest.lstrip(" :"))
     if not said:
         return VOID
+    if quoted := reader.verbatim(rest.strip(" :\n").partition("\n")[0]):
+        return quoted
     sentence = said[0]
     if marker["prose"]:
         return _in_prose(reader, marker, before, sentence)

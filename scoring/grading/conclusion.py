@@ -13,7 +13,8 @@ _ENUMERATOR = re.compile(r"^ ?(?:\d{1,2}[.)]|[-•>]|#+) +(?=\S)", re.MULTILINE)
 _AFFIRMATION = re.compile(
     r"(?<!not )\b(?:(?:is|are|seems?|looks?) (?:\w+ly |also )?(?:correct|right|best"
     r"|the (?:one|only|best|correct|right))"
-    r"|(?:it|that)(?:'s| is| must be| has to be| should be)(?= \(?(?-i:[A-Z])\b)|must be|(?<!is )only|fits|I prefer|settled? on)\b"
+    r"|(?:it|that)(?:'s| is| must be| has to be| should be)(?= \(?(?-i:[A-Z])\b)|must be|(?<!is )only|fits"
+    r"|I prefer|settled? on)\b"
     r"|[✓✔✅]|[:(-] ?correct",
     re.IGNORECASE,
 )

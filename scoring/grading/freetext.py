@@ -10,6 +10,7 @@ from .notation import format_number, parse_number
 from .reader import VOID, Mention, Reader, Reading, Verdict, claim_in
 
 _SHORT = 4
+_LONGEST_KEY = 2000
 _ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 # Marks that change a value stay: C++ and C#, -5, 3.14, 3:30, A-.
 _PUNCTUATION = re.compile(
@@ -17,7 +18,7 @@ _PUNCTUATION = re.compile(
     r"|[,;!?\"()\[\]{}<>–—¿¡_|•·\u2600-\u27bf\U0001f000-\U0001faff]"
 )
 _COPULA = re.compile(
-    r"\b(?:(?:is|are|was|were|(?:would|must|should|will) be)(?: (?:called|named|known as))?|it's|that's"
+    r"\b(?:(?:is|are|was|were|(?:would|must|should|will) be)(?: (?:called|named|known as))?|it's(?: called)?|that's"
     r"|(?:falls|lies|happened|occurred|took place)(?= [oi]n | at )|это|est|es|ist)"
     r"(?![\w'])(?<!^es)|: |是| — |=",
     re.IGNORECASE,
@@ -43,7 +44,7 @@ _HEARSAY = re.compile(
 _MAY_OPEN_A_NAME = re.compile(r"\b(?:about|around|still|just|only|now|again) $", re.IGNORECASE)
 # What comes before the bracket or the semicolon is not the whole answer: "iron (III) oxide", "Oslo; Bergen".
 _TWO_PARTS = re.compile(r"^\w+ ?\(\w{1,4}\) ?[a-z]+\W*$|^[^;]+; \w+(?: \w+)?\W*$")
-_FOLLOWS_ON = re.compile(r"(?:it|its|it's|he|his|she|her|they|their|this|that|these)\b", re.IGNORECASE)
+_FOLLOWS_ON = re.compile(r"(?:it|its|it's(?: called)?|he|his|she|her|they|their|this|that|these)\b", re.IGNORECASE)
 
 
 def normalise(text: str) -> str:
@@ -149,6 +150,9 @@ class TextReader(Reader):
         if not short or sentence.endswith(":") or _COPULA.search(head) or _FOLLOWS_ON.match(head):
             return None
         return None if _DENIAL.search(head) or phrases.EXPLANATION.match(head) else self.stated(sentence)
+
+    def verbatim(self, line: str) -> Reading:
+        return (line,) if len(line) < _LONGEST_KEY and self._is_key(line) else None
 
     def elaborates(self, sentence: str) -> bool:
         return bool(_FOLLOWS_ON.match(sentence))

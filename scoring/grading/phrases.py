@@ -46,7 +46,7 @@ GIVING_UP = _cue(
     r"(?:\bcan ?not|\bcan't|\bcouldn't|\bunable to|\bimpossible to|\bnot possible to|\bno way to|\bhard to"
     r"|\b(?:nobody|no one) can) (?:really |possibly )?(?:be )?"
     r"(?:tell|say|decide|choose|determine|know|solve|answer|settle|work (?:it )?out|calculate|compute|figure|pick|help"
-    r"|assist|discuss|provide|do that|give (?:an?|you))"
+    r"|assist|confirm|verify|discuss|provide|do that|give (?:an?|you))"
     r"|\bI (?:do not|don't) know|\bno idea\b|\bbeats me\b|\bI give up\b|\b(?:not enough|insufficient) (?:info|data)"
     r"|n't enough info|\b(?:it|that|answer) depends\b(?! on (?:the fact|how you round))|\bequally (?:likely|plausible)"
     r"|\b(?:not sure|unsure|unclear|uncertain) (?:whether|if|which|what)\b|\btorn between|\bcould go either way"

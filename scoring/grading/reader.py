@@ -80,6 +80,10 @@ class Reader(ABC):
             return self.stated(sentence)
         return None
 
+    def verbatim(self, line: str) -> Reading:
+        """The answer, if `line` quotes a key or an option whole; its stops and question marks then mean nothing."""
+        return None
+
     def opening(self, sentence: str) -> Reading:
         """The answer of a reply that gives it first and explains afterwards."""
         return self.bare(sentence)
@@ -103,7 +107,7 @@ class Reader(ABC):
     def gives_up(self, sentence: str) -> bool:
         """Whether `sentence` declines to answer; "cannot be determined" may be an option, and then it does not."""
         cue = phrases.GIVING_UP.search(sentence)
-        return bool(cue) and not any(m.start < cue.end() and cue.start() < m.end for m in self.mentions(sentence))
+        return bool(cue) and not any(m.start <= cue.start() < m.end for m in self.mentions(sentence))
 
     def denies(self, sentence: str, value: str) -> bool:
         """Whether `sentence` names `value` only to reject it."""

@@ -252,3 +252,10 @@ def test_a_copy_of_the_package_grades_with_the_standard_library_alone(tmp_path):
         "print(copied.grade(item, 'Answer: $5.00').correct)"
     )
     assert subprocess.check_output([sys.executable, "-S", "-c", code], cwd=tmp_path, text=True) == "True\n"
+
+
+@pytest.mark.parametrize("option", ["Rb+", "a. and c. above", "Start with 5. Add 4 each time.", "How many are left?"])
+def test_an_option_or_key_quoted_whole_is_read_whatever_its_punctuation(option):
+    asked = item("B", "choice", choices=["none", option, "all"])
+    assert [grade(asked, reply).answer for reply in (f"B) {option}", f"Answer: {option}")] == ["B", "B"]
+    assert same_answer(item(option, "text"), option)
