@@ -1,7 +1,6 @@
 """Simulated models over a hidden truth. They see only the prompts, and the product sees only their replies.
 
-The defaults follow the published GSM8K figures: six models that score from about 45% to 90% on the seeds, and a
-generator under which the published method lowers their mean to about 40%.
+The six pool models score from about 45% to 90% on numeric seeds, as the published six do on GSM8K.
 """
 
 import hashlib
@@ -94,7 +93,7 @@ class World:
 
     def errs(self, judge, truth):
         s = self.settings
-        rate = 2 * s.judge_error * sigmoid(truth.difficulty - s.seed_difficulty[0] - 1)
+        rate = 2 * s.judge_error * sigmoid(truth.difficulty - s.seed_difficulty[0] - 0.5)
         shared = rate * s.shared_errors
         own = (rate - shared) / (1 - shared)
         return self._rng("shared", truth.code).random() < shared or self._rng("errs", judge, truth.code).random() < own
