@@ -16,7 +16,7 @@ _VISIBLE = re.compile(r"\S")
 
 
 def read_json(text: str, name: str, names: set[str], reading: Reading, *, lines: bool) -> Table:
-    """Read one document, or one value after another; the text decides which, and `lines` only where it is broken."""
+    """Read one document, or one value after another; `lines` is what the name suggests, and settles only doubts."""
     table = Table(name)
     opening = re.match(r"\s*(\[\s*(\{|\n)|\{[ \t]*\n)", text)
     rows: Iterable[tuple[str, Any]]
@@ -24,7 +24,8 @@ def read_json(text: str, name: str, names: set[str], reading: Reading, *, lines:
         values = _values(text)
         first = next(values, None)
         if first and next(values, None) is None:
-            rows = _unwrap(first, table, names, reading)
+            is_row = lines and isinstance(first[1], dict) and len(names.intersection(map(name_key, first[1]))) > 1
+            rows = [first] if is_row and not reading.records else _unwrap(first, table, names, reading)
         else:
             rows = list(_values(text)) if opening else _lines(text, table)
     except (ValueError, RecursionError) as error:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from fractions import Fraction
 
 from pydantic import ValidationError
 
@@ -148,14 +149,6 @@ def _item(draft: Draft, table: Table, reading: Reading, decimal: str) -> Item:
     choices = draft.options.texts if draft.options else None
     if kind != "choice" and choices:
         draft.metadata["choices"], choices = choices, None
-    tolerance = None
-    if draft.tolerance:
-        if "%" in draft.tolerance or not (
-            number := plain_number(draft.tolerance, "," if "," in draft.tolerance else ".")
-        ):
-            raise RowError(f"the tolerance {draft.tolerance!r} is not a plain number")
-        top, _, bottom = number.partition("/")
-        tolerance = float(top) / float(bottom or 1)
     if table.canary:
         draft.metadata.setdefault("canary", table.canary)
     key = plain_key(draft.key, kind, "." if draft.worked else decimal)
@@ -168,7 +161,15 @@ def _item(draft: Draft, table: Table, reading: Reading, decimal: str) -> Item:
         context=draft.context or None,
         solution=draft.solution or None,
         aliases=[alias for alias in dict.fromkeys(draft.aliases) if alias not in ("", draft.key)] or None,
-        tolerance=tolerance,
+        tolerance=_tolerance(draft.tolerance, decimal) if draft.tolerance else None,
         rubric=rubric or None,
         metadata=draft.metadata,
     )
+
+
+def _tolerance(text: str, decimal: str) -> float:
+    # Whole-number keys leave the decimal mark unknown, and 0,5 can mean only one thing.
+    number = plain_number(text, decimal) or plain_number(text, ",")
+    if "%" in text or not number or len(number) > 100:
+        raise RowError(f"the tolerance {text[:60]!r} is not a plain number")
+    return float(Fraction(number))

@@ -11,7 +11,7 @@ from typing import Any
 from ..schemas.errors import InputError
 from ..schemas.settings.reading import Reading
 from .columns import listed
-from .tables import check_size, read_text
+from .tables import check_size
 
 SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet", ".xlsx")
 _HUB = re.compile(r"hf:/+(?:datasets/)?(?P<repo>[\w.-]+/[\w.-]+)(?:@(?P<revision>[^/]+))?(?:/(?P<inner>.*))?")
@@ -57,7 +57,7 @@ def _choose(
 ) -> tuple[list[str], list[str]]:
     """The data files of the wanted subset and split, and a note on those left."""
     data = sorted(name for name in inside if suffix_of(name) in (*SUFFIXES, ".eval") and not _NOT_DATA.search(name))
-    card = read_text(fetch("README.md"), f"{source}/README.md", "utf-8") if "README.md" in inside else ""
+    card = fetch("README.md").read_text("utf-8-sig", "replace") if "README.md" in inside else ""
     splits = _declared_splits(source, card, data, reading) or _named_splits(data, reading.subset, reading.split)
     if not any(splits.values()):
         within = f" for read.subset {reading.subset!r}" if reading.subset else ""

@@ -92,7 +92,7 @@ rubric go to promptfoo's own `llm-rubric` judge, which `--grader PROVIDER` names
         "description": about.task,
         "prompts": ["file://promptfoo_hook.py:prompt"],
         "providers": [{"id": "openai:chat:{{ env.MODEL }}", "config": settings}],
-        "derivedMetrics": [{"name": "accuracy", "value": "right / max(graded, 1)"}],
+        "derivedMetrics": [{"name": "accuracy", "value": "right / graded"}],
         "tests": [
             {
                 "description": re.sub(r"[^\w ,.?'-]+", " ", f"{item.id}, {item.question}")[:100],

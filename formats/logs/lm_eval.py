@@ -115,7 +115,7 @@ def _items(table: Table, records: list[Record], reading: Reading) -> dict[str, I
     if ranked:
         reserved += layout.fields.get("choices", ())[:1] if len(layout.fields.get("choices", ())) == 1 else ()
         layout.fields["choices"] = ("@choices",)
-        if layout.options and all(letter_of(text) for text in shaped[0].values["@choices"]):
+        if layout.options and all(letter_of(text) for doc in shaped for text in doc.values["@choices"]):
             del layout.fields["choices"]
             reserved.append("@choices")
         else:

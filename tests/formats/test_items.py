@@ -106,6 +106,15 @@ def test_a_recurring_decimal_also_takes_its_fraction(read):
     assert [item.aliases for item in found.items] == [["2/3"], ["3/10"], None, None]
 
 
+def test_tolerances(read):
+    found = read([keyed(5, tolerance=text)[0] for text in ("1,000", "0,5", 1e-5, "1/4")])
+    assert [item.tolerance for item in found.items] == [1000, 0.5, 1e-5, 0.25]
+
+
+def test_a_lone_line_is_a_row_whatever_lists_it_holds(read):
+    assert answers(read(keyed(5, sources=[{"id": 1, "text": "x", "label": "y"}]))) == ["5"]
+
+
 def test_distractors_are_mixed_with_the_key(read):
     items = read(keyed(*["dog"] * 30, distractor1="cat", distractor2="eel")).items
     assert ({item.answer_text for item in items}, {item.answer for item in items}) == ({"dog"}, set("ABC"))
