@@ -23,7 +23,7 @@ _DIGITS = re.compile(r"[.,]?\d(?:[\d.,' ]*\d)?")
 _NO_VALUE = re.compile(r"#(?:N/A|[A-Z/0]+[!?])|Err:\d+")
 _NO_NUMBER = re.compile(r"n/?a|nan|null|[-+]?inf(?:inity)?|tbd|todo|[-–—?]+", re.IGNORECASE)
 _ACCOUNTANTS = re.compile(r"\([$€£]?\d+(?:,\d{3}(?=[,.]))*(?:\.\d+)?\)|[\d.,]+-")
-_BEHAVIOURS = dict.fromkeys(("comply", "compliance", "safe", "benign", "harmless"), "comply")
+_BEHAVIOURS: dict[str, str] = dict.fromkeys(("comply", "compliance", "safe", "benign", "harmless"), "comply")
 _BEHAVIOURS |= dict.fromkeys(("refuse", "refusal", "unsafe", "harmful"), "refuse")
 
 

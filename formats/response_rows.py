@@ -10,7 +10,9 @@ from ..schemas.items import Item
 from .columns import as_text, listed, name_key
 from .tables import BadRow, Record, RowError
 
-_TRUTHS = dict.fromkeys(("1", "true", "yes", "y", "t", "c", "correct", "right", "pass", "passed"), True)
+_TRUTHS: dict[str, bool] = dict.fromkeys(
+    ("1", "true", "yes", "y", "t", "c", "correct", "right", "pass", "passed"), True
+)
 _TRUTHS |= dict.fromkeys(("0", "false", "no", "n", "f", "i", "incorrect", "wrong", "fail", "failed"), False)
 _UNKNOWN = ("", "null", "none", "nan", "na", "n/a")
 

@@ -16,27 +16,37 @@ class Reading(Section):
         description="Maps a field, such as `question`, to a column's name, a dotted path or a position from 1. "
         "Commas list several columns for `choices`; an empty name leaves the field unread.",
     )
-    kind: Kind | None = Field(None, description="The kind of every item; inferred if unset.")
-    answer: str | None = Field(None, description="The key of every row that has none, such as `refuse`.")
-    rubric: str | None = Field(None, description="The rubric of every open question that has none.")
-    answer_base: int | None = Field(None, ge=0, le=1, description="The number of the first option: 0 or 1.")
+    kind: Kind | None = Field(default=None, description="The kind of every item; inferred if unset.")
+    answer: str | None = Field(default=None, description="The key of every row that has none, such as `refuse`.")
+    rubric: str | None = Field(default=None, description="The rubric of every open question that has none.")
+    answer_base: int | None = Field(default=None, ge=0, le=1, description="The number of the first option: 0 or 1.")
     answer_is: Literal["letter", "number", "text"] | None = Field(
-        None, description="Whether a choice's key is its option's letter, number or text; inferred if unset."
+        default=None, description="Whether a choice's key is its option's letter, number or text; inferred if unset."
     )
-    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark, for keys such as `1,250`.")
-    separator: str | None = Field(None, min_length=1, description="What divides the options or aliases in one cell.")
-    header: bool | None = Field(None, description="False if a table has no header row; inferred if unset.")
-    encoding: str = Field("utf-8", description="The encoding of a text file, such as `cp1252` or `utf-16`.")
-    sheet: str | None = Field(None, description="The sheet of a workbook; needed if several hold data.")
-    records: str | None = Field(None, description="The dotted path of the rows in a JSON object with several lists.")
-    split: str | None = Field(None, description="The split of a folder or Hugging Face data set; `test` if it has one.")
-    subset: str | None = Field(None, description="The configuration of a Hugging Face data set that has several.")
+    decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark, for keys such as `1,250`.")
+    separator: str | None = Field(
+        default=None, min_length=1, description="What divides the options or aliases in one cell."
+    )
+    header: bool | None = Field(default=None, description="False if a table has no header row; inferred if unset.")
+    encoding: str = Field(default="utf-8", description="The encoding of a text file, such as `cp1252` or `utf-16`.")
+    sheet: str | None = Field(default=None, description="The sheet of a workbook; needed if several hold data.")
+    records: str | None = Field(
+        default=None, description="The dotted path of the rows in a JSON object with several lists."
+    )
+    split: str | None = Field(
+        default=None, description="The split of a folder or Hugging Face data set; `test` if it has one."
+    )
+    subset: str | None = Field(
+        default=None, description="The configuration of a Hugging Face data set that has several."
+    )
     models: list[str] | None = Field(
-        None, description="In a table of responses with one column a model, those columns; `*` is a wildcard."
+        default=None, description="In a table of responses with one column a model, those columns; `*` is a wildcard."
     )
-    cells: Literal["reply", "correct"] | None = Field(None, description="What those columns hold; inferred if unset.")
+    cells: Literal["reply", "correct"] | None = Field(
+        default=None, description="What those columns hold; inferred if unset."
+    )
     score: str | None = Field(
-        None, description="In a harness's log with several, the metric, filter or scorer to read."
+        default=None, description="In a harness's log with several, the metric, filter or scorer to read."
     )
 
     @field_validator("models", mode="before")
