@@ -64,6 +64,6 @@ if __name__ == "__main__":
     os.environ[KEY_ENV] = KEY
     measure("direct", 20_000)
     measure("direct", 200_000, replay=True)
-    measure("direct", 10 * CONCURRENCY, latency=1)
+    measure("direct", 30 * CONCURRENCY, latency=1)
     for route in ROUTES[1:]:
         measure(route, 500)

@@ -1,6 +1,7 @@
 """The one client through which every flow calls models."""
 
 import asyncio
+import gc
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
@@ -35,6 +36,8 @@ class Client:
         former: Mapping[str, Sequence[ModelSpec]] = MappingProxyType({}),
         share: float = 1.0,
     ) -> None:
+        # At Python's default, tracing the objects of calls in flight again and again takes a quarter of the time.
+        gc.set_threshold(max(gc.get_threshold()[0], 50_000))
         endpoints = defaultdict(lambda: Endpoint(retries.backoff))
         self._models = {name: Model(s, endpoints[endpoint_of(s)], retries, share) for name, s in models.items()}
         self._former = {

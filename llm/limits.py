@@ -28,15 +28,23 @@ class Endpoint:
         while (wait := self._resume_at - monotonic()) > 0:
             await asyncio.sleep(wait)
 
+    def try_enter(self) -> bool:
+        return not self._turn.locked() and self._take()
+
     async def enter(self) -> None:
         async with self._turn:
-            await self.reopened()
-            while self._in_flight + 1 > self._limit:
-                self._left.clear()
-                await self._left.wait()
+            while not self._take():
+                if self._in_flight + 1 > self._limit:
+                    self._left.clear()
+                    await self._left.wait()
                 await self.reopened()
-            self._in_flight += 1
-            self._peak = max(self._peak, self._in_flight)
+
+    def _take(self) -> bool:
+        if self._in_flight + 1 > self._limit or monotonic() < self._resume_at:
+            return False
+        self._in_flight += 1
+        self._peak = max(self._peak, self._in_flight)
+        return True
 
     def leave(self) -> None:
         self._in_flight -= 1

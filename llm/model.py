@@ -81,7 +81,10 @@ class Model:
         """Wait out the back-off and the limits, and take a place at the endpoint. False once the model is parked."""
         if self.lost:
             return False
+        if not (wait or self._tokens or self._requests) and self._endpoint.try_enter():
+            return True
         try:
+            # Parking ends these waits by making the scope's time run out.
             async with asyncio.timeout(None) as scope:
                 self._waits.add(scope)
                 try:

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -32,12 +32,12 @@ class CallIndex:
     def add(self, paths: Iterable[Path]) -> None:
         """Take in the files that are new. One that has gone since it was listed is passed over."""
         hashes, places = [], []
-        for path in paths:
-            if path not in self._known:
-                with suppress(FileNotFoundError):
-                    keys, found = _keys(path)
-                    hashes.append(np.fromiter(map(hash, keys), np.int64, len(keys)))
-                    places.append(found + (len(self._paths) << _PLACE_BITS))
+        unknown = [path for path in paths if path not in self._known]
+        with ThreadPoolExecutor(2) as readers:
+            for path, found in zip(unknown, readers.map(_entries, unknown), strict=True):
+                if found is not None:
+                    hashes.append(found[0])
+                    places.append(found[1] + (len(self._paths) << _PLACE_BITS))
                     self._paths.append(path)
                     self._known.add(path)
         if hashes:
@@ -91,10 +91,14 @@ def _merged(old: np.ndarray, new: np.ndarray, at: np.ndarray) -> np.ndarray:
     return merged
 
 
-def _keys(path: Path) -> tuple[list[str], np.ndarray]:
-    if path.suffix == ".jsonl":
-        found = [(record["key"], start) for start, _, record in records(path)]
-        return [key for key, _ in found], np.array([start for _, start in found], np.int64)
-    with pq.ParquetFile(path) as file:
-        keys = file.read(["key"], use_threads=False)["key"].to_pylist()
-    return keys, np.arange(len(keys), dtype=np.int64)
+def _entries(path: Path) -> tuple[np.ndarray, np.ndarray] | None:
+    """The hash and the place of each key in a file."""
+    try:
+        if path.suffix == ".jsonl":
+            found = np.fromiter(((hash(record["key"]), at) for at, _, record in records(path)), (np.int64, 2))
+            return found[:, 0], found[:, 1]
+        with pa.OSFile(str(path)) as file:
+            keys = pq.ParquetFile(file, pre_buffer=False).read(["key"], use_threads=False).column(0).to_pylist()
+    except FileNotFoundError:
+        return None
+    return np.fromiter(map(hash, keys), np.int64, len(keys)), np.arange(len(keys), dtype=np.int64)

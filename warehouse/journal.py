@@ -2,6 +2,7 @@
 
 import threading
 from collections import deque
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -39,7 +40,7 @@ class Journal:
         """A successful call of any run, if its reply is still stored."""
         with self._mutex:
             for row in self._unwritten:
-                if row.key == key and _replayable(row.__dict__):
+                if row.key == key and _replayable(vars(row)):
                     return row
             if self._segment and (offset := self._offsets.get(key)) is not None:
                 return CallRow.model_validate(next(segments.records(self._segment.path, offset))[2])
@@ -98,9 +99,9 @@ class Journal:
     def _flush(self) -> None:
         while self._unwritten:
             row = self._unwritten[0]
-            offset = self._own().append(orjson.dumps(row.__dict__, option=orjson.OPT_APPEND_NEWLINE))
+            offset = self._own().append(orjson.dumps(vars(row), option=orjson.OPT_APPEND_NEWLINE))
             self._unwritten.popleft()
-            if _replayable(row.__dict__):
+            if _replayable(vars(row)):
                 self._offsets[row.key] = offset
 
     def _stored(self, key: str) -> CallRow | None:
@@ -117,7 +118,7 @@ class Journal:
         return CallRow.model_validate(found[0][1]) if found else None
 
 
-def _replayable(record: dict[str, Any]) -> bool:
+def _replayable(record: Mapping[str, Any]) -> bool:
     return record["finish"] != "error" and record["reply"] is not None
 
 

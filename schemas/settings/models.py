@@ -26,19 +26,25 @@ class ModelSpec(Section):
     """A system under test."""
 
     model: str = Field(min_length=1, description="A LiteLLM name, a name at `base_url`, `local/…` or `python/…`.")
-    base_url: str | None = Field(None, description="An OpenAI-compatible endpoint, ending in `/v1` as a rule.")
-    transport: Literal["auto", "litellm"] = Field("auto", description="`litellm` sends `base_url` calls through it.")
-    api_key_env: str | None = Field(None, description="The environment variable that holds the key.")
-    listed: bool = Field(True, description="Whether the name must be in the endpoint's list of models.")
-    system: str | None = Field(None, description="A system prompt, used when the model is the one being tested.")
-    temperature: float | None = Field(None, ge=0, description="Replaces each stage's own temperature.")
-    max_tokens: int | None = Field(None, gt=0, description="Replaces each stage's own room for a reply.")
+    base_url: str | None = Field(default=None, description="An OpenAI-compatible endpoint, ending in `/v1` as a rule.")
+    transport: Literal["auto", "litellm"] = Field(
+        default="auto", description="`litellm` sends `base_url` calls through it."
+    )
+    api_key_env: str | None = Field(default=None, description="The environment variable that holds the key.")
+    listed: bool = Field(default=True, description="Whether the name must be in the endpoint's list of models.")
+    system: str | None = Field(
+        default=None, description="A system prompt, used when the model is the one being tested."
+    )
+    temperature: float | None = Field(default=None, ge=0, description="Replaces each stage's own temperature.")
+    max_tokens: int | None = Field(default=None, gt=0, description="Replaces each stage's own room for a reply.")
     params: dict[str, Any] = Field(default_factory=dict, description="Further request fields, such as `top_p`.")
-    concurrency: int = Field(16, gt=0, description="The most calls in flight.")
-    rpm: float | None = Field(None, gt=0, description="The most requests a minute.")
-    tpm: float | None = Field(None, gt=0, description="The most tokens a minute.")
-    timeout: float = Field(300, gt=0, description="Seconds to wait for one reply.")
-    price: Price | None = Field(None, description="`input` and `output` dollars a million tokens; LiteLLM's if unset.")
+    concurrency: int = Field(default=16, gt=0, description="The most calls in flight.")
+    rpm: float | None = Field(default=None, gt=0, description="The most requests a minute.")
+    tpm: float | None = Field(default=None, gt=0, description="The most tokens a minute.")
+    timeout: float = Field(default=300, gt=0, description="Seconds to wait for one reply.")
+    price: Price | None = Field(
+        default=None, description="`input` and `output` dollars a million tokens; LiteLLM's if unset."
+    )
 
     @field_validator("base_url")
     @classmethod
@@ -61,14 +67,16 @@ class ModelSpec(Section):
 class Budget(Section):
     """Caps on a whole run, over all its attempts."""
 
-    usd: float | None = Field(None, ge=0, description="The most dollars.")
-    calls: int | None = Field(None, ge=0, description="The most paid calls.")
-    tokens: int | None = Field(None, ge=0, description="The most prompt and completion tokens.")
+    usd: float | None = Field(default=None, ge=0, description="The most dollars.")
+    calls: int | None = Field(default=None, ge=0, description="The most paid calls.")
+    tokens: int | None = Field(default=None, ge=0, description="The most prompt and completion tokens.")
 
 
 class Retries(Section):
     """How long a transient fault is waited out."""
 
-    attempts: int = Field(16, gt=0, description="The most tries of one call; ten rate limits count as one try.")
-    backoff: float = Field(0.5, ge=0, description="Seconds before the first retry; later waits grow from it.")
-    max_wait: float = Field(120, ge=0, description="A model that gives no reply for this many seconds is parked.")
+    attempts: int = Field(default=16, gt=0, description="The most tries of one call; ten rate limits count as one try.")
+    backoff: float = Field(default=0.5, ge=0, description="Seconds before the first retry; later waits grow from it.")
+    max_wait: float = Field(
+        default=120, ge=0, description="A model that gives no reply for this many seconds is parked."
+    )

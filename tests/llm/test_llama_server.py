@@ -79,7 +79,7 @@ def test_the_direct_transport_on_llama_server(tmp_path, url, monkeypatch):
     assert sorted(row["output_tokens"] for row in rows if "story" in row["prompt"]) == [4, 4, 4, 16, 16, 16]
 
 
-def test_a_wrong_key_on_llama_server(tmp_path, url):
+def test_a_missing_key_on_llama_server(tmp_path, url):
     rig = Rig(tmp_path, m={"model": "any", "base_url": url})
 
     async def work(client):
