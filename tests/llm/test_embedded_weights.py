@@ -6,6 +6,7 @@ import gguf
 import huggingface_hub
 import numpy as np
 import pytest
+from huggingface_hub import constants, errors
 
 from benchwright.llm.embedded import convert
 from benchwright.llm.embedded.engine import gguf_path
@@ -27,7 +28,7 @@ CONFIG = {
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
-    monkeypatch.setattr(huggingface_hub.constants, "HF_ASSETS_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache" / "benchwright"
 
 
@@ -125,7 +126,7 @@ def test_one_gguf_build_is_fetched_and_remembered(folder, hub, monkeypatch, suff
 
 def test_an_unknown_repository_and_a_lost_network_are_told_apart(monkeypatch):
     missing = SimpleNamespace(status_code=404, headers={}, request=None)
-    faults = [ConnectionError("no route\nmore"), huggingface_hub.errors.HfHubHTTPError("gone", response=missing)]
+    faults = [ConnectionError("no route\nmore"), errors.HfHubHTTPError("gone", response=missing)]
 
     def model_info(repo, **_):
         raise faults.pop()
