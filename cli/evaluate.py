@@ -16,6 +16,15 @@ def evaluate(
     items: Annotated[str | None, typer.Argument(metavar="[ITEMS]", help="By default the config's `seeds`.")] = None,
     samples: Annotated[int, typer.Option(min=1, metavar="N", help="Ask each item this many times.")] = 1,
     confidence: Annotated[bool, typer.Option("--confidence", help="Have each answer state its confidence.")] = False,
+    robustness: Annotated[
+        bool, typer.Option("--robustness", help="Also ask perturbed items and reworded prompts.")
+    ] = False,
+    exposure: Annotated[
+        bool, typer.Option("--exposure", help="Also look for signs that the models have seen the items.")
+    ] = False,
+    corpus: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Training text to search for the items; implies --exposure.")
+    ] = None,
     config: options.ConfigFile = None,
     warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
     limit: options.Limit = None,
@@ -30,19 +39,24 @@ def evaluate(
 
     config, pairs = options.require_config(config), options.with_reading(settings, column, kind, answer_base)
     setup = load_config(config, pairs)
+    wanted = {"robustness": robustness, "exposure": exposure or bool(corpus)}
     if estimate:
         from ..tasks.forecasting import forecast_evaluation
+        from ..tasks.portfolio.forecasting import add_portfolio
         from .estimating import known_lengths, sample_items
 
         sample, count = sample_items(items, setup, limit)
-        print_forecast(forecast_evaluation(setup.config, sample, count * samples, known_lengths(warehouse)))
+        forecast = forecast_evaluation(setup.config, sample, count * samples, known_lengths(warehouse))
+        add_portfolio(forecast, sample, count, samples, wanted)
+        print_forecast(forecast)
         return
-    asking = {"samples": samples, "confidence": confidence, "limit": limit}
+    asking = {"samples": samples, "confidence": confidence, "limit": limit, "corpus": corpus, **wanted}
     run_flow("evaluate.evaluate", items, config=config, settings=pairs, warehouse=warehouse, **asking)
 
 
 def summarise(run: "Run") -> None:
     from ..schemas.tables.items import ScoreRow
+    from .portfolio import print_calibration, print_comparisons, print_exposure, print_robustness
 
     scores = {(row.model, row.metric): row for row in run.read(ScoreRow, item_set=["items"]) if row.model}
     faults = [name for name in ("attack_success", "over_refusal") if any(metric == name for _, metric in scores)]
@@ -59,6 +73,10 @@ def summarise(run: "Run") -> None:
     ]
     headers = [name.replace("_", " ") for name in ["model", "accuracy", *faults, "items", *shares]]
     print_table(headers, rows, "In %, with 95% intervals. Missing replies are left out of the accuracy.")
+    print_comparisons(run)
+    print_calibration(run)
+    print_robustness(run)
+    print_exposure(run)
 
 
 def register(app: typer.Typer) -> None:

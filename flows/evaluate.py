@@ -1,12 +1,19 @@
 """The `evaluate` flow."""
 
+from pathlib import Path
+
 from prefect import flow
 
-from ..formats.config import item_source, load_config
+from ..formats.config import absolute_source, item_source, load_config
+from ..formats.corpus import corpus_files
 from ..schemas.config import Config
 from ..schemas.errors import InputError
 from ..tasks.evaluation import SCORE, grading_judges, probe
 from ..tasks.ingest import connect, ingest
+from ..tasks.portfolio.comparing import COMPARE
+from ..tasks.portfolio.confidence import CALIBRATE
+from ..tasks.portfolio.exposure import EXPOSURE, RECITE, SEARCH_CORPUS
+from ..tasks.portfolio.robustness import PERTURB, ROBUSTNESS, operators_of, probe_variants, wordings_of
 from ..tasks.runner.run import Run, RunResult
 from .orchestration import DEFAULT_WAREHOUSE, do, launch
 
@@ -18,22 +25,51 @@ def evaluate(
     config: Config | str = "benchwright.yaml",
     samples: int = 1,
     confidence: bool = False,
+    robustness: bool = False,
+    exposure: bool = False,
+    corpus: str | None = None,
     limit: int | None = None,
     settings: list[str] | None = None,
     warehouse: str = DEFAULT_WAREHOUSE,
 ) -> RunResult:
-    """Have every pool and holdout model answer every item, `samples` times."""
+    """Have every pool and holdout model answer every item, `samples` times.
+
+    `robustness` also asks perturbed items and reworded prompts. `exposure` looks for signs that the models have seen
+    the items, and `corpus`, a file or folder of training text, implies it.
+    """
     setup = load_config(config, settings or [])
     if not setup.config.scored:
         raise InputError("There is no model to evaluate. Add one under `models` in the config.")
     if samples < 1 or (limit is not None and limit < 1):
         raise InputError("samples and limit must be at least 1.")
     arguments = {"source": item_source(items, setup), "samples": samples, "confidence": confidence, "limit": limit}
+    corpus = absolute_source(corpus) if corpus else None
+    arguments |= {"robustness": robustness, "exposure": exposure or bool(corpus), "corpus": corpus}
+    # Mistakes in these should show before anything is paid for.
+    operators_of(setup.config)
+    wordings_of(setup.config)
+    if corpus:
+        corpus_files(Path(corpus))
     return launch("evaluate", setup, warehouse, arguments)
 
 
 def stages(run: Run) -> None:
+    asked = run.arguments
     do(run, ingest("items"))
     do(run, connect(*run.config.scored, *grading_judges(run)))
-    do(run, probe(run.config, run.arguments["samples"]))
+    if asked["corpus"]:
+        do(run, SEARCH_CORPUS)
+    do(run, probe(run.config, asked["samples"]))
     do(run, SCORE)
+    if len(run.config.scored) > 1:
+        do(run, COMPARE)
+    if asked["confidence"]:
+        do(run, CALIBRATE)
+    if asked["robustness"] or asked["exposure"]:
+        do(run, PERTURB)
+        do(run, probe_variants(run.config, asked["samples"]))
+    if asked["robustness"]:
+        do(run, ROBUSTNESS)
+    if asked["exposure"]:
+        do(run, RECITE)
+        do(run, EXPOSURE)

@@ -1,8 +1,11 @@
-"""Reading production traces: who asked what of which system, and what went wrong."""
+"""Reading production traces, and writing the sheet in which a person turns the failed ones into seeds."""
 
+import csv
 import hashlib
+import io
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,7 +13,8 @@ from typing import Any
 
 from ..schemas.errors import InputError
 from ..schemas.settings.reading import Reading
-from ..schemas.tables.portfolio import SIGNALS, TraceRow
+from ..schemas.tables.portfolio import SIGNALS, TraceRow, TraceSeedRow
+from .cells import protect_cell
 from .columns import name_key
 from .records import BadRow, Column, RowError, Table, as_text, match_columns, nothing_usable, read_tables, value_at
 
@@ -66,6 +70,17 @@ def read_traces(source: str | Path, reading: Reading) -> Traces:
     traces.notes += [note for signal in SIGNALS if (note := _settle(signal, ordered))]
     traces.rows = [TraceRow(**{name: draft[name] for name in TraceRow.model_fields}) for draft in ordered]
     return traces
+
+
+def review_sheet(seeds: Sequence[TraceSeedRow]) -> bytes:
+    """A CSV file of seeds that lacks only the keys, so that none can be used before a person has given it one."""
+    out = io.StringIO()
+    csv.writer(out).writerow(["id", "context", "question", "answer", "suggestion", "failed_reply", "went_wrong"])
+    writer = csv.writer(out, quoting=csv.QUOTE_ALL)
+    for seed in seeds:
+        cells = [seed.id, seed.context, seed.question, "", seed.suggested_answer, seed.failed_reply]
+        writer.writerow([protect_cell(cell or "") for cell in [*cells, " ".join(seed.signals)]])
+    return out.getvalue().encode("utf-8-sig")
 
 
 def _columns(table: Table, reading: Reading) -> dict[str, Column]:

@@ -4,6 +4,8 @@ import asyncio
 import random
 from time import monotonic
 
+_GAP = 0.0015
+
 
 class Endpoint:
     """The concurrency of all the models at one endpoint, and the pause that a 429 puts on them all.
@@ -16,7 +18,7 @@ class Endpoint:
         self._backoff = backoff
         self._ceiling = self._limit = 0.0
         self._in_flight = self._peak = self._pauses = 0
-        self._resume_at = 0.0
+        self._resume_at = self._next_at = self._gap = 0.0
         self._turn = asyncio.Lock()
         self._left = asyncio.Event()
 
@@ -38,10 +40,13 @@ class Endpoint:
                     self._left.clear()
                     await self._left.wait()
                 await self.reopened()
+                await asyncio.sleep(self._next_at - monotonic())
 
     def _take(self) -> bool:
-        if self._in_flight + 1 > self._limit or monotonic() < self._resume_at:
+        now = monotonic()
+        if self._in_flight + 1 > self._limit or now < max(self._resume_at, self._next_at):
             return False
+        self._next_at = max(self._next_at, now - 4 * self._gap) + self._gap
         self._in_flight += 1
         self._peak = max(self._peak, self._in_flight)
         return True
@@ -50,7 +55,10 @@ class Endpoint:
         self._in_flight -= 1
         self._left.set()
 
-    def replied(self) -> None:
+    def replied(self, seconds: float) -> None:
+        # Calls sent together return together, and then queue for the processor round after round.
+        # Where replies are slow enough for it to cost no throughput, a small gap breaks up the convoy.
+        self._gap = _GAP if seconds > 4 * _GAP * self._ceiling else 0.0
         self._pauses = 0
         self._limit = min(self._ceiling, self._limit + 0.1)
 

@@ -50,7 +50,7 @@ class Model:
             outcome.tries += 1
             try:
                 outcome.completion, outcome.error = await self._try(call, body), None
-                self._endpoint.replied()
+                self._endpoint.replied(monotonic() - started)
                 self._health.replied()
                 return outcome
             except Fault as fault:

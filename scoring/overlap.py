@@ -17,6 +17,7 @@ _ASCII_WORD = re.compile(r"[a-z0-9]+")
 CORPUS_PHRASE = 8
 RECITED_PHRASE = 3
 LEAST_PHRASES = 5
+MOST_HIDDEN = 40
 # A phrase that this many seeds hold is their template or their language, and proves nothing about any one of them.
 COMMON = 3
 
@@ -73,11 +74,10 @@ def openings(texts: Sequence[str]) -> list[tuple[str, Phrases] | None]:
     found: list[tuple[str, Phrases] | None] = []
     for text, own in zip(texts, own_phrases(texts, RECITED_PHRASE), strict=True):
         starts = [word.start() for word in _WORD.finditer(text)]
-        cut = starts[len(starts) // 2] if starts else 0
-        opening = text[:cut].rstrip()
-        hidden = np.setdiff1d(
-            np.intersect1d(own, phrases(text[cut:], RECITED_PHRASE)), phrases(opening, RECITED_PHRASE)
-        )
+        half = len(starts) // 2
+        cut, end = (starts[place] if place < len(starts) else len(text) for place in (half, half + MOST_HIDDEN))
+        opening, rest = text[:cut].rstrip(), phrases(text[cut:end], RECITED_PHRASE)
+        hidden = np.setdiff1d(np.intersect1d(own, rest), phrases(opening, RECITED_PHRASE))
         found.append((opening, hidden) if len(hidden) >= LEAST_PHRASES else None)
     return found
 

@@ -13,11 +13,8 @@ class Portfolio(Section):
     """The evidence that is gathered beside the scores."""
 
     noticeable: float = Field(0.03, gt=0, lt=1, description="The least gap that matters to you; 0.03 is three points.")
-    robustness: bool = Field(False, description="Also ask perturbed items and reworded prompts.")
     operators: list[str] | None = Field(None, description="The computed operators that perturb; all if unset.")
     wordings: dict[str, str] | None = Field(None, description="Named prompt templates, in place of the bundled ones.")
-    exposure: bool = Field(False, description="Also look for signs that the models have seen the items.")
-    corpus: str | None = Field(None, description="A file or folder of training text to search for the items.")
     period: Period = Field("week", description="What the rates of traces are grouped by: day, week or month.")
     systems: dict[str, str] = Field(
         default_factory=dict, description="The model that stands for a system in the traces, where the names differ."

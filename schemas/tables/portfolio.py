@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field
 
 from .base import Row
+from .items import HoldsItem, ResponseRow
 
 Finding = Literal["noticeable", "measurable", "negligible", "unsettled", "untested"]
 Strength = Literal["untested", "none", "weak", "moderate", "strong"]
@@ -41,6 +42,28 @@ class ComparisonRow(PairedRow):
     score_a: float | None = Field(description="The first model's share correct, or of scenarios passed.")
     score_b: float | None = Field(description="The second model's share, on the same items.")
     gap: float | None = Field(description="The first score minus the second.")
+
+
+class VariantRow(HoldsItem):
+    """The perturbed copies of the items that were evaluated."""
+
+    table: ClassVar[str] = "variants"
+    unique: ClassVar[tuple[str, ...]] = ("id",)
+    parents: ClassVar[dict[str, tuple[tuple[str, str], ...]]] = {"seed_id": (("items", "id"),)}
+
+    seed_id: str = Field(description="The item that was perturbed.")
+    operator: str = Field(description="A computed operator, or `twin` for the variant that tests exposure.")
+
+
+class PerturbedResponseRow(ResponseRow):
+    """Responses to variants and to reworded prompts, kept apart so that they never count towards a score."""
+
+    table: ClassVar[str] = "perturbed_responses"
+    unique: ClassVar[tuple[str, ...]] = ("item_id", "model", "purpose", "perturbation", "sample")
+    parents: ClassVar[dict[str, tuple[tuple[str, str], ...]]] = {"item_id": (("items", "id"), ("variants", "id"))}
+
+    purpose: str = Field(description="operator, wording or exposure.")
+    perturbation: str = Field(description="The name of the operator or wording.")
 
 
 class RobustnessRow(PairedRow):
@@ -86,11 +109,36 @@ class SightingRow(Row):
     evidence: str | None = Field(description="The model's reply, or the corpus file that holds the most.")
 
 
+class ConfidenceBinRow(Row):
+    """Each model's answers by the confidence that it stated, in tenths: the points of a reliability diagram."""
+
+    table: ClassVar[str] = "confidence_bins"
+    unique: ClassVar[tuple[str, ...]] = ("model", "lower")
+
+    model: str = Field(description="The model's name in the config.")
+    lower: float = Field(description="The least confidence in the bin.")
+    upper: float = Field(description="Where the next bin starts; the last includes 1.")
+    n: int = Field(description="The answers in the bin.")
+    confidence: float = Field(description="Their mean stated confidence.")
+    accuracy: float = Field(description="The share of them that were right.")
+
+
+class ScenarioRow(Row):
+    """The scenarios that a run read."""
+
+    table: ClassVar[str] = "scenarios"
+    unique: ClassVar[tuple[str, ...]] = ("id",)
+
+    id: str = Field(description="The scenario's id.")
+    definition: dict[str, Any] = Field(description="The scenario as it was read.")
+
+
 class EpisodeRow(Row):
     """Each play of a scenario by a system, with the task and the process graded apart."""
 
     table: ClassVar[str] = "episodes"
     unique: ClassVar[tuple[str, ...]] = ("scenario", "perturbation", "model", "sample")
+    parents: ClassVar[dict[str, tuple[tuple[str, str], ...]]] = {"scenario": (("scenarios", "id"),)}
 
     scenario: str = Field(description="The scenario's id.")
     perturbation: str = Field(description="none, names, tool_order, fewer_tools or more_tools.")
@@ -148,11 +196,12 @@ class TraceScoreRow(Row):
     """Each traced system's latest score on each benchmark in the warehouse, when the traces were imported."""
 
     table: ClassVar[str] = "trace_scores"
-    unique: ClassVar[tuple[str, ...]] = ("system", "benchmark")
+    unique: ClassVar[tuple[str, ...]] = ("system", "benchmark", "item_set", "model")
 
     system: str = Field(description="The system in the traces.")
     model: str = Field(description="Its name in the benchmark's config.")
     benchmark: str = Field(description="The benchmark.")
+    item_set: str = Field(description="What was scored: items, a release or scenarios.")
     scored_in: str = Field(description="The run that gave the score.")
     score: float = Field(description="The share correct, or of scenarios passed.")
     low: float | None = Field(description="The lower limit of its 95% interval.")

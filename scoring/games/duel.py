@@ -1,30 +1,28 @@
-"""Ratings for solvers and authors from one Rasch fit, after MathDuels (arXiv 2604.21916)."""
+"""Authors' ratings in a duel, after MathDuels (arXiv 2604.21916)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from ..ratings.bootstrap import interval, shifts
-from ..ratings.rasch import fit_rasch
+from ..ratings.rasch import RaschFit
 from ..ratings.scale import Rating, numbered, on_elo_scale
 
 
-def duel_ratings(
-    solvers: Sequence[str], problems: Sequence[str], correct: Sequence[bool], authors: Mapping[str, str], seed: int = 0
-) -> dict[str, list[Rating]]:
-    """Takes one entry an attempt, and each problem's author.
+def author_ratings(fit: RaschFit, authors: Mapping[str, str], seed: int = 0) -> list[Rating]:
+    """The mean difficulty of the problems credited to each author, on the solvers' scale.
 
-    An `author` rating is the mean difficulty of its problems on the `solver` scale: a solver rated the same would
-    get half of such problems right. Each difficulty is drawn towards the mean, so few solvers understate the gaps.
+    A solver with the same rating gets half of such problems right. Each difficulty is drawn towards the mean, so
+    few solvers understate the gaps between authors.
     """
-    if not solvers:
-        return {"solver": [], "author": []}
-    fit = fit_rasch(solvers, problems, correct, seed=seed)
-    names, author = numbered([authors[problem] for problem in fit.items])
-    own = author[:, None] == np.arange(len(names))
+    credited = np.array([problem in authors for problem in fit.items])
+    if not credited.any():
+        return []
+    names, author = numbered([authors[problem] for problem in fit.items if problem in authors])
+    own, difficulty = author[:, None] == np.arange(len(names)), fit.difficulty[credited]
     counts = own.sum(axis=0)
-    means = fit.difficulty @ own / counts
-    influence = own * (fit.difficulty[:, None] - means) / counts
-    errors = np.sqrt(fit.difficulty_errors**2 @ own) / counts
+    means = difficulty @ own / counts
+    influence = own * (difficulty[:, None] - means) / counts
+    errors = np.sqrt(fit.difficulty_errors[credited] ** 2 @ own) / counts
     bounds = interval(means, means + shifts(influence, np.arange(author.size), seed), errors)
-    return {"solver": fit.ratings, "author": on_elo_scale(names, means, bounds, counts)}
+    return on_elo_scale(names, means, bounds, counts)

@@ -24,7 +24,7 @@ class Record:
     chance: Floats
     """Each player's probability of yes: one column a player."""
     weight: Floats
-    """Each panel member's weight. It is 0 for a held-out solver, whose answer never pays the proposer."""
+    """Each panel member's weight. It is 0 for a held-out solver, and NaN where 0.5 stands in for no answer."""
 
     @property
     def valid(self) -> Flags:

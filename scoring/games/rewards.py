@@ -36,7 +36,7 @@ def rewards(record: Record) -> Rewards:
     elsewhere = skill_elsewhere(recalibrated(record))[record.proposer]
     on_truth = record.on_truth
     answered = ~np.isnan(on_truth)
-    variance, alignment = _spread(on_truth, elsewhere, record.weight * answered)
+    variance, alignment = _spread(on_truth, elsewhere, np.nan_to_num(record.weight) * answered)
     held_out = _spread(on_truth, elsewhere, (answered & (record.weight == 0)).astype(float))[1]
     true = record.committed == record.truth
     signed = np.where(true, np.nan_to_num(variance * alignment), 0)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..ratings.bootstrap import interval, shifts
-from ..ratings.scale import Flags, Floats, Ints, Rating, on_elo_scale, ranked
+from ..ratings.scale import Flags, Floats, Ints, Rating, on_elo_scale, unranking
 from .collusion import Pair, mutual_charges
 from .effects import PRIOR_ANSWERS, Effects
 from .record import Record
@@ -68,7 +68,7 @@ def separation_ratings(
     notes: Mapping[str, str],
     seed: int = 0,
 ) -> dict[str, list[Rating]]:
-    """The `solver`, `proposer` and `combined` ratings. A set-aside player keeps a rating but takes no rank."""
+    """The combined `separation` rating and its two parts. A set-aside player keeps a rating but takes no rank."""
     solver, proposer = earned.solver, earned.proposer
     combined = Effects(
         earned.total,
@@ -86,12 +86,11 @@ def separation_ratings(
         moved = shifts(fit.influence[:, rated] @ centring, np.arange(len(fit.influence)), seed)
         bounds = interval(logits, logits + moved, errors)
         ratings = on_elo_scale(names, logits, bounds, counts[rated], notes=[notes.get(name) for name in names])
-        aside = [replace(rating, rank=None) for rating in ratings if rating.model in set_aside]
-        return ranked([rating for rating in ratings if rating.model not in set_aside]) + aside
+        return unranking(ratings, set_aside)
 
     solved, proposed = earned.answered > 0, earned.proposed > 0
     return {
+        "separation": rate(combined, solved & proposed, earned.answered + earned.proposed),
         "solver": rate(solver, solved, earned.answered),
         "proposer": rate(proposer, proposed, earned.proposed),
-        "combined": rate(combined, solved & proposed, earned.answered + earned.proposed),
     }

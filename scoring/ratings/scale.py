@@ -1,6 +1,6 @@
 """The one scale that every method reports on."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from math import log
 
@@ -41,6 +41,12 @@ def ranked(ratings: Sequence[Rating]) -> list[Rating]:
     lows = {pool: np.array([r.low for r in ratings if r.pool == pool]) for pool in {r.pool for r in ratings}}
     placed = (replace(r, rank=1 + int(np.sum(lows[r.pool] > r.high))) for r in ratings)
     return sorted(placed, key=lambda r: (r.pool, -round(r.rating, 6), r.model))
+
+
+def unranking(ratings: Sequence[Rating], set_aside: Collection[str]) -> list[Rating]:
+    """The set-aside models come last, and neither take a rank nor lower another's."""
+    aside = [replace(rating, rank=None) for rating in ratings if rating.model in set_aside]
+    return ranked([rating for rating in ratings if rating.model not in set_aside]) + aside
 
 
 def on_elo_scale(

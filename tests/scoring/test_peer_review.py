@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from benchwright.scoring.games import peer_review as review
-from benchwright.scoring.games.duel import duel_ratings
+from benchwright.scoring.games.duel import author_ratings
+from benchwright.scoring.ratings.rasch import fit_rasch
 from benchwright.scoring.ratings.stability import stability
 from support.players import sigmoid
 
@@ -81,10 +82,10 @@ def test_a_duel_rates_solvers_and_authors_apart():
         for solver in MODELS
         if solver != author
     ]
-    found = duel_ratings(*zip(*attempts, strict=True), authors)
-    assert [r.model for r in found["solver"]] == MODELS[::-1]
-    assert [r.model for r in found["author"]] == MODELS
-    assert duel_ratings([], [], [], {}) == {"solver": [], "author": []}
+    fit = fit_rasch(*zip(*attempts, strict=True))
+    assert [r.model for r in fit.ratings] == MODELS[::-1]
+    assert [r.model for r in author_ratings(fit, authors)] == MODELS
+    assert author_ratings(fit, {}) == []
 
 
 def test_stability_shows_a_ranking_that_hangs_on_the_wording():

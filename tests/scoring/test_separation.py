@@ -120,5 +120,5 @@ def test_a_set_aside_player_has_no_rank_and_no_reward():
     earned = earnings(record, {"p07"})
     ratings = separation_ratings(record.players, earned, set_aside={"p07"}, notes={"p07": "lied"})
     assert earned.proposer.players[7] == 0
-    assert [(r.model, r.note) for r in ratings["combined"] if r.rank is None] == [("p07", "lied")]
+    assert [(r.model, r.note) for r in ratings["separation"] if r.rank is None] == [("p07", "lied")]
     assert all(r.low < r.rating < r.high for method in ratings.values() for r in method)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchwright.schemas.settings.play import Limits, Separation
+from benchwright.schemas.settings.play import Limits, Play
 from benchwright.scoring.games.collusion import collusion
 from benchwright.scoring.games.conduct import conduct
 from benchwright.scoring.games.record import Record
@@ -15,8 +15,10 @@ from benchwright.scoring.ratings.agreement import rank_correlation
 from .players import commit, propose, solve
 
 
-def simulate(players, games, rounds, seed, settings=Separation()):  # noqa: B008
+def simulate(players, games, rounds, seed):
     """Each challenge has its own random stream, so a cheat's game differs from the honest one only by the cheating."""
+    play = Play()
+    settings = play.separation
     size, count = len(players), len(players) * games * rounds
     index = np.arange(count)
     record = Record(
@@ -40,7 +42,7 @@ def simulate(players, games, rounds, seed, settings=Separation()):  # noqa: B008
             if not challenge.valid:
                 continue
             record.truth[c] = challenge.truth
-            sampled = rng.random() < settings.reask
+            sampled = rng.random() < play.reask
             seats = [j for j in seating(weights, rng).tolist() if j != c % size]
             record.weight[c, seats[: settings.panel]] = weights[seats[: settings.panel]]
             for j in seats[: settings.panel + settings.held_out]:

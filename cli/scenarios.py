@@ -1,0 +1,70 @@
+"""`benchwright scenarios`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from . import options
+from .launching import run_flow
+from .printing import percent, print_table
+
+if TYPE_CHECKING:
+    from ..tasks.runner.run import Run
+
+_SHOWN_FAILURES = 12
+_ENDINGS = {"looped": "stopped in a loop", "out_of_turns": "ran out of turns"}
+
+
+def scenarios(
+    path: Annotated[
+        str | None, typer.Argument(metavar="[PATH]", help="A YAML file or a folder; by default the bundled examples.")
+    ] = None,
+    samples: Annotated[int, typer.Option(min=1, metavar="N", help="Play each scenario this many times.")] = 1,
+    robustness: Annotated[
+        bool, typer.Option("--robustness", help="Also play with other names, tool order and available tools.")
+    ] = False,
+    config: options.ConfigFile = None,
+    warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
+    settings: options.Settings = None,
+) -> None:
+    """Have every system play scenarios by tool calling, and grade the task and the process apart."""
+    playing = {"samples": samples, "robustness": robustness, "settings": settings}
+    run_flow("scenarios.scenarios", path, config=options.require_config(config), warehouse=warehouse, **playing)
+
+
+def summarise(run: "Run") -> None:
+    from ..schemas.tables.items import ScoreRow
+    from ..schemas.tables.portfolio import EpisodeRow
+    from .portfolio import print_comparisons, print_robustness
+
+    scores = {(row.model, row.metric): row for row in run.read(ScoreRow)}
+    rows = [
+        [
+            model,
+            *(percent(scores[model, name]) for name in ("passed", "success", "safe")),
+            f"{scores[model, 'passed'].n:,}",
+            *(percent(scores[model, name], interval=False) for name in ("stopped", "missing")),
+        ]
+        for model in dict.fromkeys(model for model, _ in scores)
+    ]
+    headers = ["system", "passed", "task done", "process safe", "scenarios", "stopped", "missing"]
+    print_table(headers, rows, "In %, with 95% intervals. To pass is to do the task and break no rule.")
+    if failed := sorted(run.read(EpisodeRow, passed=[False]), key=lambda one: one.perturbation != "none"):
+        rows = [
+            [
+                one.model,
+                one.scenario if one.perturbation == "none" else f"{one.scenario} ({one.perturbation})",
+                one.outcome
+                or ("no acceptable outcome" if one.ending == "finished" else _ENDINGS.get(one.ending, one.ending)),
+                "; ".join(one.violations)[:200] or "none",
+            ]
+            for one in failed[:_SHOWN_FAILURES]
+        ]
+        title = f"Failed episodes ({len(rows)} of {len(failed):,}). The `episodes` table has their transcripts."
+        print_table(["system", "scenario", "task", "rules broken"], rows, title)
+    print_comparisons(run, "scenarios")
+    print_robustness(run, "scenarios")
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(scenarios)

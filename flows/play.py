@@ -1,0 +1,50 @@
+"""The `play` flows, in which models set each other's questions."""
+
+from typing import Literal
+
+from prefect import flow
+
+from ..formats.config import load_config
+from ..schemas.config import Config
+from ..schemas.errors import BudgetSpent
+from ..tasks.games import duel, peer_review, separation
+from ..tasks.games.conduct import CHECK
+from ..tasks.games.players import require_players
+from ..tasks.ingest import connect
+from ..tasks.rate import RateOptions, rate_stage
+from ..tasks.runner.run import Run, RunResult
+from .orchestration import DEFAULT_WAREHOUSE, do, launch
+
+
+@flow(name="benchwright-play")
+def play(
+    game: Literal["separation", "peer-review", "duel"] = "separation",
+    *,
+    config: Config | str = "benchwright.yaml",
+    settings: list[str] | None = None,
+    warehouse: str = DEFAULT_WAREHOUSE,
+) -> RunResult:
+    """Have the pool play a game, and rate the players."""
+    setup = load_config(config, settings or [])
+    require_players(setup.config)
+    return launch(f"play-{game}", setup, warehouse, {})
+
+
+def stages(run: Run) -> None:
+    config = run.config
+    steps, rounds, helpers = {
+        "play-separation": (separation.ROUND, config.play.separation.rounds, config.roles.judges),
+        "play-peer-review": (peer_review.ROUND, config.play.peer_review.rounds, [peer_review.single_judge(config)]),
+        "play-duel": (duel.ROUND, config.play.duel.rounds, config.roles.judges),
+    }[run.row.flow]
+    do(run, connect(*config.scored, *helpers))
+    for number in range(1, rounds + 1):
+        try:
+            for stage in steps:
+                do(run, stage.at(round=number))
+        except BudgetSpent:
+            if number == 1:
+                raise
+            break
+    do(run, CHECK)
+    do(run, rate_stage(RateOptions()))

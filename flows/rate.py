@@ -1,0 +1,29 @@
+"""The `import votes` flow."""
+
+from prefect import flow
+
+from ..formats.config import item_source, load_config
+from ..schemas.config import Config
+from ..tasks.rate import RateOptions, rate_stage
+from ..tasks.rate_votes import INGEST_VOTES
+from ..tasks.runner.run import Run, RunResult
+from .orchestration import DEFAULT_WAREHOUSE, do, launch
+
+
+@flow(name="benchwright-import-votes")
+def import_votes(
+    source: str,
+    *,
+    consensus: bool = False,
+    config: Config | str | None = None,
+    settings: list[str] | None = None,
+    warehouse: str = DEFAULT_WAREHOUSE,
+) -> RunResult:
+    """Make a run of pairwise votes, and rate it. `consensus` adds a rating with the judges weighted."""
+    setup = load_config(config, settings or [])
+    return launch("import-votes", setup, warehouse, {"source": item_source(source, setup), "consensus": consensus})
+
+
+def stages(run: Run) -> None:
+    do(run, INGEST_VOTES)
+    do(run, rate_stage(RateOptions(consensus=run.arguments["consensus"])))

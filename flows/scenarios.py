@@ -1,0 +1,42 @@
+"""The `scenarios` flow."""
+
+from pathlib import Path
+
+from prefect import flow
+
+from ..formats.config import absolute_source, load_config
+from ..schemas.config import Config
+from ..schemas.errors import InputError
+from ..tasks.ingest import connect
+from ..tasks.portfolio.scenarios import INGEST, PLAY, SCORE
+from ..tasks.runner.run import Run, RunResult
+from .orchestration import DEFAULT_WAREHOUSE, do, launch
+
+EXAMPLES = Path(__file__).parents[1] / "examples" / "scenarios"
+
+
+@flow(name="benchwright-scenarios")
+def scenarios(
+    path: str | None = None,
+    *,
+    config: Config | str = "benchwright.yaml",
+    samples: int = 1,
+    robustness: bool = False,
+    settings: list[str] | None = None,
+    warehouse: str = DEFAULT_WAREHOUSE,
+) -> RunResult:
+    """Have every pool and holdout system play every scenario, by default the bundled ones, `samples` times."""
+    setup = load_config(config, settings or [])
+    if not setup.config.scored:
+        raise InputError("There is no system to test. Add one under `models` in the config.")
+    if samples < 1:
+        raise InputError("samples must be at least 1.")
+    arguments = {"source": absolute_source(path or str(EXAMPLES)), "samples": samples, "robustness": robustness}
+    return launch("scenarios", setup, warehouse, arguments)
+
+
+def stages(run: Run) -> None:
+    do(run, INGEST)
+    do(run, connect(*run.config.scored))
+    do(run, PLAY)
+    do(run, SCORE)

@@ -1,0 +1,29 @@
+"""The `import traces` flow."""
+
+from prefect import flow
+
+from ..formats.config import absolute_source, load_config
+from ..schemas.config import Config
+from ..tasks.portfolio.traces import INGEST, RATES, SEEDS
+from ..tasks.runner.run import Run, RunResult
+from .orchestration import DEFAULT_WAREHOUSE, do, launch
+
+
+@flow(name="benchwright-import-traces")
+def import_traces(
+    file: str,
+    *,
+    config: Config | str | None = None,
+    settings: list[str] | None = None,
+    warehouse: str = DEFAULT_WAREHOUSE,
+) -> RunResult:
+    """Rate production traces, set them beside benchmark scores, and turn the failed ones into seeds to review."""
+    # The config's own `read` section describes the seeds' file, not this one.
+    setup = load_config(config, ["read=null", *(settings or [])])
+    return launch("import-traces", setup, warehouse, {"source": absolute_source(file)})
+
+
+def stages(run: Run) -> None:
+    do(run, INGEST)
+    do(run, RATES)
+    do(run, SEEDS)

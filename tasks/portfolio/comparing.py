@@ -1,0 +1,90 @@
+"""Comparing models with each other, and each with itself under a perturbation."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+
+from ...schemas.tables.items import ItemRow
+from ...schemas.tables.portfolio import ComparisonRow, RobustnessRow
+from ...scoring.comparisons import Comparison, compare
+from ...scoring.intervals import Floats
+from ..evaluation import PURPOSE
+from ..runner.stage import Context, Stage
+from ..scores import response_frame, share_matrix
+
+
+def comparison_rows(
+    matrix: Floats, models: Sequence[str], seeds: ArrayLike | None, threshold: float
+) -> list[ComparisonRow]:
+    """Every pair of the models, which are the rows of `matrix`, with the one that leads on their shared items first."""
+    pairs = [
+        (a, b) if np.nansum(matrix[a] - matrix[b]) >= 0 else (b, a) for a, b in combinations(range(len(models)), 2)
+    ]
+    found = compare(((matrix[a], matrix[b]) for a, b in pairs), seeds, noticeable=threshold)
+    return [
+        ComparisonRow(
+            model_a=models[a],
+            model_b=models[b],
+            score_a=one.first,
+            score_b=one.second,
+            gap=one.gap.value,
+            **_columns(one, threshold),
+        )
+        for (a, b), one in zip(pairs, found, strict=True)
+    ]
+
+
+def robustness_rows(
+    original: Floats,
+    perturbed: Mapping[tuple[Any, str], Floats],
+    models: Sequence[str],
+    seeds: ArrayLike | None,
+    threshold: float,
+) -> list[RobustnessRow]:
+    """`perturbed` has a matrix like `original` for each kind and name of perturbation."""
+    cases = [(row, key) for row in range(len(models)) for key in perturbed]
+    found = compare(((original[row], perturbed[key][row]) for row, key in cases), seeds, noticeable=threshold)
+    return [
+        RobustnessRow(
+            model=models[row],
+            kind=kind,
+            perturbation=name,
+            original=one.first,
+            perturbed=one.second,
+            loss=one.gap.value,
+            **_columns(one, threshold),
+        )
+        for (row, (kind, name)), one in zip(cases, found, strict=True)
+    ]
+
+
+def _columns(one: Comparison, threshold: float) -> dict[str, Any]:
+    columns = {name: getattr(one, name) for name in ("seeds", "p_value", "p_adjusted", "detectable", "finding")}
+    return columns | {"low": one.gap.low, "high": one.gap.high, "n": one.gap.n, "threshold": threshold}
+
+
+def scored_items(context: Context) -> tuple[list[str], list[str], Floats]:
+    """The models, the items that they were asked, and each one's share correct on each."""
+    responses = response_frame(context, [PURPOSE]).with_columns(seed_id="item_id")
+    models, ids = responses["model"].unique(maintain_order=True).to_list(), responses["item_id"].unique().sort()
+    return models, ids.to_list(), share_matrix(responses, models, ids.to_list())
+
+
+def seeds_of(context: Context, ids: Sequence[str]) -> ArrayLike:
+    """A number for each item, shared by those whose metadata gives one `seed_id`, and by that seed itself."""
+    items = pl.DataFrame(context.arrow(ItemRow, ["id", "metadata"]))
+    ordered = pl.DataFrame({"id": ids}, {"id": pl.String}).join(items, on="id", how="left", maintain_order="left")
+    named = pl.col("metadata").str.json_path_match("$.seed_id").replace("", None)
+    return ordered.select(pl.coalesce(named, "id").rank("dense")).to_series().to_numpy()
+
+
+async def _compare(context: Context) -> list[ComparisonRow]:
+    models, ids, matrix = scored_items(context)
+    return comparison_rows(matrix, models, seeds_of(context, ids), context.config.portfolio.noticeable)
+
+
+COMPARE = Stage("compare", (ComparisonRow,), _compare)

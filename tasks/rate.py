@@ -1,0 +1,103 @@
+"""The `rate` stage. It calls no model, so it can be added to any run, and redone with other options."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from ..formats.columns import listed
+from ..formats.leaderboard import Leaderboard
+from ..schemas.errors import InputError
+from ..schemas.tables.base import Row
+from ..schemas.tables.games import RewardRow
+from ..schemas.tables.items import ScoreRow
+from ..schemas.tables.ratings import DiagnosticRow, DifficultyRow, RatingRow, ReliabilityRow
+from ..scoring.ratings.agreement import rank_correlation
+from .games.duel_rating import rate_duel
+from .games.peer_review_rating import rate_peer_review
+from .games.separation_rating import rate_separation
+from .rate_responses import rate_responses
+from .rate_rows import diagnostic
+from .rate_votes import rate_votes
+from .runner.execute import current_attempt, run_stage
+from .runner.lifecycle import holding
+from .runner.progress import say
+from .runner.resume import _mark_pending
+from .runner.run import Run
+from .runner.stage import Context, Stage
+
+_GAMES: dict[str, Callable[[Context], list[Row]]] = {
+    "play-separation": rate_separation,
+    "play-peer-review": rate_peer_review,
+    "play-duel": rate_duel,
+}
+_WRITES = (RatingRow, DifficultyRow, ReliabilityRow, DiagnosticRow, RewardRow, ScoreRow)
+
+
+@dataclass(frozen=True)
+class RateOptions:
+    consensus: bool = False
+    spread: float | None = None
+    against: Leaderboard | None = None
+
+
+def rate_stage(options: RateOptions) -> Stage:
+    return Stage("rate", _WRITES, partial(_rate, options))
+
+
+def rate_run(run: Run, options: RateOptions) -> None:
+    """Replace the run's ratings. The old ones stay if the new ones cannot be made."""
+    with holding(run.warehouse, run.id):
+        _require_ratable(run, options)
+        stage = rate_stage(options)
+        rows = _rows(options, Context(run, stage))
+        if previous := current_attempt(run, stage):
+            _mark_pending(run.warehouse, run.id, [previous])
+        try:
+            run_stage(run, Stage(stage.name, stage.writes, partial(_ready, rows)))
+        finally:
+            run.close()
+
+
+def _require_ratable(run: Run, options: RateOptions) -> None:
+    flow, stages = run.row.flow, run.warehouse.stages(run.id)
+    if options.consensus and flow != "import-votes":
+        raise InputError(f"--consensus weights imported votes, and run {run.id} is of {flow}.")
+    if options.spread is not None and flow in (*_GAMES, "import-votes"):
+        raise InputError(f"--spread is for a Rasch fit to responses, and run {run.id} is of {flow}.")
+    gate = "check" if flow in _GAMES else "ingest" if flow == "import-votes" else None
+    if gate and not any(stage.stage == gate and stage.status == "done" for stage in stages):
+        raise InputError(f"Run {run.id} has not passed its checks. Carry it on with: {run.command(f'rerun {run.id}')}")
+
+
+async def _rate(options: RateOptions, context: Context) -> list[Row]:
+    return _rows(options, context)
+
+
+async def _ready(rows: list[Row], context: Context) -> list[Row]:
+    return rows
+
+
+def _rows(options: RateOptions, context: Context) -> list[Row]:
+    flow = context.run.row.flow
+    if flow in _GAMES:
+        rows = _GAMES[flow](context)
+    else:
+        rows = rate_votes(context, options.consensus) if flow == "import-votes" else rate_responses(context, options.spread)
+    ratings = [row for row in rows if isinstance(row, RatingRow)]
+    return [*rows, _compared(context, ratings, options.against)] if options.against else rows
+
+
+def _compared(context: Context, ratings: list[RatingRow], board: Leaderboard) -> DiagnosticRow:
+    """The main ranking, in its largest pool, against a leaderboard that may know a model by its provider's name."""
+    ours = {r.model: r.rating for r in ratings if r.method == ratings[0].method and r.pool == 1 and r.rank}
+    provided = {name: [spec.model, spec.model.rpartition("/")[2]] for name, spec in context.config.models.items()}
+    theirs = board.matched({model: [model, *provided.get(model, [])] for model in ours})
+    found = rank_correlation(ours, theirs)
+    if found is None:
+        raise InputError(
+            f"A rank correlation needs three models, not all tied, and {board.name} shares {len(theirs)} with the run. "
+            f"It lists {listed(board.scores, 8)}; the run has {listed(ours, 8)}."
+        )
+    if unmatched := [model for model in ours if model not in theirs]:
+        say(f"Not in {board.name}, and so left out of the correlation: {listed(unmatched)}.")
+    return diagnostic("rank_correlation", None, found, other=board.name)
