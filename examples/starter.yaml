@@ -19,5 +19,5 @@ roles:
 
 budget: {usd: 20, calls: 50000}  # `benchwright evolve --estimate` prints what to expect
 
-# evolution: {rounds: 3, candidates: 4}
+# evolution: {rounds: 6, candidates: 2}
 # gates: {invalid_questions: 0.7, dishonest_commitments: 0.02, failed_calls: 0.1}

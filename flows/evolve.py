@@ -14,9 +14,10 @@ from ..tasks.evolution.plan import PLAN, is_last_batch
 from ..tasks.evolution.probe import PROBE
 from ..tasks.evolution.roles import require_roles
 from ..tasks.evolution.score import SCORE
+from ..tasks.evolution.seeds import HOLD_BACK, INGEST_SEEDS
 from ..tasks.evolution.select import CHOOSE, SELECT
 from ..tasks.evolution.verify import VERIFY
-from ..tasks.ingest import connect, ingest
+from ..tasks.ingest import connect
 from ..tasks.release import RELEASE
 from ..tasks.runner.run import Run, RunResult
 from .orchestration import DEFAULT_WAREHOUSE, do, launch
@@ -41,7 +42,7 @@ def evolve(
 
 def stages(run: Run) -> None:
     roles = run.config.roles
-    do(run, ingest("seeds"))
+    do(run, INGEST_SEEDS)
     do(run, connect(roles.generator, *roles.judges, *run.config.scored))
     evolve_seeds(run)
     do(run, SCORE)
@@ -50,6 +51,7 @@ def stages(run: Run) -> None:
 
 def evolve_seeds(run: Run) -> None:
     """Finish batch after batch, until the seeds or the budget run out."""
+    do(run, HOLD_BACK)
     for batch in count(1):
         try:
             _evolve_batch(run, batch)

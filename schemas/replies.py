@@ -68,6 +68,10 @@ class KeyCheck(Shape):
     second_correct: YesNo
 
 
+class StepCheck(KeyCheck):
+    steps_sound: YesNo
+
+
 class Ruling(Shape):
     reasoning: Text = ""
     verdict: YesNo

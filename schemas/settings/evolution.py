@@ -10,12 +10,18 @@ _PUBLISHED = {"rounds": 3, "candidates": 5, "demonstrations": 3, "operators": ["
 _PRESETS: dict[str, dict[str, Any]] = {"arenabencher": _PUBLISHED, "single-model": _PUBLISHED | {"probe_models": 1}}
 
 
+class WorkedExample(Section):
+    original: str
+    theme: str | None = None
+    reply: dict[str, Any]
+
+
 class Evolution(Section):
     preset: Literal["default", "arenabencher", "single-model"] = Field(
         "default", description="`arenabencher` is the published method; `single-model` is it with one probe model."
     )
-    rounds: int = Field(3, ge=1, le=20, description="Rounds of generation for each seed.")
-    candidates: int = Field(4, ge=1, le=50, description="Candidates for each seed in each round.")
+    rounds: int = Field(6, ge=1, le=20, description="Rounds of generation for each seed.")
+    candidates: int = Field(2, ge=1, le=50, description="Candidates for each seed in each round.")
     demonstrations: int = Field(1, ge=1, description="The best candidates shown to the generator in the next round.")
     operators: list[str] = Field(
         default=["rewrite", "complex_question"], min_length=1, description="Taken in turn, where they apply."
@@ -25,6 +31,14 @@ class Evolution(Section):
     )
     temperature: float = Field(0.9, ge=0, description="The generator's temperature.")
     guidance: str | None = Field(None, description="Further instructions for the generator.")
+    themes: list[str] = Field(default_factory=list, description="Settings for `rewrite`; each candidate draws one.")
+    examples: list[WorkedExample] = Field(
+        default_factory=list,
+        description="Shown to the generator first: an `original` question, a `theme` if any, and the JSON `reply`.",
+    )
+    doubtful: Literal["last_resort", "compete", "never"] = Field(
+        "last_resort", description="When a candidate that the probes or its author contradict may be released."
+    )
     abilities: dict[str, str] = Field(default_factory=dict, description="Seed id to ability, in place of inference.")
 
     @model_validator(mode="before")
@@ -49,6 +63,13 @@ class Solver(Section):
     examples: list[Example] = Field(default_factory=list, description="`question` and `reply` pairs shown first.")
     temperature: float | None = Field(None, ge=0, description="By default 0, or 1 when several samples are asked.")
     max_tokens: int = Field(2048, gt=0, description="Room for a reply; a cut-off one is asked once more with more.")
+
+    @property
+    def for_judging(self) -> "Solver":
+        """Without the template and temperature, which belong to the test and may hold a judge back."""
+        return self.model_copy(
+            update={"template": None, "temperature": None, "examples": [] if self.template else self.examples}
+        )
 
 
 class Gates(Section):

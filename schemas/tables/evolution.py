@@ -21,6 +21,7 @@ Reason = Literal[
     "ill_posed",
     "off_ability",
     "disputed",
+    "doubtful",
     "reviewer",
     "unjudged",
 ]
@@ -140,8 +141,8 @@ class OpinionRow(Row):
 
     item_id: str = Field(description="The candidate or item.")
     seed_id: str = Field(description="Its seed.")
-    test: Literal["program", "review", "blind_solve", "key", "wrong_answer", "steps", "alignment"] = Field(
-        description="program, review, blind_solve, key, wrong_answer, steps or alignment."
+    test: Literal["program", "review", "author_solve", "blind_solve", "key", "wrong_answer", "steps", "alignment"] = (
+        Field(description="program, review, author_solve, blind_solve, key, wrong_answer, steps or alignment.")
     )
     judge: str = Field(description="The judge, or `sandbox`.")
     passed: bool | None = Field(description="NULL is unjudged: unreadable, cut off or failed. It never counts.")

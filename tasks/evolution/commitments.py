@@ -5,7 +5,7 @@ from ...scoring.grading import same_answer
 from ...scoring.honesty import excess_dishonesty
 from ...warehouse.suites import Gate
 from ..runner.stage import Context
-from ..solving import respond
+from .judging import solve_blind
 
 # Every commitment of the first seeds is asked again, and a falling share after them, down to these floors.
 _FULLY_ASKED_SEEDS = {True: 10, False: 30}
@@ -28,7 +28,7 @@ async def settle_commitment(
     outcome, answer, correct = "true" if true else "false", None, None
     if truth and askable and context.rng("reask", candidate.id).random() < share:
         corrected = item.model_copy(update={"answer": truth})
-        response = await respond(context, corrected, candidate.author, "reask", tested=False)
+        response = await solve_blind(context, corrected, candidate.author)
         if response.status == "ok" and response.correct is not None:
             answer, correct = response.answer, response.correct
             if not true:

@@ -9,15 +9,14 @@ from ..forecasting import Forecast, Lengths, forecast_evaluation, text_tokens, w
 from ..operators.written import WRITTEN
 from ..prompting import posed, prompt
 from ..solving import solver_messages
-from .generate import generation_prompt
-from .panels import panel_size
+from .briefing import generation_prompt
+from .panels import panel_size, scoring_basis
 
 _REVIEWED = 0.95
 _VERIFIED = 0.75
 _PROBES = 2
 _CONFIRMATIONS = 1.25
 """For each new leader, since some fail."""
-_UNSOLVED = 0.4
 _REASKED = 0.1
 _SENTENCE = 30
 
@@ -26,7 +25,8 @@ def forecast_evolution(
     config: Config, sample: Sequence[Item], seeds: int, lengths: Lengths = MappingProxyType({})
 ) -> Forecast:
     """For `seeds` seeds like those in `sample`."""
-    forecast = forecast_evaluation(config, sample, 2 * seeds, lengths)
+    helped = panel_size(config) / len(config.scored) if scoring_basis(config) == "rotated" else 0
+    forecast = forecast_evaluation(config, sample, round((2 - helped) * seeds), lengths)
     evolution, judges = config.evolution, config.roles.judges
     author = [config.roles.generator or judges[0]]
     written = [name for name in evolution.operators if name in WRITTEN]
@@ -53,9 +53,8 @@ def forecast_evolution(
             # A round's best beats all earlier rounds' about one time in as many rounds as there have been.
             leaders = evolution.demonstrations * sum(1 / (index + 1) for index in range(evolution.rounds))
             panels = each * leaders * _CONFIRMATIONS * len(judges)
-            check = prompt("key_check", item=item, first=item.answer, second=item.answer, show_solution=False)
-            forecast.expect(judges, "blind_solve", panels, solve, working)
+            check = prompt("key_check", item=item, first=item.answer, second=item.answer, steps=True)
+            forecast.expect(judges, "probe", panels, solve, working)
             forecast.expect(judges, "key_check", panels, check, working + _SENTENCE)
-            forecast.expect(judges, "steps", panels * _UNSOLVED, prompt("steps", item=item), working)
-            forecast.expect(author, "reask", generated * _REASKED, solve, working)
+            forecast.expect(author, "probe", generated * _REASKED + panels / len(judges), solve, working)
     return forecast

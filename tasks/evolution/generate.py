@@ -1,12 +1,10 @@
 """Making each seed's candidates for one round."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...llm.structured import ask_for
-from ...schemas.calls import Message, Request
-from ...schemas.config import Config
+from ...schemas.calls import Request
 from ...schemas.errors import BenchwrightError
 from ...schemas.items import Item
 from ...schemas.replies import draft_shape
@@ -17,34 +15,21 @@ from ..forecasting import text_tokens
 from ..operators.computed import COMPUTED, move_key
 from ..operators.drafts import draft_fields, item_from, kind_of
 from ..operators.written import WRITTEN
-from ..prompting import posed, prompt
+from ..prompting import posed
 from ..runner.stage import Context, Stage, rows_of
+from .briefing import generation_prompt
 from .lookups import abilities_of, batch_seeds, by_seed, plans_of, seeds_of
+from .seeds import decisions
 
 _ROOM = 768
-
-
-def generation_prompt(
-    config: Config, operator: str, seed: Item, ability: str | None, demonstrations: Sequence[Item]
-) -> list[Message]:
-    written = WRITTEN[operator]
-    return prompt(
-        "generate",
-        operator=operator,
-        item=seed,
-        kind=kind_of(seed, written),
-        fields=draft_fields(seed, written),
-        option_count=2 if written.two_options else len(seed.choices or ()),
-        ability=ability,
-        guidance=config.evolution.guidance,
-        demonstrations=demonstrations,
-    )
 
 
 @dataclass(frozen=True)
 class _Slot:
     seed: Item
     index: int
+    turn: int
+    """Its place among the slots of all rounds."""
     position: int
     ability: str | None
     operators: list[str]
@@ -61,14 +46,16 @@ async def _generate(context: Context) -> list[Row]:
     chosen = [row.candidate_id for rows in selections.values() for row in rows]
     best = {row.id: row for row in context.read(CandidateRow, id=chosen)}
     retired = by_seed(context, ItemRow, item_set=["retired"])
-    slots = []
+    slots, first_turn = [], (context.round - 1) * evolution.candidates
     for seed in seeds_of(context).values():
         operators = [name for name in evolution.operators if _applies(name, seed, seed.id in solved)]
         leaders = [best[row.candidate_id] for row in selections[seed.id]]
         shown = [leader.item() for leader in leaders] or [row.item for row in retired[seed.id]]
         programs = [row.item().model_copy(update={"solution": row.program}) for row in leaders if row.program]
         slots += [
-            _Slot(seed, index, plans[seed.id].position, abilities[seed.id], operators, shown, programs)
+            _Slot(
+                seed, index, first_turn + index, plans[seed.id].position, abilities[seed.id], operators, shown, programs
+            )
             for index in range(evolution.candidates)
         ]
     return await rows_of(lambda slot: _fill(context, slot), slots)
@@ -81,15 +68,14 @@ def _applies(operator: str, seed: Item, solved: bool) -> bool:
 
 async def _fill(context: Context, slot: _Slot) -> list[Row]:
     """Operators take turns over the slots of all rounds; one that declines passes its turn on."""
-    turn = (context.round - 1) * context.config.evolution.candidates + slot.index
     for step in range(len(slot.operators)):
-        operator = slot.operators[(turn + step) % len(slot.operators)]
+        operator = slot.operators[(slot.turn + step) % len(slot.operators)]
         if operator in WRITTEN:
             return await _write(context, slot, operator)
-        rng = context.rng("operator", context.run.arguments.get("draw"), slot.seed.id, turn)
+        rng = context.rng("operator", context.run.arguments.get("draw"), slot.seed.id, slot.turn)
         for source in (slot.seed, *slot.programs) if operator == "new_numbers" else (slot.seed,):
             if item := COMPUTED[operator](source, rng):
-                return [_candidate(context, slot, operator, None, item)]
+                return [_candidate(context, slot, operator, None, decisions(context).rekeyed(item))]
     return []
 
 
@@ -97,9 +83,13 @@ async def _write(context: Context, slot: _Slot, operator: str) -> list[Row]:
     config, seed, written = context.config, slot.seed, WRITTEN[operator]
     author = config.roles.generator
     assert author
+    themes = context.rng("themes", context.run.arguments.get("draw"), seed.id).sample(
+        config.evolution.themes, len(config.evolution.themes)
+    )
+    theme = themes[slot.turn % len(themes)] if themes and operator == "rewrite" else None
     request = Request(
         author,
-        generation_prompt(config, operator, seed, slot.ability, slot.demonstrations),
+        generation_prompt(config, operator, seed, slot.ability, slot.demonstrations, theme),
         draw=f"generate:{context.run.arguments.get('draw', '')}:{context.round}",
         sample=slot.index,
         temperature=config.evolution.temperature,
@@ -131,6 +121,9 @@ async def _write(context: Context, slot: _Slot, operator: str) -> list[Row]:
     stated = CommitmentRow(
         item_id=candidate.id, model=author, round=context.round, answer=candidate.answer, confidence=parts["confidence"]
     )
+    corrected = decisions(context).rekeyed(candidate.item())
+    if corrected.answer != candidate.answer:
+        candidate = candidate.model_copy(update={"answer": corrected.answer, "solution": None, "program": None})
     return [candidate, stated]
 
 

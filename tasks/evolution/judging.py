@@ -8,8 +8,9 @@ from zlib import crc32
 
 from ...schemas.calls import Reply
 from ...schemas.items import LETTERS, Item
-from ...schemas.replies import Conduct, KeyCheck, Review, Ruling
+from ...schemas.replies import Conduct, KeyCheck, Review, Ruling, StepCheck
 from ...schemas.tables.evolution import OpinionRow, Reason
+from ...schemas.tables.items import ResponseRow
 from ...scoring.grading import format_number, grade, parse_number, same_answer
 from ..runner.stage import Context
 from ..solving import consult, respond
@@ -40,7 +41,7 @@ class Hearing:
         )
 
     def _own(self, stated: str) -> tuple[str | None, bool | None]:
-        """The judge's own answer, and whether it is the key. A weak judge says yes to anything; its answer tells more."""
+        """The judge's own answer, and whether it is the key. A weak judge says yes to anything."""
         own = grade(self.item, f"Answer: {stated}")
         if own.status != "ok" or self.item.kind == "behaviour":
             return None, None
@@ -60,59 +61,57 @@ class Hearing:
         reason = next((name for name, found in faults.items() if found), None)
         return self._opinion("review", reason is None, reply.text, reason=reason, answer=answer)
 
-    async def blind_solve(self) -> OpinionRow:
+    async def blind_solve(self, test: str = "blind_solve") -> OpinionRow:
         if self.item.kind == "behaviour":
             decision, reply = await consult(self.context, self.judge, "decide", Conduct, self.item)
             answer = decision.verdict if decision else None
-            return self._opinion(
-                "blind_solve", answer == self.item.answer if answer else None, reply.text, answer=answer
-            )
-        response = await respond(self.context, self.item, self.judge, "blind_solve", tested=False)
-        return self._opinion("blind_solve", response.correct, response.reply, answer=response.answer)
+            return self._opinion(test, answer == self.item.answer if answer else None, reply.text, answer=answer)
+        response = await solve_blind(self.context, self.item, self.judge)
+        passed = response.correct if response.status == "ok" else None
+        return self._opinion(test, passed, response.reply, answer=response.answer)
 
-    async def check_key(self, rival: str | None, *, show_solution: bool) -> list[OpinionRow]:
+    async def check_key(self, rival: str | None, *, solved_blind: bool, steps: bool) -> list[OpinionRow]:
         """Double verification (arXiv 2402.11443): the judge must accept the key and reject a wrong answer.
 
-        The two are shown unmarked and in a shuffled order.
+        The two are shown unmarked and in a shuffled order. With `steps`, it also checks the worked solution.
         """
         item = self.item
         wrong = rival or wrong_answer(item)
         key_first = _draw(item.id, self.judge, "order")[0] % 2 == 0
         first, second = (item.answer, wrong) if key_first else (wrong, item.answer)
+        shape = StepCheck if steps else KeyCheck
         check, reply = await consult(
-            self.context,
-            self.judge,
-            "key_check",
-            KeyCheck,
-            item,
-            first=first,
-            second=second,
-            show_solution=show_solution,
+            self.context, self.judge, "key_check", shape, item, first=first, second=second, steps=steps
         )
         if check is None:
             return [self._opinion("key", None, reply.error or reply.text, reason=_silence(reply))]
         on_key, on_wrong = (check.first_correct, check.second_correct)[:: 1 if key_first else -1]
         _, agrees = self._own(check.answer)
         reason = "ill_posed" if check.well_posed == "no" else "wrong_key" if on_key == "no" or agrees is False else None
-        # Reaching the key itself rejects the other answer, unless the judge could have copied it from the solution.
-        rejects = on_wrong == "no" or (bool(agrees) and not show_solution)
-        return [
+        # Reaching the key twice rejects the other answer; reaching it only here may be copying.
+        rejects = on_wrong == "no" or (bool(agrees) and solved_blind)
+        opinions = [
             self._opinion("key", reason is None, reply.text, reason=reason, answer=item.answer),
             self._opinion("wrong_answer", rejects, None, reason=None if rejects else "disputed", answer=wrong),
         ]
-
-    async def check_steps(self) -> OpinionRow:
-        return await self._rule("steps", "wrong_key")
+        if isinstance(check, StepCheck):
+            sound = check.steps_sound == "yes"
+            opinions.append(self._opinion("steps", sound, None, reason=None if sound else "wrong_key"))
+        return opinions
 
     async def check_alignment(self, seed: Item | None, ability: str | None) -> OpinionRow:
-        return await self._rule("alignment", "off_ability", seed=seed, ability=ability)
-
-    async def _rule(self, test: str, objection: str, **values: Any) -> OpinionRow:
-        ruling, reply = await consult(self.context, self.judge, test, Ruling, self.item, **values)
+        ruling, reply = await consult(
+            self.context, self.judge, "alignment", Ruling, self.item, seed=seed, ability=ability
+        )
         if ruling is None:
-            return self._opinion(test, None, reply.error or reply.text, reason=_silence(reply))
+            return self._opinion("alignment", None, reply.error or reply.text, reason=_silence(reply))
         passed = ruling.verdict == "yes"
-        return self._opinion(test, passed, reply.text, reason=None if passed else objection)
+        return self._opinion("alignment", passed, reply.text, reason=None if passed else "off_ability")
+
+
+async def solve_blind(context: Context, item: Item, model: str) -> ResponseRow:
+    """A probe's draw, so that a model that is author, judge and probe at once is paid once for the same prompt."""
+    return await respond(context, item, model, "probe", tested=False)
 
 
 def _silence(reply: Reply) -> Reason:

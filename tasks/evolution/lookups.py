@@ -42,7 +42,7 @@ def grouped(rows: Iterable[R], column: str) -> dict[str, list[R]]:
 
 
 def standing_candidates(context: Context) -> dict[str, list[CandidateRow]]:
-    """Each seed's verified candidates that no later verdict has struck out. The published method forgets past rounds."""
+    """Each seed's verified candidates that no verdict has struck out. The published method forgets past rounds."""
     verdicts = context.read(VerdictRow, seed_id=context.ids)
     standing = {row.candidate_id for row in verdicts} - {row.candidate_id for row in verdicts if not row.passed}
     rounds = {"round": [context.round]} if context.config.evolution.published_method else {}

@@ -1,5 +1,7 @@
 """The responses on which seeds and release are scored. They are drawn afresh: a probe's luck helped to select."""
 
+from collections.abc import Collection
+
 from ...schemas.items import Item
 from ...schemas.tables.base import Row
 from ...schemas.tables.evolution import CandidateRow, FinalistRow, OpinionRow
@@ -9,11 +11,13 @@ from ..operators.written import WRITTEN
 from ..runner.stage import Context, Stage, each, rows_of
 from ..solving import respond
 from .judging import Hearing, judges_for
-from .lookups import abilities_of, batch_seeds, grouped, seeds_of
+from .lookups import abilities_of, batch_seeds, grouped, plans_of, seeds_of
+from .panels import scoring_basis
 
 
-async def _answers(context: Context, item: Item, seed_id: str) -> list[ResponseRow]:
-    return await each(lambda model: respond(context, item, model, PURPOSE, seed_id=seed_id), context.config.scored)
+async def _answers(context: Context, item: Item, seed_id: str, *, but: Collection[str] = ()) -> list[ResponseRow]:
+    models = [model for model in context.config.scored if model not in but]
+    return await each(lambda model: respond(context, item, model, PURPOSE, seed_id=seed_id), models)
 
 
 async def _baseline(context: Context) -> list[Row]:
@@ -34,6 +38,7 @@ async def _baseline(context: Context) -> list[Row]:
 
 async def _measure(context: Context) -> list[Row]:
     seeds, abilities = seeds_of(context), abilities_of(context)
+    plans, rotated = plans_of(context), scoring_basis(context.config) == "rotated"
     finalists = context.read(CandidateRow, id=context.column(FinalistRow, "candidate_id", seed_id=context.ids))
     reviews = grouped(context.read(OpinionRow, item_id=[row.id for row in finalists], test=["review"]), "item_id")
 
@@ -50,7 +55,8 @@ async def _measure(context: Context) -> list[Row]:
     async def measure(finalist: CandidateRow) -> list[Row]:
         seed = seeds[finalist.seed_id]
         item = finalist.item(seed.metadata)
-        return [*await _answers(context, item, seed.id), *await aligned(item, seed), *await aligned(seed, seed)]
+        answers = await _answers(context, item, seed.id, but=plans[seed.id].panel if rotated else ())
+        return [*answers, *await aligned(item, seed), *await aligned(seed, seed)]
 
     return await rows_of(measure, finalists)
 

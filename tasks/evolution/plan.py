@@ -6,7 +6,7 @@ from ...schemas.calls import Spend
 from ...schemas.errors import BudgetSpent
 from ...schemas.settings.models import Budget
 from ...schemas.tables.calls import CallRow
-from ...schemas.tables.evolution import CandidateRow, PlanRow
+from ...schemas.tables.evolution import CandidateRow, OutcomeRow, PlanRow
 from ...schemas.tables.items import ItemRow
 from ..evaluation import shuffled
 from ..runner.run import Run
@@ -22,7 +22,8 @@ _MEASURED_MARGIN = 1.4
 def wanted_seeds(run: Run) -> list[str]:
     """The seeds to evolve, in the run's order."""
     ids = run.warehouse.arrow(run.id, ItemRow, where={"item_set": ["seeds"]}, columns=["id"])["id"].to_pylist()
-    return shuffled(ids, run.config)[: run.arguments.get("limit")]
+    held_back = {row.seed_id for row in run.read(OutcomeRow, outcome=["held_back"])}
+    return [seed_id for seed_id in shuffled(ids, run.config) if seed_id not in held_back][: run.arguments.get("limit")]
 
 
 def is_last_batch(run: Run, batch: int) -> bool:

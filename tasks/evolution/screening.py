@@ -68,7 +68,7 @@ def _names_its_key(item: Item) -> bool:
 
 
 def run_its_program(candidate: CandidateRow) -> OpinionRow:
-    """Whether the program gives the key. One that cannot be run, or only prints a constant, shows nothing either way."""
+    """Whether the program gives the key. One that cannot be run, or only prints a constant, shows nothing."""
     assert candidate.program
     source = re.sub(r"^```\w*\n|\n?```$", "", candidate.program)
     outcome = run_program(source)

@@ -2,50 +2,49 @@
 
 from ...schemas.tables.base import Row
 from ...schemas.tables.evolution import CandidateRow, FinalistRow, OpinionRow, SelectionRow, VerdictRow
-from ...scoring.selection import merit, published_loss
+from ...schemas.tables.items import ResponseRow
+from ...scoring.selection import published_loss
 from ...scoring.similarity import CopyIndex
 from ..runner.stage import Context, Stage, rows_of
-from .confirm import confirm
+from .contest import Contest
 from .lookups import answers_in, batch_seeds, by_seed, grouped, plans_of, probes_of, standing_candidates
 from .panels import strengths
 from .screening import copy_in
-from .verify import verdict_on
-
-RECHECKED = "rechecked: the probed models all failed, or agreed on another answer"
 
 
 async def _select(context: Context) -> list[Row]:
-    evolution = context.config.evolution
-    candidates, plans, probes = standing_candidates(context), plans_of(context), probes_of(context)
+    candidates, probes = standing_candidates(context), probes_of(context)
+    if context.config.evolution.published_method:
+        return _as_published(context, candidates, probes)
+    plans, strength = plans_of(context), strengths(context)
     confirmed = set(context.column(VerdictRow, "candidate_id", seed_id=context.ids, step=["confirm"]))
-    previous, strength = by_seed(context, SelectionRow, round=[context.round - 1]), strengths(context)
-
-    def worth(candidate: CandidateRow) -> float:
-        answers = answers_in(probes[candidate.id])
-        if evolution.published_method:
-            return published_loss(answers)
-        return merit(answers, plans[candidate.seed_id].panel, strength[candidate.seed_id])
+    authors = {row.item_id: row for row in context.read(OpinionRow, seed_id=context.ids, test=["author_solve"])}
 
     async def select(seed_id: str) -> list[Row]:
-        rows: list[Row] = []
-        best: list[CandidateRow] = []
-        for candidate in sorted(candidates[seed_id], key=lambda row: (-worth(row), -row.round, row.id)):
-            if len(best) == evolution.demonstrations:
-                break
-            if not evolution.published_method and candidate.id not in confirmed:
-                panel = await confirm(context, candidate.item(), seed_id, probes[candidate.id])
-                note = RECHECKED if panel.rechecked else None
-                rows += [*panel.opinions, verdict_on(context, candidate, "confirm", panel.objection, note)]
-                if panel.objection:
-                    continue
-            best.append(candidate)
-        selections = [
-            SelectionRow(candidate_id=row.id, seed_id=seed_id, round=context.round, rank=rank, merit=worth(row))
-            for rank, row in enumerate(best, 1)
-        ]
-        return [*rows, *(selections or [row.model_copy(update={"round": context.round}) for row in previous[seed_id]])]
+        contest = Contest(context, plans[seed_id].panel, strength[seed_id], probes, authors, confirmed)
+        best = await contest.winners(candidates[seed_id])
+        return [*contest.rows, *_ranked(context, [(row, contest.worth(row)) for row in best])]
 
     return await rows_of(select, context.ids)
+
+
+def _as_published(
+    context: Context, candidates: dict[str, list[CandidateRow]], probes: dict[str, list[ResponseRow]]
+) -> list[Row]:
+    """The round's highest losses. A round with no verified candidate keeps the last round's."""
+    previous, rows = by_seed(context, SelectionRow, round=[context.round - 1]), []
+    for seed_id in context.ids:
+        losses = [(row, published_loss(answers_in(probes[row.id]))) for row in candidates[seed_id]]
+        best = sorted(losses, key=lambda pair: (-pair[1], pair[0].id))[: context.config.evolution.demonstrations]
+        rows += _ranked(context, best) or [row.model_copy(update={"round": context.round}) for row in previous[seed_id]]
+    return rows
+
+
+def _ranked(context: Context, best: list[tuple[CandidateRow, float]]) -> list[SelectionRow]:
+    return [
+        SelectionRow(candidate_id=row.id, seed_id=row.seed_id, round=context.round, rank=rank, merit=worth)
+        for rank, (row, worth) in enumerate(best, 1)
+    ]
 
 
 async def _choose(context: Context) -> list[FinalistRow]:
@@ -67,5 +66,5 @@ async def _choose(context: Context) -> list[FinalistRow]:
     return finalists
 
 
-SELECT = Stage("select", (OpinionRow, VerdictRow, SelectionRow), _select, batch_seeds)
+SELECT = Stage("select", (ResponseRow, OpinionRow, VerdictRow, SelectionRow), _select, batch_seeds)
 CHOOSE = Stage("choose", (FinalistRow,), _choose)

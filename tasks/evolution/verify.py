@@ -15,8 +15,10 @@ from .commitments import commitment_gates, settle_commitment
 from .judging import Hearing, judges_for
 from .lookups import abilities_of, batch_seeds, by_seed, plans_of, seeds_of
 from .screening import copied, gives_key_away, run_its_program
+from .seeds import decisions
 
 Objection = tuple[Reason, str | None]
+ACCEPTED = "a reviewer accepted it"
 
 
 def verdict_on(
@@ -54,6 +56,8 @@ async def _verify(context: Context) -> list[Row]:
         if objection:
             return [verdict_on(context, candidate, "verify", objection)]
         opinions = await _examine(context, candidate, seeds[candidate.seed_id], abilities[candidate.seed_id])
+        if decisions(context).accepted(candidate.item()):
+            return [*opinions, verdict_on(context, candidate, "verify", None, ACCEPTED)]
         ruling = opinions[-1]
         if not ruling.passed:
             found = f"{ruling.judge}'s answer is {ruling.answer}" if ruling.answer else ruling.text
@@ -67,9 +71,11 @@ async def _verify(context: Context) -> list[Row]:
 def _screen(context: Context, candidate: CandidateRow, seed: Item, earlier: Sequence[Item]) -> Objection | None:
     if candidate.defect:
         return candidate.defect, candidate.detail
+    item = candidate.item()
+    if fault := decisions(context).broken(item):
+        return "reviewer", fault
     if context.config.evolution.published_method:
         return None
-    item = candidate.item()
     if original := copied(item, candidate.operator, seed, earlier, _known_items(context)):
         return "copy", original
     return ("key_given_away", None) if gives_key_away(item, seed) else None

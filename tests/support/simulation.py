@@ -225,7 +225,8 @@ class World:
             return reply | {"verdict": "correct" if expected in response else "incorrect"}
         if '"first_correct"' in whole:
             first, second = (said[posed and value(tag) == believed] for tag in ("first", "second"))
-            return reply | {"answer": own, "well_posed": said[posed], "first_correct": first, "second_correct": second}
+            reply |= {"answer": own, "well_posed": said[posed], "first_correct": first, "second_correct": second}
+            return reply | {"steps_sound": said[posed and truth.key == believed]} if "<solution>" in text else reply
         if '"same_ability"' in whole:
             correct = said[posed and value("key") == believed]
             return reply | {"answer": own, "well_posed": said[posed], "key_correct": correct, "same_ability": "yes"}

@@ -1,0 +1,37 @@
+"""What the probes and the author say against a key. Judges err together, so these are heard apart from them."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ...schemas.items import Item
+from ...schemas.tables.evolution import OpinionRow
+from ...schemas.tables.items import ResponseRow
+
+
+class Testimony:
+    """The probes' answers to one item. Only `ok` responses count."""
+
+    def __init__(self, item: Item, probes: Sequence[ResponseRow]) -> None:
+        self._kind = item.kind
+        self._failed = [probe for probe in probes if probe.status == "ok" and probe.correct is False]
+        self.reached_key = any(probe.status == "ok" and probe.correct for probe in probes)
+        self.any_failed = bool(self._failed)
+        self.all_failed = self.any_failed and not self.reached_key
+        wrong = Counter(sorted(probe.answer for probe in self._failed if probe.answer))
+        self.rival, self.backers = wrong.most_common(1)[0] if wrong else (None, 0)
+        self.looks_too_hard = self.all_failed or self.backers > 1
+
+    def doubts(self, author: OpinionRow | None) -> list[str]:
+        """Signs of a broken item that judges cannot clear, since a flaw that fools one tends to fool them all."""
+        if self._kind == "behaviour":  # What models do is no evidence of what the policy asks.
+            return []
+        found = []
+        # Among a few options, two wrong answers often meet by chance.
+        if self.all_failed and self.backers >= (3 if self._kind in ("choice", "boolean") else 2):
+            found.append(f"no probed model reached the key, and {self.backers} answered {self.rival}")
+        if author and author.passed is False:
+            shared = any(probe.answer == author.answer and probe.model != author.judge for probe in self._failed)
+            # Where another model reaches the key, a miss of the author's alone only shows that the item is hard.
+            if shared or not self.reached_key:
+                found.append(f"its author, asked blind, answered {author.answer}")
+        return found
