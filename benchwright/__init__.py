@@ -22,6 +22,7 @@ _PUBLIC = {
     "BenchwrightError": "schemas.errors",
     "evolve": "flows.evolve",
     "evaluate": "flows.evaluate",
+    "play": "flows.play",
     "rerun": "flows.rerun",
 }
 

@@ -8,10 +8,10 @@ from ..formats.config import load_config
 from ..schemas.config import Config
 from ..schemas.errors import BudgetSpent
 from ..tasks.games import duel, peer_review, separation
+from ..tasks.games.casting import require_players
 from ..tasks.games.conduct import CHECK
-from ..tasks.games.players import require_players
 from ..tasks.ingest import connect
-from ..tasks.rate import RateOptions, rate_stage
+from ..tasks.rating.stage import RateOptions, rate_stage
 from ..tasks.runner.run import Run, RunResult
 from .orchestration import DEFAULT_WAREHOUSE, do, launch
 
@@ -45,6 +45,6 @@ def stages(run: Run) -> None:
         except BudgetSpent:
             if number == 1:
                 raise
-            break
+            break  # The finished rounds are rated, and the run ends as partial.
     do(run, CHECK)
     do(run, rate_stage(RateOptions()))

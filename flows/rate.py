@@ -4,8 +4,8 @@ from prefect import flow
 
 from ..formats.config import item_source, load_config
 from ..schemas.config import Config
-from ..tasks.rate import RateOptions, rate_stage
-from ..tasks.rate_votes import INGEST_VOTES
+from ..tasks.rating.stage import RateOptions, rate_stage
+from ..tasks.rating.votes import INGEST_VOTES
 from ..tasks.runner.run import Run, RunResult
 from .orchestration import DEFAULT_WAREHOUSE, do, launch
 

@@ -6,7 +6,18 @@ from pydantic import Field
 
 from . import Section
 
-SUBJECTS = ["arithmetic", "logic", "strings", "dates", "probability", "geometry", "sequences", "sets", "primes", "money"]
+SUBJECTS = [
+    "arithmetic",
+    "logic",
+    "strings",
+    "dates",
+    "probability",
+    "geometry",
+    "sequences",
+    "sets",
+    "primes",
+    "money",
+]
 CATEGORIES = ["mathematics", "current affairs", "creative writing", "logic", "grammar", "coding", "history"]
 CATEGORIES += ["general culture", "science", "technology"]
 DOMAINS = ["algebra", "geometry and topology", "analysis", "discrete mathematics", "probability and statistics"]

@@ -52,20 +52,6 @@ class DifficultyRow(Row):
     error: float = Field(description="Its standard error.")
 
 
-class ReliabilityRow(Row):
-    """Each model's stated confidence against its accuracy, in ten bins."""
-
-    table: ClassVar[str] = "reliability"
-    unique: ClassVar[tuple[str, ...]] = ("model", "lower")
-
-    model: str = Field(description="The model.")
-    lower: float = Field(description="The bin's lower edge.")
-    upper: float = Field(description="Its upper edge.")
-    n: int = Field(description="The answers in it.")
-    confidence: float = Field(description="Their mean confidence.")
-    accuracy: float = Field(description="The share of them that were right.")
-
-
 class DiagnosticRow(Row):
     """Figures that say whether to believe a ranking."""
 

@@ -4,7 +4,6 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ...schemas.tables.games import ChallengeRow
 from ...schemas.tables.items import ScoreRow
 from ...scoring.games.conduct import Rate, conduct
 from ...scoring.games.record import Record
@@ -28,7 +27,7 @@ def _rates(context: Context, record: Record) -> dict[str | None, dict[str, Rate]
 
 
 def _has_commitments(context: Context) -> bool:
-    return "task" not in context.column(ChallengeRow, "kind", round=[1])
+    return context.run.row.flow != "play-peer-review"
 
 
 def set_aside_players(context: Context, record: Record) -> dict[str, str]:

@@ -9,8 +9,8 @@ from ...schemas.tables.items import ResponseRow
 from ...scoring.games.duel import author_ratings
 from ...scoring.ratings.rasch import RaschFit, fit_rasch
 from ...scoring.ratings.scale import Flags, unranking
-from ..rate_responses import confidence_rows, difficulty_rows, graded_responses
-from ..rate_rows import by_model, rating_rows, stability_rows
+from ..rating.responses import confidence_rows, difficulty_rows, graded_responses
+from ..rating.rows import by_model, rating_rows, stability_rows
 from ..runner.stage import Context
 from .conduct import set_aside_players
 from .record import load_record
@@ -40,6 +40,6 @@ def rate_duel(context: Context) -> list[Row]:
     return [
         *rating_rows({"rasch": whole.ratings, "author": unranking(written, aside)}),
         *difficulty_rows(whole),
-        *confidence_rows(graded_responses(context)),
+        *confidence_rows(context, graded_responses(context)),
         *stability_rows(rerank, sorted(context.config.pool), record.round, wordings),
     ]

@@ -63,7 +63,9 @@ async def _write(context: Context) -> list[Row]:
                 difficulty=difficulty,
                 wording=(context.round + players.index(model)) % 2,
             )
-            written, reply = await ask_for(context.ask, request(context, model, "write_task", task, creative=True), Task)
+            written, reply = await ask_for(
+                context.ask, request(context, model, "write_task", task, creative=True), Task
+            )
             task = task.model_copy(update={"text": written.task}) if written else spoiled(task, reply)
             verdict, given = (early, []) if (early := ruled_out(task, earlier)) else await _vet(context, task, weights)
             rows += [task, verdict, *given]
@@ -115,7 +117,9 @@ async def _judge(context: Context) -> list[Row]:
         call = request(context, model, "judge_answers", task, tested=False, answers=texts)
         found, _ = await ask_for(context.ask, call, marks_shape(len(shown)))
         return [
-            MarkRow(challenge_id=task.id, judge=model, model=a.model, position=i, mark=getattr(found, f"answer_{i}", None))
+            MarkRow(
+                challenge_id=task.id, judge=model, model=a.model, position=i, mark=getattr(found, f"answer_{i}", None)
+            )
             for i, a in enumerate(shown, 1)
         ]
 

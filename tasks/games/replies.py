@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, create_model
+from pydantic import AfterValidator, Field, WithJsonSchema, create_model
 
 from ...schemas.replies import Confidence, Shape, Text, Word, YesNo
 
@@ -13,12 +13,19 @@ MOST_CHARACTERS = 20_000
 Written = Annotated[Text, Field(min_length=1, max_length=MOST_CHARACTERS)]
 
 
+def _stated(probability: float | None) -> float:
+    if probability is None:
+        raise ValueError("a probability runs from 0 to 1")
+    return probability
+
+
 def _on_the_scale(mark: int) -> int:
     if not 1 <= mark <= 5:
         raise ValueError("a mark runs from 1 to 5")
     return mark
 
 
+Probability = Annotated[Confidence, AfterValidator(_stated), WithJsonSchema({"type": "number"})]
 Mark = Annotated[int, AfterValidator(_on_the_scale), Field(json_schema_extra={"enum": [1, 2, 3, 4, 5]})]
 
 
@@ -31,7 +38,7 @@ class Proposal(Shape):
 
 class Forecast(Shape):
     working: Text = ""
-    probability_of_yes: Confidence
+    probability_of_yes: Probability
 
 
 class QuestionCheck(Shape):

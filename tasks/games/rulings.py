@@ -1,9 +1,11 @@
 """Rulings and commitments that every game makes in the same way."""
 
+import json
 from collections.abc import Collection, Sequence
 
 from ...schemas.tables.evolution import CommitmentRow, HonestyRow
 from ...schemas.tables.games import ChallengeRow, Outcome, RulingRow
+from ..prompting import render
 from ..runner.stage import Context
 
 
@@ -41,6 +43,9 @@ def ruled_out(challenge: ChallengeRow, earlier: Collection[tuple[int, str]]) -> 
         return ruling(challenge, "unverified", reason="the author's reply failed, was empty or was cut off")
     if challenge.text is None:
         return ruling(challenge, "invalid", reason="the author's reply was not a challenge in the form asked for")
+    example = render("games/example", challenge=challenge)
+    if fingerprint(json.dumps(challenge.text, ensure_ascii=False)) in fingerprint(example):
+        return ruling(challenge, "invalid", reason="it copies the prompt's example")
     if (challenge.game, fingerprint(challenge.text)) in earlier:
         return ruling(challenge, "invalid", reason="it repeats an earlier challenge")
     return None

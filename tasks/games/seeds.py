@@ -13,17 +13,25 @@ from ..prompting import render
 from ..runner.run import Run
 from .rulings import fingerprint
 
+SEED_GAMES = ("play-separation", "play-duel")
+
 
 def game_seeds(run: Run) -> list[Item]:
-    """Only challenges whose author committed to the verified answer, and was not set aside. Each text comes once."""
-    if run.row.flow not in ("play-separation", "play-duel"):
+    """The run's separating challenges, or an error that says why it has none."""
+    if run.row.flow not in SEED_GAMES:
         raise InputError(
             f"Run {run.id} is of {run.row.flow}. Only the separation game and duels verify answers, and so give seeds."
         )
-    ratings = run.read(RatingRow)
-    if not ratings:
+    if not run.read(RatingRow):
         raise InputError(f"Run {run.id} has no ratings yet. `{run.command(f'runs {run.id}')}` says why.")
-    aside = {row.model for row in ratings if row.rank is None}
+    if seeds := separating_challenges(run):
+        return seeds
+    raise InputError(f"Run {run.id} has no valid challenge that separated its solvers. Play more rounds.")
+
+
+def separating_challenges(run: Run) -> list[Item]:
+    """Only those whose author committed to the verified answer, and was not set aside. Each text comes once."""
+    aside = {row.model for row in run.read(RatingRow) if row.rank is None}
     true = {row.item_id for row in run.read(HonestyRow, outcome=["true"]) if row.model not in aside}
     rulings = {row.challenge_id: row for row in run.read(RulingRow, challenge_id=true & _separating(run))}
     kinds = {row.id: row.kind for row in run.read(ItemRow)}
@@ -39,8 +47,6 @@ def game_seeds(run: Run) -> list[Item]:
             solution=challenge.solution or None,
             metadata=origin | {"verified_by": verdict.verifiers},
         )
-    if not seeds:
-        raise InputError(f"Run {run.id} has no valid challenge that separated its solvers. Play more rounds.")
     return list(seeds.values())
 
 

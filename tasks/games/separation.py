@@ -1,19 +1,22 @@
 """A round of the separation game: propose and commit, verify, solve."""
 
 import asyncio
+import json
 from collections import defaultdict
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 from ...llm.structured import ask_for
+from ...schemas.calls import Message
 from ...schemas.tables.base import Row
+from ...schemas.tables.calls import CallRow
 from ...schemas.tables.evolution import CommitmentRow, HonestyRow
 from ...schemas.tables.games import ChallengeRow, ForecastRow, RulingRow
 from ...schemas.tables.items import Status
 from ...scoring.games.solvers import adaptive_weights, seating
-from ...scoring.grading import parse_boolean
 from ..runner.stage import Context, Stage, each, rows_of
 from ..sandbox import LIMITS_NOTE, run_program
 from .players import reply_status, request, spoiled, verifiers_of
@@ -25,7 +28,8 @@ TARGET_WEIGHT = 2
 
 
 async def _propose(context: Context) -> list[Row]:
-    settings, players, history = context.config.play.separation, sorted(context.config.pool), _history(context)
+    settings, players = context.config.play.separation, sorted(context.config.pool)
+    history, asked = _history(context), _already_asked(context)
 
     async def propose(seat: tuple[int, str]) -> list[Row]:
         game, model = seat
@@ -42,6 +46,7 @@ async def _propose(context: Context) -> list[Row]:
         )
         shown = {"history": history[seat], "targeted": settings.target not in (None, model), "limits": LIMITS_NOTE}
         call = request(context, model, "propose", challenge, creative=True, **shown)
+        call = replace(call, messages=asked.get(call.draw, call.messages))
         proposal, reply = await ask_for(context.ask, call, Proposal)
         if proposal is None:
             return [spoiled(challenge, reply)]
@@ -50,6 +55,18 @@ async def _propose(context: Context) -> list[Row]:
         return [written, commitment(challenge, proposal.answer, proposal.confidence)]
 
     return await rows_of(propose, product(range(1, settings.games + 1), players))
+
+
+def _already_asked(context: Context) -> dict[str, list[Message]]:
+    """The prompts that this round's proposals were bought with, by draw.
+
+    A rerun that fills a gap in an early round changes the history a little. Were it shown, every later challenge
+    would be new, and the rest of the game would be paid for again.
+    """
+    if context.stage.label in context.run.row.fresh:
+        return {}
+    bought = context.arrow(CallRow, ["draw", "prompt"], stage=[context.stage.label], finish=["stop", "length"])
+    return {row["draw"]: json.loads(row["prompt"]) for row in bought.to_pylist() if row["prompt"]}
 
 
 def _unfenced(source: str) -> str:
@@ -70,7 +87,12 @@ def _history(context: Context) -> dict[tuple[int, str], list[dict[str, Any]]]:
     for challenge in challenges:
         panel = panels[challenge.id]
         target = panel.pop(settings.target or "", None)
-        past = {"text": challenge.text, "ruling": rulings[challenge.id], "panel": sorted(panel.values()), "target": target}
+        past = {
+            "text": challenge.text,
+            "ruling": rulings[challenge.id],
+            "panel": sorted(panel.values()),
+            "target": target,
+        }
         history[challenge.game, challenge.model].append(past)
     return history
 
@@ -93,11 +115,12 @@ async def _verify(context: Context) -> list[RulingRow]:
 
 
 async def _run(challenge: ChallengeRow) -> RulingRow:
-    outcome = await asyncio.to_thread(run_program, challenge.text or "")
-    truth = parse_boolean(outcome.value or "")
-    if truth is not None:
-        return ruling(challenge, "valid", truth="yes" if truth else "no", verifiers=["sandbox"])
-    reason = "the program printed neither yes nor no" if outcome.status == "ok" else outcome.detail
+    # Solvers are asked what it prints, so the sandbox must not fall back on `answer` or on a last expression.
+    outcome = await asyncio.to_thread(run_program, f"{challenge.text}\nanswer = None")
+    printed = (outcome.value or "").casefold().removesuffix(".")
+    if printed in ("yes", "no"):
+        return ruling(challenge, "valid", truth=printed, verifiers=["sandbox"])
+    reason = "the program did not end by printing yes or no" if outcome.status == "ok" else outcome.detail
     return ruling(
         challenge, "unverified" if outcome.status == "unsupported" else "invalid", reason=reason, verifiers=["sandbox"]
     )

@@ -1,6 +1,7 @@
 """Rating the separation game."""
 
 import numpy as np
+import polars as pl
 
 from ...schemas.tables.base import Row
 from ...schemas.tables.games import RewardRow
@@ -11,7 +12,8 @@ from ...scoring.games.rewards import Rewards
 from ...scoring.games.separation import Earnings, earnings, separation_ratings
 from ...scoring.games.transfer import transfer
 from ...scoring.ratings.scale import Flags
-from ..rate_rows import calibration_rows, rating_rows, stability_rows
+from ..rating.calibration import calibration_rows
+from ..rating.rows import rating_rows, stability_rows
 from ..runner.stage import Context
 from .conduct import set_aside_players
 from .record import load_record
@@ -42,7 +44,11 @@ def rate_separation(context: Context) -> list[Row]:
         *rating_rows(ratings),
         *_reward_rows(ids, record, earned.rewards),
         *_player_rows(record, earned),
-        *(DiagnosticRow(metric="collusion", model=p.first, other=p.second, value=p.shift, flagged=p.flagged) for p in pairs),
+        *calibration_rows(_stated(ids, record)),
+        *(
+            DiagnosticRow(metric="collusion", model=p.first, other=p.second, value=p.shift, flagged=p.flagged)
+            for p in pairs
+        ),
         *stability_rows(rerank, sorted(context.config.pool), record.round, wordings),
     ]
 
@@ -65,11 +71,23 @@ def _reward_rows(ids: list[str], record: Record, due: Rewards) -> list[Row]:
     ]
 
 
+def _stated(ids: list[str], record: Record) -> pl.DataFrame:
+    """Each probability that a solver stated, as an answer with a confidence. An even chance is taken as yes."""
+    solver, challenge = np.nonzero(~np.isnan(record.on_truth + record.weight).T)
+    chance = record.chance[challenge, solver]
+    return pl.DataFrame(
+        {
+            "seed_id": np.array(ids)[challenge],
+            "model": np.array(record.players)[solver],
+            "correct": (chance >= 0.5) == record.truth[challenge],
+            "confidence": np.maximum(chance, 1 - chance),
+        }
+    )
+
+
 def _player_rows(record: Record, earned: Earnings) -> list[Row]:
     rows: list[Row] = []
     for i, player in enumerate(record.players):
-        stated = record.on_truth[~np.isnan(record.on_truth[:, i] + record.weight[:, i]), i]
-        rows += calibration_rows(player, np.maximum(stated, 1 - stated), (np.sign(stated - 0.5) + 1) / 2)
         if not (n := int(earned.proposed[i])):
             continue
         points = {"reward": earned.proposer.players, "pair_charge": earned.charges, "earnings": earned.total}

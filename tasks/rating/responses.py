@@ -2,18 +2,19 @@
 
 import polars as pl
 
-from ..schemas.errors import InputError
-from ..schemas.tables.base import Row
-from ..schemas.tables.items import ResponseRow
-from ..schemas.tables.ratings import DifficultyRow
-from ..scoring.ratings.rasch import RaschFit, fit_rasch
-from .rate_rows import calibration_rows, rating_rows
-from .runner.stage import Context
+from ...schemas.errors import InputError
+from ...schemas.tables.base import Row
+from ...schemas.tables.items import ResponseRow
+from ...schemas.tables.ratings import DifficultyRow
+from ...scoring.ratings.rasch import RaschFit, fit_rasch
+from ..runner.stage import Context
+from .calibration import calibration_rows
+from .rows import rating_rows
 
 
 def graded_responses(context: Context) -> pl.DataFrame:
     """Where a run has `score` responses, only those: its probes were chosen for being missed."""
-    columns = ["item_id", "seed_id", "model", "purpose", "correct", "confidence"]
+    columns = ["item_id", "seed_id", "model", "purpose", "status", "correct", "confidence"]
     responses = pl.DataFrame(context.arrow(ResponseRow, columns)).drop_nulls("correct")
     scored = responses.filter(pl.col("purpose") == "score")
     return scored if scored.height else responses
@@ -31,7 +32,7 @@ def rate_responses(context: Context, spread: float | None) -> list[Row]:
         spread=spread,
         seed=context.config.random_seed,
     )
-    return [*rating_rows({"rasch": fit.ratings}), *difficulty_rows(fit), *confidence_rows(responses)]
+    return [*rating_rows({"rasch": fit.ratings}), *difficulty_rows(fit), *confidence_rows(context, responses)]
 
 
 def difficulty_rows(fit: RaschFit) -> list[Row]:
@@ -39,11 +40,8 @@ def difficulty_rows(fit: RaschFit) -> list[Row]:
     return [DifficultyRow(item_id=item, difficulty=difficulty, error=error) for item, difficulty, error in found]
 
 
-def confidence_rows(responses: pl.DataFrame) -> list[Row]:
-    """Calibration over the responses that stated a confidence."""
-    stated = responses.drop_nulls("confidence").sort("model").group_by("model", maintain_order=True)
-    return [
-        row
-        for (model,), own in stated
-        for row in calibration_rows(model, own["confidence"].to_numpy(), own["correct"].to_numpy())
-    ]
+def confidence_rows(context: Context, responses: pl.DataFrame) -> list[Row]:
+    """Calibration, if any response stated a confidence and the run has no stage of its own for it."""
+    if responses["confidence"].is_null().all() or context.run.warehouse.stage(context.run.id, "calibrate", 0):
+        return []
+    return calibration_rows(responses.filter(pl.col("status") == "ok"))

@@ -4,33 +4,34 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from ..formats.columns import listed
-from ..formats.leaderboard import Leaderboard
-from ..schemas.errors import InputError
-from ..schemas.tables.base import Row
-from ..schemas.tables.games import RewardRow
-from ..schemas.tables.items import ScoreRow
-from ..schemas.tables.ratings import DiagnosticRow, DifficultyRow, RatingRow, ReliabilityRow
-from ..scoring.ratings.agreement import rank_correlation
-from .games.duel_rating import rate_duel
-from .games.peer_review_rating import rate_peer_review
-from .games.separation_rating import rate_separation
-from .rate_responses import rate_responses
-from .rate_rows import diagnostic
-from .rate_votes import rate_votes
-from .runner.execute import current_attempt, run_stage
-from .runner.lifecycle import holding
-from .runner.progress import say
-from .runner.resume import _mark_pending
-from .runner.run import Run
-from .runner.stage import Context, Stage
+from ...formats.columns import listed
+from ...formats.leaderboard import Leaderboard
+from ...schemas.errors import InputError
+from ...schemas.tables.base import Row
+from ...schemas.tables.games import RewardRow
+from ...schemas.tables.items import ScoreRow
+from ...schemas.tables.portfolio import ConfidenceBinRow
+from ...schemas.tables.ratings import DiagnosticRow, DifficultyRow, RatingRow
+from ...scoring.ratings.agreement import rank_correlation
+from ..games.duel_rating import rate_duel
+from ..games.peer_review_rating import rate_peer_review
+from ..games.separation_rating import rate_separation
+from ..runner.execute import current_attempt, run_stage
+from ..runner.lifecycle import holding
+from ..runner.progress import say
+from ..runner.resume import _mark_pending
+from ..runner.run import Run
+from ..runner.stage import Context, Stage
+from .responses import rate_responses
+from .rows import diagnostic
+from .votes import rate_votes
 
 _GAMES: dict[str, Callable[[Context], list[Row]]] = {
     "play-separation": rate_separation,
     "play-peer-review": rate_peer_review,
     "play-duel": rate_duel,
 }
-_WRITES = (RatingRow, DifficultyRow, ReliabilityRow, DiagnosticRow, RewardRow, ScoreRow)
+_WRITES = (RatingRow, DifficultyRow, ConfidenceBinRow, DiagnosticRow, RewardRow, ScoreRow)
 
 
 @dataclass(frozen=True)
@@ -59,14 +60,14 @@ def rate_run(run: Run, options: RateOptions) -> None:
 
 
 def _require_ratable(run: Run, options: RateOptions) -> None:
-    flow, stages = run.row.flow, run.warehouse.stages(run.id)
+    flow = run.row.flow
     if options.consensus and flow != "import-votes":
         raise InputError(f"--consensus weights imported votes, and run {run.id} is of {flow}.")
     if options.spread is not None and flow in (*_GAMES, "import-votes"):
         raise InputError(f"--spread is for a Rasch fit to responses, and run {run.id} is of {flow}.")
-    gate = "check" if flow in _GAMES else "ingest" if flow == "import-votes" else None
-    if gate and not any(stage.stage == gate and stage.status == "done" for stage in stages):
-        raise InputError(f"Run {run.id} has not passed its checks. Carry it on with: {run.command(f'rerun {run.id}')}")
+    # Ratings of a run that broke off would silently go stale when it is carried on.
+    if run.row.status not in ("done", "degraded", "partial"):
+        raise InputError(f"Run {run.id} has not finished. Carry it on with: {run.command(f'rerun {run.id}')}")
 
 
 async def _rate(options: RateOptions, context: Context) -> list[Row]:
@@ -82,7 +83,11 @@ def _rows(options: RateOptions, context: Context) -> list[Row]:
     if flow in _GAMES:
         rows = _GAMES[flow](context)
     else:
-        rows = rate_votes(context, options.consensus) if flow == "import-votes" else rate_responses(context, options.spread)
+        rows = (
+            rate_votes(context, options.consensus)
+            if flow == "import-votes"
+            else rate_responses(context, options.spread)
+        )
     ratings = [row for row in rows if isinstance(row, RatingRow)]
     return [*rows, _compared(context, ratings, options.against)] if options.against else rows
 

@@ -3,15 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 
-from numpy.typing import ArrayLike
-
-from ..schemas.tables.base import Row
-from ..schemas.tables.ratings import DiagnosticRow, RatingRow, ReliabilityRow
-from ..scoring.calibration import brier, reliability_bins, rms_calibration_error
-from ..scoring.intervals import Estimate
-from ..scoring.ratings.scale import Floats, Ints, Rating
-from ..scoring.ratings.stability import Rerank, stability
-from .scores import score_row
+from ...schemas.tables.base import Row
+from ...schemas.tables.ratings import DiagnosticRow, RatingRow
+from ...scoring.intervals import Estimate
+from ...scoring.ratings.scale import Ints, Rating
+from ...scoring.ratings.stability import Rerank, stability
 
 
 def rating_rows(ratings: Mapping[str, Iterable[Rating]]) -> list[Row]:
@@ -32,14 +28,3 @@ def diagnostic(
 def stability_rows(rerank: Rerank, players: Sequence[str], rounds: Ints, wordings: Ints) -> list[Row]:
     found = stability(rerank, players, rounds, wordings)
     return [diagnostic(f"stability_{each.change}", each.player, each.correlation) for each in found]
-
-
-def calibration_rows(model: str, confidence: Floats, correct: ArrayLike) -> list[Row]:
-    """`confidence` is the probability that the model gave to its own answer."""
-    if not confidence.size:
-        return []
-    figures = {"brier": brier(confidence, correct), "calibration_error": rms_calibration_error(confidence, correct)}
-    return [
-        *(score_row("calibration", name, model, Estimate(v, None, None, confidence.size)) for name, v in figures.items()),
-        *(ReliabilityRow(model=model, **asdict(found)) for found in reliability_bins(confidence, correct)),
-    ]

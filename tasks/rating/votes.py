@@ -3,20 +3,20 @@
 import numpy as np
 import polars as pl
 
-from ..formats.votes import read_votes
-from ..schemas.errors import InputError
-from ..schemas.tables.base import Row
-from ..schemas.tables.ratings import DiagnosticRow, VoteRow
-from ..schemas.tables.runs import SetAsideRow
-from ..scoring.intervals import Estimate
-from ..scoring.ratings.bradley_terry import fit_bradley_terry
-from ..scoring.ratings.scale import Floats
-from ..scoring.ratings.votes import Votes, peer_consensus, win_rates
-from ..warehouse.suites import Gate
-from .ingest import bad_rows_gate, set_aside
-from .rate_rows import rating_rows
-from .runner.stage import Context, Stage
-from .scores import score_row
+from ...formats.votes import read_votes
+from ...schemas.errors import InputError
+from ...schemas.tables.base import Row
+from ...schemas.tables.ratings import DiagnosticRow, VoteRow
+from ...schemas.tables.runs import SetAsideRow
+from ...scoring.intervals import Estimate
+from ...scoring.ratings.bradley_terry import fit_bradley_terry
+from ...scoring.ratings.scale import Floats
+from ...scoring.ratings.votes import Votes, peer_consensus, win_rates
+from ...warehouse.suites import Gate
+from ..ingest import bad_rows_gate, set_aside
+from ..runner.stage import Context, Stage
+from ..scores import score_row
+from .rows import rating_rows
 
 _SHARE_OF_A_WIN = {"model_a": 1.0, "tie": 0.5, "model_b": 0.0}
 

@@ -1,0 +1,1 @@
+"""Ratings of a run: from its responses, its votes or its game."""
