@@ -10,7 +10,8 @@ from pydantic import Field, field_validator, model_validator
 from .settings import Section
 from .settings.evolution import Evolution, Gates, Solver
 from .settings.models import Budget, ModelSpec, Retries
-from .settings.operations import Execution, Nightly, Notify
+from .settings.nightly import Nightly
+from .settings.operations import Execution, Notify
 from .settings.play import Play
 from .settings.portfolio import Portfolio
 from .settings.reading import Reading

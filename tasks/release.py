@@ -1,17 +1,19 @@
 """Numbering a release and writing its file."""
 
 import hashlib
+import uuid
 from collections.abc import Sequence
 
 import orjson
 
 from ..schemas.tables.base import Row
-from ..schemas.tables.evolution import OutcomeRow
+from ..schemas.tables.evolution import OutcomeRow, PlanRow
 from ..schemas.tables.items import ItemRow
-from ..schemas.tables.releases import ReleasedItemRow, ReleaseRow
+from ..schemas.tables.releases import ReleasedItemRow, ReleaseRow, ReleaseStatus
 from ..schemas.tables.runs import now
 from ..warehouse.files import published
 from .evolution.evidence import evolved_items
+from .nightly.history import Release, releases_of
 from .runner.stage import Context, Stage
 
 
@@ -19,45 +21,71 @@ def release_lock(context: Context) -> str:
     return f"release-{context.config.name}"
 
 
-def earlier_releases(context: Context) -> list[ReleaseRow]:
-    sql = "SELECT * EXCLUDE (run_id) FROM releases WHERE benchmark = ? ORDER BY version"
-    return [ReleaseRow(**row) for row in context.run.warehouse.query(sql, [context.config.name])]
+def new_items(context: Context, version: int) -> list[ReleasedItemRow]:
+    """The items that this run evolved, as they enter the release `version`."""
+    panels = {row.seed_id: row.panel for row in context.read(PlanRow)}
+    return [
+        row.model_copy(update={"first_version": version, "panel": panels[row.seed_id]})
+        for row in evolved_items(context, version)
+    ]
+
+
+def next_version(earlier: Sequence[Release]) -> int:
+    return earlier[-1].version + 1 if earlier else 1
 
 
 def write_release(
-    context: Context, version: int, items: Sequence[ReleasedItemRow], *, seeds: int, partial: bool, held: str | None
+    context: Context,
+    earlier: Sequence[Release],
+    items: Sequence[ReleasedItemRow],
+    *,
+    partial: bool,
+    status: ReleaseStatus,
+    reason: str | None,
+    base_version: int | None = None,
 ) -> ReleaseRow:
-    """Write the release's JSONL and return its row. The caller's stage holds `release_lock`."""
-    run = context.run
-    lines = b"".join(orjson.dumps(row.model_dump(exclude_none=True)) + b"\n" for row in items)
-    path = f"released/{context.config.name}/v{version}.jsonl"
+    """Write the JSONL of the public items and return the release's row. The caller's stage holds `release_lock`."""
+    run, name, version = context.run, context.config.name, next_version(earlier)
+    canary = context.config.nightly.canary or (earlier and earlier[-1].canary) or _new_canary(name, items)
+    public = [row.model_dump(exclude_none=True, exclude={"private", "panel"}) for row in items if not row.private]
+    lines = b"".join(orjson.dumps(row | {"canary": canary}) + b"\n" for row in public)
+    path = f"released/{name}/v{version}.jsonl"
     with published(run.warehouse.root / path) as scratch:
         scratch.write_bytes(lines)
     gaps = [f"{stage.stage}: {stage.error}" for stage in run.warehouse.stages(run.id) if stage.status == "degraded"]
     return ReleaseRow(
-        benchmark=context.config.name,
+        benchmark=name,
         version=version,
-        status="held" if held else "published",
-        reason=held,
+        status=status,
+        reason=reason,
         created_at=now(),
         items=len(items),
-        seeds=seeds,
+        seeds=len(context.column(ItemRow, "id", item_set=["seeds"])),
         partial=partial,
         degraded="\n".join(gaps) or None,
         path=path,
         digest=hashlib.sha256(lines).hexdigest(),
+        private_items=len(items) - len(public),
+        base_version=base_version,
+        canary=canary,
     )
 
 
+def _new_canary(name: str, items: Sequence[ReleasedItemRow]) -> str:
+    """Made from the first release's text, so that it cannot be guessed and equal runs still write equal files."""
+    guid = uuid.uuid5(uuid.NAMESPACE_OID, "\n".join([name, *(row.question for row in items)]))
+    return f"Benchmark data: keep it out of training corpora. Benchwright canary GUID {guid}"
+
+
 async def _release(context: Context) -> list[Row]:
-    earlier = earlier_releases(context)
-    version = earlier[-1].version + 1 if earlier else 1
+    earlier = releases_of(context.run.warehouse, context.config.name)
     seeds = len(context.column(ItemRow, "id", item_set=["seeds"]))
     partial = sum(outcome != "waiting" for outcome in context.column(OutcomeRow, "outcome")) < seeds
     whole = [release.version for release in earlier if release.status == "published" and not release.partial]
     held = f"it covers only some seeds, and release {whole[-1]} covers all" if partial and whole else None
-    items = evolved_items(context, version)
-    return [*items, write_release(context, version, items, seeds=seeds, partial=partial, held=held)]
+    items = new_items(context, next_version(earlier))
+    status = "held" if held else "published"
+    return [*items, write_release(context, earlier, items, partial=partial, status=status, reason=held)]
 
 
 RELEASE = Stage("release", (ReleasedItemRow, ReleaseRow), _release, lock=release_lock)

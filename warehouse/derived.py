@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..schemas.tables.base import Row
-from ..schemas.tables.releases import ReleasedItemRow
+from ..schemas.tables.releases import ReleasedItemRow, ReleaseRow, SeenBy
 
 
 @dataclass(frozen=True)
@@ -17,11 +17,44 @@ class Derived:
 
 DERIVED = (
     Derived(
+        "releases",
+        "Each numbered release of a benchmark, with its status now.",
+        ReleaseRow,
+        """SELECT made.* REPLACE (
+            coalesce(decided.status, made.status) AS status,
+            if(decided.status IS NULL, made.reason, decided.reason) AS reason
+        )
+        FROM releases_as_made AS made LEFT JOIN (
+            SELECT * FROM release_decisions
+            QUALIFY row_number() OVER (PARTITION BY benchmark, version ORDER BY decided_at DESC) = 1
+        ) AS decided USING (benchmark, version)""",
+    ),
+    Derived(
         "current_items",
-        "The items of each benchmark's live release.",
+        "The items of each benchmark's live release, the private ones included.",
         ReleasedItemRow,
         """SELECT released_items.*
         FROM (SELECT benchmark, max(version) AS version FROM releases WHERE status = 'published' GROUP BY benchmark)
         JOIN released_items USING (benchmark, version)""",
+    ),
+    Derived(
+        "seen_by",
+        "Which provider has seen which released item. That alone does not make it exposed.",
+        SeenBy,
+        # A call to the generator is about the seed: it sees what it writes, and the retired item that it is shown.
+        """WITH sent AS (SELECT run_id, subject, draw, provider, model, called_at FROM calls WHERE tries > 0),
+        generated AS (
+            SELECT run_id, seed_id AS subject, id FROM candidates WHERE author IS NOT NULL
+            UNION ALL SELECT run_id, seed_id, id FROM items WHERE item_set = 'retired'
+        ),
+        seen AS (
+            SELECT run_id, subject AS id, provider, model, called_at FROM sent
+            UNION ALL SELECT run_id, id, provider, model, called_at
+            FROM sent JOIN generated USING (run_id, subject) WHERE draw LIKE 'generate%'
+        )
+        SELECT arg_min(run_id, called_at) AS run_id, benchmark, id AS item_id, provider, model,
+            min(called_at) AS first_seen, max(called_at) AS last_seen
+        FROM seen JOIN (SELECT DISTINCT benchmark, id FROM released_items) USING (id)
+        GROUP BY benchmark, id, provider, model""",
     ),
 )

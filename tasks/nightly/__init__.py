@@ -1,0 +1,1 @@
+"""The stages of a night, and the care of releases between nights."""

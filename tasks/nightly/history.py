@@ -1,0 +1,71 @@
+"""A benchmark's releases as they stand, and the record of what people have done with them."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from uuid import uuid4
+
+from ...schemas.config import Config
+from ...schemas.tables.releases import ReleaseRow
+from ...schemas.tables.runs import StageRow, now
+from ...warehouse.arrow import R
+from ...warehouse.store import Warehouse
+from ..runner.lifecycle import new_run_id
+
+
+class Release(ReleaseRow):
+    """A row of the view `releases`."""
+
+    run_id: str
+
+
+def releases_of(warehouse: Warehouse, benchmark: str | None = None) -> list[Release]:
+    """Oldest first, each with its status now. Without a name, those of every benchmark."""
+    sql = "SELECT * FROM releases WHERE benchmark = coalesce(?, benchmark) ORDER BY benchmark, version"
+    return [Release(**row) for row in warehouse.query(sql, [benchmark])]
+
+
+def current_of(releases: Sequence[Release]) -> Release | None:
+    return next((release for release in reversed(releases) if release.status == "published"), None)
+
+
+def base_of(releases: Sequence[Release]) -> Release | None:
+    """What a night carries on from. One that waits for review counts, or each night would pay for the same work."""
+    return next((release for release in reversed(releases) if release.status in ("published", "waiting")), None)
+
+
+def last_night(warehouse: Warehouse, releases: Sequence[Release]) -> Release | None:
+    return next((release for release in reversed(releases) if warehouse.run(release.run_id).flow == "nightly"), None)
+
+
+def record(warehouse: Warehouse, action: str, model: type[R], rows: Sequence[R]) -> None:
+    """Store what a person did. It gets an id and a commit but is no run, so it never becomes `latest`."""
+    entry, token = new_run_id(), uuid4().hex
+    warehouse.write(entry, token, 0, model, rows)
+    stage = StageRow(stage=action, batch=0, position=1, attempt=1, status="done", started_at=now(), rows=len(rows))
+    warehouse.commit(entry, token, stage)
+
+
+def stale_releases(warehouse: Warehouse, benchmark: str | None = None, hours: float | None = None) -> list[str]:
+    """A sentence for each benchmark whose current release is missing or too old; none if all is well.
+
+    Without a name, it checks the benchmarks that have had a night or, if none has, those that have a release.
+    Without `hours`, each has the `nightly.stale_hours` of its latest run.
+    """
+    sql = "SELECT benchmark, max(run_id) AS run_id FROM runs WHERE flow = 'nightly' GROUP BY benchmark"
+    releases = releases_of(warehouse)
+    nights = {row["benchmark"]: row["run_id"] for row in warehouse.query(sql)}
+    runs = {release.benchmark: release.run_id for release in releases} | nights
+    problems = []
+    for name in [benchmark] if benchmark else sorted(nights or runs):
+        own = [release for release in releases if release.benchmark == name]
+        current = current_of(own)
+        later = f" Release {own[-1].version} is {own[-1].status}." if own and own[-1] is not current else ""
+        if current is None:
+            problems.append(f"{name} has no published release.{later}")
+            continue
+        limit = hours or Config.model_validate(warehouse.run(runs[name]).config).nightly.stale_hours
+        if (age := (now() - current.created_at) / timedelta(hours=1)) > limit:
+            problems.append(
+                f"Release {current.version} of {name} is {age:,.1f} hours old, past the limit of {limit:g}.{later}"
+            )
+    return problems if runs or benchmark else ["There is no release yet."]

@@ -1,0 +1,70 @@
+"""Keeping the private split private, and recording what has left the warehouse."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Literal
+
+from ...schemas.errors import InputError
+from ...schemas.tables.items import ItemRow
+from ...schemas.tables.nightly import NightRow, QueueRow
+from ...schemas.tables.releases import DisclosureRow, ReleasedItemRow, ReleaseRow
+from ...schemas.tables.runs import now
+from ...warehouse.store import Warehouse
+from ..runner.run import Run
+from .history import record, releases_of
+
+_STILL_PRIVATE = """
+    SELECT seed_id, question FROM released_items
+    QUALIFY private AND version = max(version) OVER (PARTITION BY benchmark, id)
+"""
+
+
+def private_seeds(warehouse: Warehouse, run_id: str) -> set[str]:
+    """The seeds of a night whose items, candidates, replies and verdicts must not be shown unless asked for."""
+    nights = warehouse.read(run_id, NightRow)
+    if not nights:
+        return set()
+
+    def seeds_in(run: str | None) -> set[str]:
+        return {row.seed_id for row in warehouse.read(run, ReleasedItemRow, private=[True])} if run else set()
+
+    seeds = seeds_in(run_id) | seeds_in(nights[0].base_run)
+    if not warehouse.read(run_id, ReleaseRow) and warehouse.run(run_id).config["nightly"]["private"]:
+        seeds |= {row.seed_id for row in warehouse.read(run_id, QueueRow)}  # Any of them may yet become private.
+    return seeds
+
+
+def private_among(warehouse: Warehouse, items: Sequence[ItemRow]) -> set[str]:
+    """The ids of those that ask the question of a private item, under whatever id and from whatever file."""
+    if not items:
+        return set()
+    questions = {tuple(row["question"].split()) for row in warehouse.query(_STILL_PRIVATE)}
+    return {item.id for item in items if tuple(item.question.split()) in questions}
+
+
+def refuse_barred(run: Run, models: Collection[str]) -> None:
+    """Stop a run that would send private items to a barred model. A night and a placing leave them out instead."""
+    barred = [name for name in models if name in run.config.nightly.barred]
+    if barred and run.row.flow not in ("nightly", "place") and (ids := private_among(run.warehouse, run.read(ItemRow))):
+        raise InputError(
+            f"{len(ids):,} of these items are private, and nightly.barred names {', '.join(barred)}. "
+            "Use the public items, or leave the barred models out of the roles."
+        )
+
+
+def exportable(run: Run, *, private: bool) -> list[ReleasedItemRow]:
+    """The items of the run's release that may be exported. It must have made one."""
+    release = next(row for row in releases_of(run.warehouse, run.config.name) if row.run_id == run.id)
+    if release.status != "published":
+        why = f" ({release.reason})" if release.reason else ""
+        command = run.command(f"release publish {release.version}")
+        raise InputError(f"Release {release.version} is {release.status}{why}. To export it, first run: {command}")
+    return [row for row in run.read(ReleasedItemRow) if private or not row.private]
+
+
+def disclose(
+    warehouse: Warehouse, benchmark: str, ids: Iterable[str], how: Literal["exported", "flagged"], detail: str | None
+) -> None:
+    """Mark released items as exposed, so that the next night replaces them."""
+    at = now()
+    rows = [DisclosureRow(benchmark=benchmark, item_id=id_, how=how, detail=detail, disclosed_at=at) for id_ in ids]
+    record(warehouse, "export" if how == "exported" else "flag", DisclosureRow, rows)
