@@ -76,14 +76,20 @@ class Standing:
 
 
 def standing_of(warehouse: Warehouse, benchmark: str) -> Standing:
-    """The decisions on this benchmark, and those on runs that named none, such as an import without a config."""
+    return Standing(reviews_of(warehouse, benchmark), _rows(warehouse, benchmark, SuspectRow, confirmed=[True, False]))
 
-    def rows(model: type[R], **where: Collection[Any]) -> list[R]:
-        runs = [run_id for run_id in runs_with(warehouse, model) if warehouse.run(run_id).benchmark in names]
-        return [row for run_id in runs for row in warehouse.read(run_id, model, **where)]
 
-    names = (benchmark, _UNNAMED)
-    return Standing(sorted(rows(ReviewRow), key=lambda row: row.decided_at), rows(SuspectRow, confirmed=[True, False]))
+def reviews_of(warehouse: Warehouse, benchmark: str) -> list[ReviewRow]:
+    """Oldest first."""
+    return sorted(_rows(warehouse, benchmark, ReviewRow), key=lambda row: row.decided_at)
+
+
+def _rows(warehouse: Warehouse, benchmark: str, model: type[R], **where: Collection[Any]) -> list[R]:
+    """Those of this benchmark, and those of runs that named none, such as an import without a config."""
+    runs = [
+        run_id for run_id in runs_with(warehouse, model) if warehouse.run(run_id).benchmark in (benchmark, _UNNAMED)
+    ]
+    return [row for run_id in runs for row in warehouse.read(run_id, model, **where)]
 
 
 def runs_with(warehouse: Warehouse, model: type[R]) -> list[str]:

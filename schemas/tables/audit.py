@@ -8,7 +8,8 @@ from pydantic import Field
 from .base import Row
 
 Decision = Literal["accept", "reject", "rekey"]
-Drawn = Literal["random", "doubtful"]
+Drawn = Literal["random", "doubtful", "named"]
+Finding = Literal["sound", "wrong_key", "ill_posed"]
 
 
 class SuspectRow(Row):
@@ -27,6 +28,21 @@ class SuspectRow(Row):
     fingerprint: str | None = Field(description="A digest of the item's content and key; NULL if only its id is known.")
 
 
+class FindingRow(Row):
+    """What each judge of an audit made of each item that it heard."""
+
+    table: ClassVar[str] = "findings"
+    unique: ClassVar[tuple[str, ...]] = ("item_id", "judge")
+
+    item_id: str = Field(description="The item.")
+    judge: str = Field(description="The judge.")
+    finding: Finding | None = Field(
+        description="sound, wrong_key or ill_posed; NULL if the reply failed, was unreadable or contradicted itself."
+    )
+    answer: str | None = Field(description="The judge's own answer.")
+    reasoning: str | None = Field(description="Its reasoning, or else the unreadable reply or the error.")
+
+
 class ReviewRow(Row):
     """Each decision of a reviewer. The latest on a fingerprint stands."""
 
@@ -35,7 +51,7 @@ class ReviewRow(Row):
 
     item_id: str = Field(description="The item.")
     reviewed_run: str = Field(description="The run that holds the item.")
-    drawn: Drawn = Field(description="random, if it is in the sample that measures the invalid rate, or doubtful.")
+    drawn: Drawn = Field(description="Why it came up: random (the sample), doubtful, or named by the reviewer.")
     decision: Decision = Field(description="accept, reject or rekey.")
     answer: str = Field(description="The key that the reviewer saw; for a choice, the option's text.")
     new_answer: str | None = Field(description="The reviewer's key, in the same form.")

@@ -1,0 +1,96 @@
+"""`benchwright audit`."""
+
+import textwrap
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from . import options
+from .launching import run_flow
+from .wrapping import print_wrapped
+
+if TYPE_CHECKING:
+    from ..schemas.items import Item
+    from ..schemas.tables.audit import SuspectRow
+    from ..tasks.runner.run import Run
+
+_FEW_MODELS = 5
+
+
+def audit(
+    target: Annotated[
+        str, typer.Argument(metavar="RUN|ITEMS", help="A run, a file of responses, or a file of items for the pool.")
+    ],
+    judges: Annotated[bool, typer.Option("--judges", help="Put the top suspects to the config's judges.")] = False,
+    top: Annotated[int, typer.Option(min=1, metavar="N", help="How many suspects to print, and to judge.")] = 30,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="The model, where responses name none.")] = None,
+    config: options.ConfigFile = None,
+    warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
+    limit: options.Limit = None,
+    settings: options.Settings = None,
+    column: options.Columns = None,
+    kind: options.KindName = None,
+    answer_base: options.AnswerBase = None,
+) -> None:
+    """Rank items by how likely they are to be broken, with a reason and a suggested key."""
+    pairs = options.with_reading(settings, column, kind, answer_base)
+    asking = {"judges": judges, "top": top, "model": model, "limit": limit}
+    run_flow("audit.audit", target, config=options.find_config(config), settings=pairs, warehouse=warehouse, **asking)
+
+
+def summarise(run: "Run") -> None:
+    from ..schemas.tables.audit import SuspectRow
+    from ..tasks.audit.material import items_of, subject_of
+    from ..tasks.standing import standing_of
+
+    subject = subject_of(run.warehouse, run.id)
+    suspects, items = run.read(SuspectRow), items_of(run.warehouse, subject)
+    standing = standing_of(run.warehouse, run.config.name)
+    waiting = [row for row in suspects if not (row.item_id in items and standing.review(items[row.item_id]))]
+    for row in waiting[: run.arguments["top"]]:
+        _print_suspect(row, items.get(row.item_id))
+    likely = sum(row.suspicion >= 0.5 for row in suspects)
+    print(f"\nAudited {len(suspects):,} items: {likely:,} have a suspicion of 0.5 or more.")
+    if decided := len(suspects) - len(waiting):
+        print(f"A reviewer has decided {decided:,} of them, which are not shown.")
+    if run.arguments["judges"]:
+        broken, sound = (sum(row.confirmed is value for row in suspects) for value in (True, False))
+        print(f"The judges confirmed {broken:,} as broken, which `evolve` will hold back, and cleared {sound:,}.")
+    _print_caution(run, subject)
+    query = f"sql \"from suspects where run_id = '{run.id}' order by rank\""
+    print(f"All of them: {run.command(query)}")
+    if items:
+        print(f"Decide them: {run.command(f'review {subject}')}" + (" [--seeds]" if _has_seeds(run, subject) else ""))
+
+
+def _has_seeds(run: "Run", subject: str) -> bool:
+    from ..tasks.audit.material import item_sets
+
+    return {"release", "seeds"} <= item_sets(run.warehouse, subject).keys()
+
+
+def _print_suspect(row: "SuspectRow", item: "Item | None") -> None:
+    from ..tasks.prompting import keyed
+
+    state = {True: ", confirmed", False: ", cleared", None: ""}[row.confirmed]
+    print()
+    print_wrapped(f"{row.rank:>3}. ", f"{row.item_id} (suspicion {row.suspicion:.2f}{state})")
+    if item:
+        print_wrapped("     item:      ", textwrap.shorten(item.question, 280, placeholder=" …"))
+        print_wrapped("     key:       ", keyed(item))
+        if row.suggested_answer:
+            print_wrapped("     suggested: ", keyed(item, row.suggested_answer))
+    print_wrapped("     why:       ", row.reason)
+
+
+def _print_caution(run: "Run", subject: str) -> None:
+    from ..schemas.tables.items import ResponseRow
+
+    where = {"purpose": ["score"], "status": ["ok"]}
+    models = len(run.warehouse.arrow(subject, ResponseRow, where=where, columns=["model"])[0].unique())
+    if models < _FEW_MODELS:
+        print(f"With answers from {models} model{'s' * (models != 1)}, a hard item and a broken one look much alike.")
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(audit)

@@ -1,0 +1,150 @@
+"""`benchwright review`."""
+
+import shlex
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..schemas.errors import InputError
+from . import options
+from .printing import plain
+
+if TYPE_CHECKING:
+    from ..tasks.review.docket import Case, Docket
+    from ..tasks.runner.run import Run
+    from ..warehouse.store import Warehouse
+
+_INTERRUPTED = 130
+
+
+def review(
+    run: options.RunName = "latest",
+    sample: Annotated[int, typer.Option(min=0, metavar="N", help="The size of the random sample.")] = 50,
+    doubtful: Annotated[int, typer.Option(min=0, metavar="N", help="The most doubtful items to take now.")] = 50,
+    seeds: Annotated[bool, typer.Option("--seeds", help="Review the run's seeds, not its release.")] = False,
+    item: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only this item, even if decided.")] = None,
+    export: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the items to a CSV sheet.")] = None,
+    sheet: Annotated[
+        str | None, typer.Option("--import", metavar="FILE", help="Record a filled sheet's decisions.")
+    ] = None,
+    status: Annotated[bool, typer.Option("--status", help="Only print the invalid rate so far.")] = False,
+    reviewer: Annotated[str | None, typer.Option(metavar="NAME", help="Stored with each decision.")] = None,
+    warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
+    settings: options.Settings = None,
+    config: Annotated[str | None, typer.Option(hidden=True)] = None,
+) -> None:
+    """Accept, reject or re-key the doubtful items and a random sample, and measure the invalid rate."""
+    from ..tasks.audit.material import subject_of
+    from ..tasks.review.docket import Docket
+    from ..tasks.runner.run import Run
+    from ..warehouse.store import Warehouse
+
+    if sum(map(bool, (export, sheet, status))) > 1:
+        raise InputError("Give only one of --export, --import and --status.")
+    store = Warehouse(warehouse)
+    if sheet:
+        _print_standing(_take_sheet(store, sheet, reviewer, settings or []))
+        return
+    subject = Run(store, subject_of(store, store.find_run(run)))
+    if subject.row.flow == "import-traces":
+        from ..tasks.portfolio.trace_review import how_to_review
+
+        print(how_to_review(subject))
+        return
+    docket = Docket(store, subject.id, "seeds" if seeds else None)
+    if not status:
+        cases = [docket.case(name, "named") for name in item] if item else docket.queue(doubtful, sample)
+        if not cases:
+            print("Nothing waits for a decision. A larger --sample narrows the interval.")
+        elif export:
+            _write_sheet(subject, docket, cases, export)
+            return
+        else:
+            _sit(docket, cases, reviewer)
+    _print_standing(docket)
+
+
+def _sit(docket: "Docket", cases: "list[Case]", reviewer: str | None) -> None:
+    from ..tasks.review.minutes import Minutes
+    from .review_prompt import sit
+
+    print(f"{_counted(cases)}. Each decision is saved at once.")
+    try:
+        sit(Minutes(docket), cases, reviewer)
+    except KeyboardInterrupt:
+        _print_standing(docket)
+        raise typer.Exit(_INTERRUPTED) from None
+
+
+def _counted(cases: "list[Case]") -> str:
+    counts = Counter(case.drawn for case in cases)
+    return f"Items to decide: {' and '.join(f'{count:,} {drawn}' for drawn, count in counts.items())}"
+
+
+def _write_sheet(run: "Run", docket: "Docket", cases: "list[Case]", path: Path) -> None:
+    from ..tasks.review.sheets import sheet_of
+    from ..warehouse.files import published
+
+    if path.suffix.lower() != ".csv":
+        raise InputError(f"The sheet is written as CSV, so name it {path.stem or 'review'}.csv.")
+    if path.exists():
+        raise InputError(f"{path} exists, and may hold decisions. Import or remove it, or name another file.")
+    with published(path) as scratch:
+        scratch.write_bytes(sheet_of(docket, cases))
+    print(f"{_counted(cases)}, written to {path}.")
+    print("Under `decision` write accept, reject or rekey; for rekey, fill in `new_key`. Leave the other cells alone.")
+    print(f"Then: {run.command(f'review --import {shlex.quote(str(path))}')}")
+
+
+def _take_sheet(store: "Warehouse", source: str, reviewer: str | None, settings: list[str]) -> "Docket":
+    from ..formats.config import load_config
+    from ..formats.review_sheet import read_sheet
+    from ..tasks.review.minutes import Minutes
+    from ..tasks.review.sheets import decisions_in
+    from .review_prompt import described
+
+    rows = read_sheet(source, load_config(None, settings).config.read)
+    docket, reviews = decisions_in(store, rows, reviewer)
+    news = docket.news(reviews)
+    Minutes(docket).record(news)
+    for row in sorted(news, key=lambda row: row.item_id):
+        if row.decision == "rekey":
+            print(plain(f"{row.item_id}: {described(row)}."))
+    known, blank = len(reviews) - len(news), len(rows) - len(reviews)
+    print(f"Decisions: {len(news):,} recorded, {known:,} already known, {blank:,} left blank.")
+    return docket
+
+
+def _print_standing(docket: "Docket") -> None:
+    decided, sample, rate = docket.decided(), docket.sample(), docket.invalid_rate()
+    counts = Counter(review.decision for review in decided.values())
+    print(
+        f"\nThe {docket.item_set} of run {docket.run_id}: {len(decided):,} of {len(docket.items):,} decided "
+        f"({counts['accept']:,} accepted, {counts['reject']:,} rejected, {counts['rekey']:,} re-keyed)."
+    )
+    if waiting := len(docket.undecided()):
+        print(f"Doubtful items still waiting: {waiting:,}.")
+    if rate.value is None:
+        print("There is no invalid rate until some of the random sample is decided.")
+        return
+    invalid = {name for name, review in decided.items() if review.decision != "accept"}
+    drawn, picked = decided.keys() & sample, decided.keys() - set(sample)
+    print(f"Invalid rate: {rate.value:.1%}, 95% interval {rate.low:.1%} to {rate.high:.1%}.")
+    print(
+        f"Invalid were {len(invalid & picked):,} of the {len(picked):,} picked out, and {len(invalid & drawn):,} of "
+        f"the {len(drawn):,} drawn at random from the other {len(docket.items) - len(picked):,}."
+    )
+    if skipped := len(sample) - len(drawn):
+        print(f"Skipped items of the sample, which widen the interval until they are decided: {skipped:,}.")
+
+
+def summarise(run: "Run") -> None:
+    from ..tasks.review.docket import Docket
+
+    _print_standing(Docket(run.warehouse, run.arguments["subject_run"], run.arguments["item_set"]))
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(review)

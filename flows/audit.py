@@ -1,0 +1,79 @@
+"""The `audit` flow."""
+
+import json
+from dataclasses import replace
+
+from prefect import flow
+
+from ..formats.config import Setup, absolute_source, load_config
+from ..schemas.config import Config
+from ..schemas.errors import InputError
+from ..tasks.audit.material import answered, holds_responses, named_run
+from ..tasks.audit.stages import HEAR, RANK
+from ..tasks.evaluation import SCORE, grading_judges, probe
+from ..tasks.ingest import connect, ingest
+from ..tasks.runner.run import Run, RunResult
+from ..warehouse.store import Warehouse
+from . import responses
+from .orchestration import DEFAULT_WAREHOUSE, do, launch
+
+
+@flow(name="benchwright-audit")
+def audit(
+    target: str = "latest",
+    *,
+    judges: bool = False,
+    top: int = 30,
+    model: str | None = None,
+    limit: int | None = None,
+    config: Config | str | None = None,
+    settings: list[str] | None = None,
+    warehouse: str = DEFAULT_WAREHOUSE,
+) -> RunResult:
+    """Rank the items of a run, a file of responses or a file of items by how likely they are to be broken.
+
+    A file of items is first answered by the models. With `judges`, the `top` suspects are put to the config's judges.
+    """
+    if top < 1 or (limit is not None and limit < 1):
+        raise InputError("top and limit must be at least 1.")
+    if run_id := named_run(target, warehouse):
+        setup = _setup_for(Warehouse(warehouse), run_id, config, settings or [])
+        arguments = {"holds": "run", "subject_run": run_id}
+    else:
+        setup, source = load_config(config, settings or []), absolute_source(target)
+        holds = "responses" if holds_responses(source, setup.config.read, model) else "items"
+        arguments = {"holds": holds, "source": source, "model": model, "samples": 1, "confidence": False}
+        if holds == "items" and not setup.config.scored:
+            raise InputError(
+                f"{target} reads as items without responses, and no model is configured to answer them. "
+                "`benchwright init` writes a config; for a table with one column a model, add --set read.models=A,B."
+            )
+    if limit and arguments["holds"] != "items":
+        raise InputError("--limit is for a file of items. Stored responses are all audited, at no cost.")
+    if judges and not setup.config.roles.judges:
+        raise InputError("--judges needs a config that names some in roles.judges.")
+    return launch("audit", setup, warehouse, {**arguments, "judges": judges, "top": top, "limit": limit})
+
+
+def _setup_for(store: Warehouse, run_id: str, config: Config | str | None, settings: list[str]) -> Setup:
+    """The config that was given, or else the run's own; under the run's name, so that rulings reach its benchmark."""
+    row = store.run(run_id)
+    if not answered(store, run_id):
+        raise InputError(f"Run {run_id} ({row.flow}, {row.status}) holds no scored responses to audit.")
+    name = f"name={json.dumps(row.benchmark, ensure_ascii=False)}"
+    return load_config(config or Config.model_validate(row.config), [name, *settings])
+
+
+def stages(run: Run) -> None:
+    judges = run.config.roles.judges if run.arguments["judges"] else []
+    if run.arguments["holds"] == "responses":
+        responses.stages(run)
+    elif run.arguments["holds"] == "items":
+        do(run, ingest("items"))
+        do(run, connect(*run.config.scored, *grading_judges(run), *judges))
+        do(run, probe(run.config, 1))
+        do(run, SCORE)
+    if judges:
+        do(run, replace(connect(*judges), name="connect_judges"))
+        do(run, HEAR)
+    do(run, RANK)

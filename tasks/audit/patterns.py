@@ -1,0 +1,56 @@
+"""What a run's stored responses, and its items' own text, say against each item. No model is called."""
+
+from collections import Counter, defaultdict
+
+from ...schemas.items import Item
+from ...schemas.tables.items import ResponseRow
+from ...scoring.suspicion import Pattern, Suspicion, suspicions
+from ...warehouse.store import Warehouse
+from ..evaluation import PURPOSE
+from .flaws import flaws
+from .material import answered, item_sets
+
+Marks = dict[str, list[tuple[bool, str | None]]]
+"""For each model, whether each of its samples was right, and what it answered."""
+
+
+def screen(warehouse: Warehouse, run_id: str) -> dict[str, Suspicion]:
+    """Every item that was asked or released, the most suspect first."""
+    sets, marks, asked = item_sets(warehouse, run_id), _marks(warehouse, run_id), answered(warehouse, run_id)
+    found: dict[str, Suspicion] = {}
+    # A release is harder than its seeds and has fewer false keys, so each set is fitted apart.
+    for name, items in (sets or {"items": dict.fromkeys(asked)}).items():
+        ids = sorted(item_id for item_id in items if name == "release" or item_id in asked)
+        found |= zip(ids, suspicions([_pattern(items[item_id], marks[item_id]) for item_id in ids]), strict=True)
+        for item_id, flaw in flaws(filter(None, items.values())).items():
+            found[item_id] = _joined(flaw, found[item_id]) if item_id in found else flaw
+    return dict(sorted(found.items(), key=lambda pair: (-pair[1].suspicion, pair[0])))
+
+
+def _marks(warehouse: Warehouse, run_id: str) -> dict[str, Marks]:
+    """Only `ok` responses count: a reply that was cut off or unparsed says nothing against an item."""
+    columns = ["item_id", "model", "correct", "answer"]
+    where = {"purpose": [PURPOSE], "status": ["ok"], "correct": [True, False]}
+    table = warehouse.arrow(run_id, ResponseRow, where=where, columns=[*columns, "sample"]).sort_by("sample")
+    marks: dict[str, Marks] = defaultdict(lambda: defaultdict(list))
+    for item_id, model, correct, answer in zip(*(table[name].to_pylist() for name in columns), strict=True):
+        marks[item_id][model].append((correct, answer))
+    return marks
+
+
+def _pattern(item: Item | None, marks: Marks) -> Pattern:
+    key = item.answer if item else ""
+    # No two essays are the same answer; and models that all break a policy are no evidence that it allows them to.
+    comparable = item is not None and not item.rubric and item.kind != "behaviour"
+
+    def usual(samples: list[tuple[bool, str | None]]) -> str | None:
+        said = [key if right else answer if comparable and answer != key else None for right, answer in samples]
+        return Counter(said).most_common(1)[0][0]
+
+    options = item and (len(item.choices) if item.choices else 2 if item.kind in ("boolean", "behaviour") else None)
+    return Pattern(key, {model: usual(samples) for model, samples in marks.items()}, options)
+
+
+def _joined(flaw: Suspicion, pattern: Suspicion) -> Suspicion:
+    either = 1 - (1 - flaw.suspicion) * (1 - pattern.suspicion)
+    return Suspicion(either, f"{flaw.reason}; {pattern.reason}", pattern.suggested_answer)
