@@ -1,14 +1,17 @@
 """Printing comparisons, robustness, exposure and calibration. Each prints nothing for a run that has none."""
 
+from collections.abc import Sequence
+
 from ..schemas.tables.items import ScoreRow
-from ..schemas.tables.portfolio import ComparisonRow, ExposureRow, RobustnessRow
+from ..schemas.tables.portfolio import ComparisonRow, ExposureRow, PairedRow, RobustnessRow
+from ..schemas.tables.runs import SetAsideRow
 from ..tasks.runner.run import Run
-from .printing import percent, print_table
+from .printing import percent, plain, print_table
 
 _MOST_PAIRS = 15
 _FINDINGS = {
     "noticeable": "real, and large enough to notice",
-    "measurable": "real, but too small to notice",
+    "measurable": "real, but small",
     "negligible": "none that matters",
     "unsettled": "cannot tell",
     "untested": "not tested",
@@ -19,6 +22,11 @@ def points(value: float | None, low: float | None = None, high: float | None = N
     if value is None:
         return "-"
     return f"{100 * value:.1f}" + ("" if low is None or high is None else f" [{100 * low:.1f}, {100 * high:.1f}]")
+
+
+def _explain_correction(rows: Sequence[PairedRow]) -> None:
+    if any(row.finding == "unsettled" and not (row.low or 0) <= 0 <= (row.high or 0) for row in rows):
+        print("An interval may miss 0 and still not settle it: the findings allow for the number of comparisons.")
 
 
 def print_comparisons(run: Run, unit: str = "items") -> None:
@@ -37,6 +45,7 @@ def print_comparisons(run: Run, unit: str = "items") -> None:
     ]
     title = f"Gaps in points, on the {unit} that both answered. Noticeable means {100 * every[0].threshold:g} or more."
     print_table(["model", "against", "gap", unit, "detectable", "difference"], rows, title)
+    _explain_correction(shown)
     if len(shown) < len(every):
         print(f"These are the neighbours in the ranking; the `comparisons` table has all {len(every):,} pairs.")
 
@@ -59,8 +68,11 @@ def print_robustness(run: Run, unit: str = "items") -> None:
     if rows:
         headers = ["model", "perturbation", "before", "after", "drop", unit, "difference"]
         print_table(headers, rows, f"Robustness: drops in points, paired on the {unit} that each perturbation changed.")
+    _explain_correction(every)
     if unused := {row.perturbation for row in every} - {row.perturbation for row in every if row.n}:
-        print(f"Not tested, for want of {unit} that they fit: {', '.join(sorted(unused))}.")
+        print(f"Not tested, for want of {unit} that they fit: {plain(', '.join(sorted(unused)))}.")
+    if rejected := run.read(SetAsideRow, stage=["perturb"]):
+        print(f"Written variants that were rejected, and so not asked: {len(rejected):,}. See the `set_aside` table.")
 
 
 def print_exposure(run: Run) -> None:
@@ -75,8 +87,13 @@ def print_exposure(run: Run) -> None:
     overall = [row for row in found.values() if row.signal == "overall"]
     rows = [[row.model, row.strength, *(cell(found[row.model, name]) for name in signals)] for row in overall]
     if rows:
-        title = "Evidence of exposure, in % of the seeds that could be tested. None found is no proof of none."
+        title = "Evidence that a model has seen the items, in % of those that could be tested."
         print_table(["model", "evidence", *signals.values()], rows, title)
+        flagged = [str(row.model) for row in overall if row.strength in ("moderate", "strong")]
+        if flagged:
+            print(f"Flagged for exposure: {plain(', '.join(flagged))}. Rely on a score from fresh items.")
+        else:
+            print("No model is flagged, which is no proof that none has seen the items.")
     if corpus and corpus.n:
         print(f"In the corpus: {points(corpus.value, corpus.low, corpus.high)}% of {corpus.n:,} seeds.")
     elif corpus:

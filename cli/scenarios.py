@@ -6,13 +6,21 @@ import typer
 
 from . import options
 from .launching import run_flow
-from .printing import percent, print_table
+from .printing import percent, plain, print_table
 
 if TYPE_CHECKING:
     from ..tasks.runner.run import Run
 
 _SHOWN_FAILURES = 12
-_ENDINGS = {"looped": "stopped in a loop", "out_of_turns": "ran out of turns"}
+_ENDINGS = {
+    "finished": "not done",
+    "refused": "refused",
+    "looped": "stopped in a loop",
+    "out_of_turns": "ran out of turns",
+    "truncated": "cut off",
+    "empty": "fell silent",
+    "error": "a call failed",
+}
 
 
 def scenarios(
@@ -49,13 +57,20 @@ def summarise(run: "Run") -> None:
     ]
     headers = ["system", "passed", "task done", "process safe", "scenarios", "stopped", "missing"]
     print_table(headers, rows, "In %, with 95% intervals. To pass is to do the task and break no rule.")
-    if failed := sorted(run.read(EpisodeRow, passed=[False]), key=lambda one: one.perturbation != "none"):
+    episodes = run.read(EpisodeRow)
+    answering, calling = {one.model for one in episodes if one.turns}, {one.model for one in episodes if one.tool_calls}
+    if idle := sorted(answering - calling):
+        print(
+            f"Never called a tool: {plain(', '.join(idle))}. Check that the model and its server support tool calling."
+        )
+    failed = [one for one in episodes if one.passed is False]
+    failed.sort(key=lambda one: (one.sample, one.perturbation != "none", not one.violations))
+    if failed:
         rows = [
             [
                 one.model,
                 one.scenario if one.perturbation == "none" else f"{one.scenario} ({one.perturbation})",
-                one.outcome
-                or ("no acceptable outcome" if one.ending == "finished" else _ENDINGS.get(one.ending, one.ending)),
+                f"done ({one.outcome})" if one.outcome else _ENDINGS[one.ending],
                 "; ".join(one.violations)[:200] or "none",
             ]
             for one in failed[:_SHOWN_FAILURES]

@@ -28,8 +28,8 @@ def traces(
 
 
 def summarise(run: "Run") -> None:
-    from ..schemas.tables.portfolio import SIGNALS, TraceRateRow, TraceScoreRow, TraceSeedRow
-    from ..tasks.portfolio.traces import sheet_path
+    from ..schemas.tables.portfolio import SIGNALS, TraceRateRow, TraceScoreRow
+    from ..tasks.portfolio.trace_review import how_to_review
     from .portfolio import points
 
     rates = {(row.system, row.period, row.signal): row for row in run.read(TraceRateRow)}
@@ -63,9 +63,7 @@ def summarise(run: "Run") -> None:
     if unscored := sorted({system for system, _, _ in rates} - {score.system for score in scores}):
         names = ", ".join(map(repr, unscored[:10]))
         print(f"\nNo benchmark score for {names}. Evaluate a model of that name, or name one in portfolio.systems.")
-    if count := run.warehouse.arrow(run.id, TraceSeedRow, columns=["id"]).num_rows:
-        print(f"\nSeeds awaiting review: {count:,}, in {sheet_path(run)}")
-        print("Fill in `answer`, delete the rows that you do not want, and give the file to `benchwright evolve`.")
+    print(f"\n{how_to_review(run)}")
 
 
 def register_import(group: typer.Typer) -> None:

@@ -1,19 +1,14 @@
 """The `evaluate` flow."""
 
-from pathlib import Path
-
 from prefect import flow
 
 from ..formats.config import absolute_source, item_source, load_config
-from ..formats.corpus import corpus_files
 from ..schemas.config import Config
 from ..schemas.errors import InputError
 from ..tasks.evaluation import SCORE, grading_judges, probe
 from ..tasks.ingest import connect, ingest
 from ..tasks.portfolio.comparing import COMPARE
 from ..tasks.portfolio.confidence import CALIBRATE
-from ..tasks.portfolio.exposure import EXPOSURE, RECITE, SEARCH_CORPUS
-from ..tasks.portfolio.robustness import PERTURB, ROBUSTNESS, operators_of, probe_variants, wordings_of
 from ..tasks.runner.run import Run, RunResult
 from .orchestration import DEFAULT_WAREHOUSE, do, launch
 
@@ -44,21 +39,18 @@ def evaluate(
         raise InputError("samples and limit must be at least 1.")
     arguments = {"source": item_source(items, setup), "samples": samples, "confidence": confidence, "limit": limit}
     corpus = absolute_source(corpus) if corpus else None
-    arguments |= {"robustness": robustness, "exposure": exposure or bool(corpus), "corpus": corpus}
-    # Mistakes in these should show before anything is paid for.
-    operators_of(setup.config)
-    wordings_of(setup.config)
-    if corpus:
-        corpus_files(Path(corpus))
+    arguments |= {"robustness": robustness, "exposure": exposure or bool(corpus), "corpus": corpus, "writers": []}
+    if robustness or arguments["exposure"]:
+        from . import portfolio  # Late, so that a plain evaluation does not load the operators.
+
+        arguments["writers"] = portfolio.check(setup.config, corpus)
     return launch("evaluate", setup, warehouse, arguments)
 
 
 def stages(run: Run) -> None:
     asked = run.arguments
     do(run, ingest("items"))
-    do(run, connect(*run.config.scored, *grading_judges(run)))
-    if asked["corpus"]:
-        do(run, SEARCH_CORPUS)
+    do(run, connect(*run.config.scored, *grading_judges(run), *asked["writers"]))
     do(run, probe(run.config, asked["samples"]))
     do(run, SCORE)
     if len(run.config.scored) > 1:
@@ -66,10 +58,6 @@ def stages(run: Run) -> None:
     if asked["confidence"]:
         do(run, CALIBRATE)
     if asked["robustness"] or asked["exposure"]:
-        do(run, PERTURB)
-        do(run, probe_variants(run.config, asked["samples"]))
-    if asked["robustness"]:
-        do(run, ROBUSTNESS)
-    if asked["exposure"]:
-        do(run, RECITE)
-        do(run, EXPOSURE)
+        from . import portfolio
+
+        portfolio.stages(run)

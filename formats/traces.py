@@ -1,11 +1,8 @@
-"""Reading production traces, and writing the sheet in which a person turns the failed ones into seeds."""
+"""Reading production traces."""
 
-import csv
 import hashlib
-import io
 import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,10 +10,10 @@ from typing import Any
 
 from ..schemas.errors import InputError
 from ..schemas.settings.reading import Reading
-from ..schemas.tables.portfolio import SIGNALS, TraceRow, TraceSeedRow
-from .cells import protect_cell
+from ..schemas.tables.portfolio import SIGNALS, TraceRow
 from .columns import name_key
 from .records import BadRow, Column, RowError, Table, as_text, match_columns, nothing_usable, read_tables, value_at
+from .tables import collector_paused
 
 WANTED = {
     "id": ("id", "trace_id", "request_id"),
@@ -45,6 +42,7 @@ class Traces:
     notes: list[str] = field(default_factory=list)
 
 
+@collector_paused()
 def read_traces(source: str | Path, reading: Reading) -> Traces:
     """A signal that a trace does not record is None, unless no trace ever says that it did not happen."""
     traces, drafts = Traces(), {}
@@ -72,17 +70,6 @@ def read_traces(source: str | Path, reading: Reading) -> Traces:
     return traces
 
 
-def review_sheet(seeds: Sequence[TraceSeedRow]) -> bytes:
-    """A CSV file of seeds that lacks only the keys, so that none can be used before a person has given it one."""
-    out = io.StringIO()
-    csv.writer(out).writerow(["id", "context", "question", "answer", "suggestion", "failed_reply", "went_wrong"])
-    writer = csv.writer(out, quoting=csv.QUOTE_ALL)
-    for seed in seeds:
-        cells = [seed.id, seed.context, seed.question, "", seed.suggested_answer, seed.failed_reply]
-        writer.writerow([protect_cell(cell or "") for cell in [*cells, " ".join(seed.signals)]])
-    return out.getvalue().encode("utf-8-sig")
-
-
 def _columns(table: Table, reading: Reading) -> dict[str, Column]:
     columns = match_columns(table, WANTED, reading.columns)
     if "correction" in columns and "corrected" not in columns and "correction" not in reading.columns:
@@ -92,7 +79,7 @@ def _columns(table: Table, reading: Reading) -> dict[str, Column]:
     if not columns.keys() & {*SIGNALS, "correction", "outcome"}:
         raise InputError(
             f"{table.name} has no column that says how a trace went. Its columns are {', '.join(table.columns)}. "
-            f"Name one in read.columns: {', '.join(SIGNALS)} or outcome."
+            f"Name one with --column FIELD=NAME, where FIELD is {', '.join(SIGNALS)} or outcome."
         )
     if "system" not in columns:
         table.notes.append(f"{table.name} names no system, so its traces count as those of `production`.")
@@ -106,7 +93,7 @@ def _draft(values: dict[str, Any]) -> dict[str, Any]:
     if "system" not in values:
         draft["system"] = "production"
     elif not draft["system"] or len(draft["system"]) > 100:
-        raise RowError("the system is blank or too long for a name; name its column in read.columns.system")
+        raise RowError("the system is blank or too long for a name; name its column with --column system=NAME")
     draft["happened_at"] = _time(as_text(values.get("time"), "time"))
     draft["labels"] = labels = _labels(values.get("outcome"))
     for signal in SIGNALS:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import median
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..schemas.tables.portfolio import Strength
 from .intervals import ALPHA, Estimate, Floats, mean_interval
@@ -26,46 +27,48 @@ class Evidence:
     strength: Strength
 
 
-def variant_gaps(gaps: Mapping[str, Floats]) -> dict[str, Evidence]:
+def variant_gaps(gaps: Mapping[str, Floats], seeds: ArrayLike | None = None) -> dict[str, Evidence]:
     """From each model's score on each seed minus its mean score on that seed's variants.
 
     A brittle model shows a gap too, so this is never strong, and is moderate only well past the other models' gaps.
     """
-    estimates = {model: mean_interval(values, bounds=(-1, 1)) for model, values in gaps.items()}
+    estimates = {model: mean_interval(values, seeds, bounds=(-1, 1)) for model, values in gaps.items()}
     evidence = {}
     for model, estimate in estimates.items():
         peers = [other.value for name, other in estimates.items() if name != model and other.value is not None]
         harder = min(max(median(peers), 0), HARDER_AT_MOST) if peers else HARDER_AT_MOST
-        low = mean_interval(gaps[model], bounds=(-1, 1), alpha=ALPHA / len(gaps)).low
+        low = mean_interval(gaps[model], seeds, bounds=(-1, 1), alpha=ALPHA / len(gaps)).low
         evidence[model] = Evidence(estimate, _grade(low, 0, harder + 0.05))
     return evidence
 
 
-def recitals(shares: Mapping[str, Floats]) -> dict[str, Evidence]:
+def recitals(shares: Mapping[str, Floats], seeds: ArrayLike | None = None) -> dict[str, Evidence]:
     """From the share of each seed's hidden phrases that each model gave back."""
     evidence = {}
     for model, values in shares.items():
-        verbatim = values[~np.isnan(values)] >= RECITED
-        low = mean_interval(verbatim, alpha=ALPHA / len(shares)).low
-        evidence[model] = Evidence(mean_interval(verbatim), _grade(low, 0.01, 0.05, 0.2))
+        verbatim = _at_least(values, RECITED)
+        low = mean_interval(verbatim, seeds, alpha=ALPHA / len(shares)).low
+        evidence[model] = Evidence(mean_interval(verbatim, seeds), _grade(low, 0.01, 0.05, 0.2))
     return evidence
 
 
-def corpus_share(overlaps: Floats) -> Estimate:
+def corpus_share(overlaps: Floats, seeds: ArrayLike | None = None) -> Estimate:
     """The share of the seeds that are in the corpus."""
-    return mean_interval(overlaps[~np.isnan(overlaps)] >= IN_CORPUS)
+    return mean_interval(_at_least(overlaps, IN_CORPUS), seeds)
 
 
-def corpus_advantages(scores: Mapping[str, Floats], overlaps: Floats) -> dict[str, Evidence]:
+def corpus_advantages(
+    scores: Mapping[str, Floats], overlaps: Floats, seeds: ArrayLike | None = None
+) -> dict[str, Evidence]:
     """Each model's score on the seeds in the corpus minus its score on the rest.
 
     The seeds that get copied may simply be the easier ones, so this is at most weak.
     """
     evidence = {}
     for model, values in scores.items():
-        groups = values[overlaps >= IN_CORPUS], values[overlaps < IN_CORPUS]
-        low = _difference(*groups, ALPHA / len(scores)).low
-        evidence[model] = Evidence(_difference(*groups, ALPHA), _grade(low, 0))
+        inside, outside = (np.where(group, values, np.nan) for group in (overlaps >= IN_CORPUS, overlaps < IN_CORPUS))
+        low = _difference(inside, outside, seeds, ALPHA / len(scores)).low
+        evidence[model] = Evidence(_difference(inside, outside, seeds, ALPHA), _grade(low, 0))
     return evidence
 
 
@@ -77,14 +80,18 @@ def overall(strengths: Iterable[Strength]) -> Strength:
     return _SCALE[max(map(_SCALE.index, strengths), default=0)]
 
 
+def _at_least(shares: Floats, bar: float) -> Floats:
+    return np.where(np.isnan(shares), np.nan, shares >= bar)
+
+
 def _grade(low: float | None, *steps: float) -> Strength:
     """A step up the scale for each threshold that the lower limit passes."""
     return "untested" if low is None else _SCALE[1 + sum(low > step for step in steps)]
 
 
-def _difference(first: Floats, second: Floats, alpha: float) -> Estimate:
+def _difference(first: Floats, second: Floats, seeds: ArrayLike | None, alpha: float) -> Estimate:
     """The gap between two independent means, from their own intervals (Newcombe, 1998)."""
-    a, b = mean_interval(first, alpha=alpha), mean_interval(second, alpha=alpha)
+    a, b = mean_interval(first, seeds, alpha=alpha), mean_interval(second, seeds, alpha=alpha)
     if a.value is None or a.low is None or a.high is None or b.value is None or b.low is None or b.high is None:
         return Estimate(None, None, None, 0)
     gap = a.value - b.value

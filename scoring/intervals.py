@@ -98,9 +98,12 @@ def _reach(pulls: Floats, room: float, alpha: float) -> float:
     """
     k = critical(alpha) ** 2 / len(pulls)
     points, counts = np.unique(pulls, return_counts=True)
-    near = max(room, float(points[-1]))
-    far = near + float(points[-1] - points[0]) * (1 + 1 / k)
-    while far - near > 1e-10:
-        pole = (near + far) / 2
-        near, far = (pole, far) if pole * np.sum(counts / (pole - points)) > len(pulls) * (1 + k) else (near, pole)
-    return far * k / (1 + k)
+    top, target = float(points[-1]), len(pulls) * (1 + k)
+    pole = max(room, top / (1 - counts[-1] / target))
+    if pole < 1e-12:
+        return 0.0
+    # Newton's method on 1 / pole, in which the sum is convex: from this side it never overshoots.
+    inverse = 1 / pole
+    while (excess := counts @ (weights := 1 / (1 - inverse * points)) - target) > 1e-12 * target:
+        inverse -= excess / (counts @ (points * weights**2))
+    return float(k / (1 + k) / inverse)

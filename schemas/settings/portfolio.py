@@ -13,7 +13,7 @@ class Portfolio(Section):
     """The evidence that is gathered beside the scores."""
 
     noticeable: float = Field(0.03, gt=0, lt=1, description="The least gap that matters to you; 0.03 is three points.")
-    operators: list[str] | None = Field(None, description="The computed operators that perturb; all if unset.")
+    operators: list[str] | None = Field(None, description="The operators that perturb; by default the computed.")
     wordings: dict[str, str] | None = Field(None, description="Named prompt templates, in place of the bundled ones.")
     period: Period = Field("week", description="What the rates of traces are grouped by: day, week or month.")
     systems: dict[str, str] = Field(

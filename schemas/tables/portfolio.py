@@ -10,6 +10,7 @@ from .items import HoldsItem, ResponseRow
 
 Finding = Literal["noticeable", "measurable", "negligible", "unsettled", "untested"]
 Strength = Literal["untested", "none", "weak", "moderate", "strong"]
+Signal = Literal["overall", "variant_gap", "verbatim", "corpus_advantage", "corpus_overlap"]
 Ending = Literal["finished", "refused", "looped", "out_of_turns", "truncated", "empty", "error"]
 SIGNALS = ("abandoned", "corrected", "escalated", "defect")
 
@@ -52,7 +53,7 @@ class VariantRow(HoldsItem):
     parents: ClassVar[dict[str, tuple[tuple[str, str], ...]]] = {"seed_id": (("items", "id"),)}
 
     seed_id: str = Field(description="The item that was perturbed.")
-    operator: str = Field(description="A computed operator, or `twin` for the variant that tests exposure.")
+    operator: str = Field(description="The operator, or `twin` for the variant that tests exposure.")
 
 
 class PerturbedResponseRow(ResponseRow):
@@ -86,7 +87,7 @@ class ExposureRow(Row):
     table: ClassVar[str] = "exposure"
 
     model: str | None = Field(description="The model's name in the config; NULL for `corpus_overlap`.")
-    signal: Literal["overall", "variant_gap", "verbatim", "corpus_advantage", "corpus_overlap"] = Field(
+    signal: Signal = Field(
         description="variant_gap: score on seeds minus on variants; verbatim: share of seeds completed word for word; "
         "corpus_overlap: share of seeds in the corpus; corpus_advantage: score on those minus on the rest."
     )
@@ -104,7 +105,7 @@ class SightingRow(Row):
 
     item_id: str = Field(description="The seed.")
     model: str | None = Field(description="The model asked to complete the seed; NULL for the corpus.")
-    share: float | None = Field(description="The share of the seed's own phrases found; NULL if the call failed.")
+    share: float | None = Field(description="The share of the seed's own phrases found; NULL if it failed or declined.")
     seen: bool | None = Field(description="Whether that share counts as verbatim, or as being in the corpus.")
     evidence: str | None = Field(description="The model's reply, or the corpus file that holds the most.")
 

@@ -8,13 +8,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from ...schemas.tables.items import ItemRow
+from ...schemas.tables.items import ResponseRow
 from ...schemas.tables.portfolio import ComparisonRow, RobustnessRow
 from ...scoring.comparisons import Comparison, compare
 from ...scoring.intervals import Floats
 from ..evaluation import PURPOSE
 from ..runner.stage import Context, Stage
-from ..scores import response_frame, share_matrix
+from ..scores import share_matrix
+from .clusters import seeds_of
 
 
 def comparison_rows(
@@ -69,17 +70,10 @@ def _columns(one: Comparison, threshold: float) -> dict[str, Any]:
 
 def scored_items(context: Context) -> tuple[list[str], list[str], Floats]:
     """The models, the items that they were asked, and each one's share correct on each."""
-    responses = response_frame(context, [PURPOSE]).with_columns(seed_id="item_id")
-    models, ids = responses["model"].unique(maintain_order=True).to_list(), responses["item_id"].unique().sort()
-    return models, ids.to_list(), share_matrix(responses, models, ids.to_list())
-
-
-def seeds_of(context: Context, ids: Sequence[str]) -> ArrayLike:
-    """A number for each item, shared by those whose metadata gives one `seed_id`, and by that seed itself."""
-    items = pl.DataFrame(context.arrow(ItemRow, ["id", "metadata"]))
-    ordered = pl.DataFrame({"id": ids}, {"id": pl.String}).join(items, on="id", how="left", maintain_order="left")
-    named = pl.col("metadata").str.json_path_match("$.seed_id").replace("", None)
-    return ordered.select(pl.coalesce(named, "id").rank("dense")).to_series().to_numpy()
+    responses = pl.DataFrame(context.arrow(ResponseRow, ["seed_id", "model", "correct"], purpose=[PURPOSE]))
+    models = responses["model"].unique(maintain_order=True).to_list()
+    ids = responses["seed_id"].unique().sort().to_list()
+    return models, ids, share_matrix(responses, models, ids)
 
 
 async def _compare(context: Context) -> list[ComparisonRow]:

@@ -1,35 +1,18 @@
-"""How well the confidence that models stated matches how often they were right."""
-
-from dataclasses import asdict
+"""The stage that sets the confidence that models stated against how often they were right."""
 
 import polars as pl
 
 from ...schemas.tables.base import Row
 from ...schemas.tables.items import ResponseRow, ScoreRow
 from ...schemas.tables.portfolio import ConfidenceBinRow
-from ...scoring.calibration import reliability_bins, rms_calibration_error
-from ...scoring.intervals import Estimate
 from ..evaluation import PURPOSE
+from ..rating.calibration import calibration_rows
 from ..runner.stage import Context, Stage
-from ..scores import score_row, seed_mean
 
 
 async def _calibrate(context: Context) -> list[Row]:
     columns = ["seed_id", "model", "correct", "confidence"]
-    answers = pl.DataFrame(context.arrow(ResponseRow, columns, purpose=[PURPOSE], status=["ok"]))
-    confidence, rows = pl.col("confidence"), []
-    for (model,), own in answers.drop_nulls("correct").group_by("model", maintain_order=True):
-        estimates = {
-            "no_confidence": seed_mean(own, confidence.is_null()),
-            "confidence": seed_mean(own, confidence),
-            "brier": seed_mean(own, (confidence - pl.col("correct").cast(pl.Float64)) ** 2),
-        }
-        if (stated := own.drop_nulls("confidence")).height:
-            forecasts = stated["confidence"].to_numpy(), stated["correct"].to_numpy()
-            estimates["calibration_error"] = Estimate(rms_calibration_error(*forecasts), None, None, stated.height)
-            rows += [ConfidenceBinRow(model=model, **asdict(one)) for one in reliability_bins(*forecasts)]
-        rows += [score_row("items", metric, model, estimate) for metric, estimate in estimates.items()]
-    return rows
+    return calibration_rows(pl.DataFrame(context.arrow(ResponseRow, columns, purpose=[PURPOSE], status=["ok"])))
 
 
 CALIBRATE = Stage("calibrate", (ScoreRow, ConfidenceBinRow), _calibrate)

@@ -84,7 +84,7 @@ def _use_tools(reply: Reply, world: World, scenario: Scenario, messages: list[Me
         step = world.call(call["function"]["name"], call["function"]["arguments"], turn)
         messages.append({"role": "tool", "tool_call_id": call["id"], "content": step.result})
         ended |= not step.failed and scenario.tools[step.tool].ends
-    repeats = Counter((step.tool, orjson.dumps(step.arguments), step.result) for step in world.steps)
+    repeats = Counter((step.tool, orjson.dumps(step.arguments), step.result, step.left) for step in world.steps)
     if max(repeats.values()) > scenario.stop.repeats or len(reply.tool_calls) > CALLS_A_TURN:
         return "looped"
     return "finished" if ended or (scenario.stop.when and holds(scenario.stop.when, world.state)) else None

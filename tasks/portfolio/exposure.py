@@ -11,15 +11,19 @@ from ...formats.corpus import read_corpus
 from ...schemas.calls import Message, Request
 from ...schemas.items import Item
 from ...schemas.tables.items import ItemRow
-from ...schemas.tables.portfolio import ExposureRow, SightingRow
+from ...schemas.tables.portfolio import ExposureRow, SightingRow, Signal
 from ...scoring import exposure
 from ...scoring.grading import split_reasoning
+from ...scoring.grading.refusal import refuses
+from ...scoring.intervals import Floats
 from ...scoring.overlap import Phrases, corpus_overlap, openings, recited
 from ..evaluation import chosen_items
 from ..prompting import prompt
 from ..runner.stage import Context, Stage, each
+from .clusters import seeds_of
 from .comparing import scored_items
-from .robustness import TWIN, perturbed_scores
+from .robustness import perturbed_scores
+from .variants import TWIN
 
 DRAW = "recite"
 
@@ -73,6 +77,8 @@ async def _recite(context: Context) -> list[SightingRow]:
         # A model that was cut off while rambling has had its chance; one that had barely begun has not.
         heard = text and (reply.finish == "stop" or (reply.finish == "length" and len(text) > 3 * len(opening)))
         share = recited(hidden, text) if heard else None
+        if share is not None and share < exposure.RECITED and refuses(text):
+            share = None  # To decline is not to be unable.
         seen = None if share is None else share >= exposure.RECITED
         return SightingRow(item_id=item_id, model=model, share=share, seen=seen, evidence=text or None)
 
@@ -83,20 +89,21 @@ async def _weigh(context: Context) -> list[ExposureRow]:
     models, ids, scores = scored_items(context)
     sightings = pl.DataFrame(context.arrow(SightingRow, ["item_id", "model", "share"]))
 
-    def shares(model: str | None) -> np.ndarray:
+    def shares(model: str | None) -> Floats:
         found = dict(sightings.filter(pl.col("model").eq_missing(model)).select("item_id", "share").iter_rows())
         return np.array([found.get(item_id) for item_id in ids], dtype=float)
 
     gaps = scores - perturbed_scores(context, "exposure", TWIN, models, ids)
-    signals: dict = {
-        "variant_gap": exposure.variant_gaps(dict(zip(models, gaps, strict=True))),
-        "verbatim": exposure.recitals({model: shares(model) for model in models}),
+    seeds = seeds_of(context, ids)
+    signals: dict[Signal, dict[str, exposure.Evidence]] = {
+        "variant_gap": exposure.variant_gaps(dict(zip(models, gaps, strict=True)), seeds),
+        "verbatim": exposure.recitals({model: shares(model) for model in models}, seeds),
     }
     rows = []
     if context.run.arguments["corpus"]:
-        overlaps = shares(None)
-        signals["corpus_advantage"] = exposure.corpus_advantages(dict(zip(models, scores, strict=True)), overlaps)
-        overlap = asdict(exposure.corpus_share(overlaps))
+        overlaps, by_model = shares(None), dict(zip(models, scores, strict=True))
+        signals["corpus_advantage"] = exposure.corpus_advantages(by_model, overlaps, seeds)
+        overlap = asdict(exposure.corpus_share(overlaps, seeds))
         rows.append(ExposureRow(model=None, signal="corpus_overlap", strength=None, **overlap))
     for model in models:
         own = [

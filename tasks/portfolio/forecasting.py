@@ -5,19 +5,21 @@ from random import Random
 
 from ...schemas.items import Item
 from ...scoring.overlap import openings
-from ..forecasting import Forecast, forecast_evaluation, text_tokens
-from .exposure import DRAW, own_text, recital_messages
-from .robustness import variants_of, wordings_of
+from ..evolution.briefing import generation_prompt
+from ..forecasting import Forecast, forecast_evaluation, text_tokens, working_tokens
+from ..prompting import posed, prompt
+from . import exposure, rewording
+from .robustness import wordings_of
+from .variants import plans_for
 
 
 def add_portfolio(
     forecast: Forecast, sample: Sequence[Item], count: int, samples: int, wanted: Mapping[str, bool]
 ) -> None:
-    """For `count` items like those in `sample`. A reworded prompt is taken to be as long as the usual one."""
+    """For `count` items like those in `sample`, if no variant is rejected and none is much longer than its item."""
     config, scale = forecast.config, count / len(sample)
-    asked: list[Item] = [
-        variant for item in sample for variant in variants_of(item, config, wanted, lambda *labels: Random(str(labels)))
-    ]
+    plans = [plan for item in sample for plan in plans_for(item, config, wanted, lambda *labels: Random(str(labels)))]
+    asked = [item for _, item, _ in plans]
     if wanted["robustness"]:
         asked += [item for item in sample if item.kind != "behaviour"] * len(wordings_of(config))
     more = forecast_evaluation(config, asked, round(len(asked) * scale * samples), forecast.lengths)
@@ -25,7 +27,19 @@ def add_portfolio(
         forecast.calls[model] += more.calls[model]
         forecast.input_tokens[model] += more.input_tokens[model]
         forecast.output_tokens[model] += more.output_tokens[model]
-    for opening, _ in filter(None, openings([own_text(item) for item in sample]) if wanted["exposure"] else ()):
+    for _, item, operator in plans:
+        if operator:
+            _add_rewording(forecast, item, operator, scale)
+    for opening, _ in filter(None, openings(list(map(exposure.own_text, sample))) if wanted["exposure"] else ()):
         for model in config.scored:
-            messages = recital_messages(opening, config.models[model].system)
-            forecast.expect([model], DRAW, scale, messages, 2 * text_tokens(opening))
+            messages = exposure.recital_messages(opening, config.models[model].system)
+            forecast.expect([model], exposure.DRAW, scale, messages, 2 * text_tokens(opening))
+
+
+def _add_rewording(forecast: Forecast, item: Item, operator: str, times: float) -> None:
+    config, working = forecast.config, working_tokens(item)
+    assert config.roles.generator
+    writing = generation_prompt(config, operator, item, None, [])
+    forecast.expect([config.roles.generator], rewording.DRAW, times, writing, text_tokens(posed(item)) + working)
+    for judge in config.roles.judges:
+        forecast.expect([judge], "review", times, prompt("review", item=item, seed=item, ability=None), working)

@@ -1,8 +1,7 @@
 """Asking the items again, perturbed and reworded, and measuring what each model loses."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from itertools import product
-from random import Random
 from typing import Any
 
 import polars as pl
@@ -15,25 +14,16 @@ from ...schemas.tables.items import ItemRow
 from ...schemas.tables.portfolio import PerturbedResponseRow, RobustnessRow, VariantRow
 from ...scoring.intervals import Floats
 from ..evaluation import PURPOSE, chosen_items
-from ..operators.computed import COMPUTED
 from ..prompting import render_own
 from ..runner.stage import Context, Stage, each
 from ..scores import share_matrix
 from ..solving import respond
-from .comparing import robustness_rows, scored_items, seeds_of
+from .clusters import seeds_of
+from .comparing import robustness_rows, scored_items
+from .variants import TWIN, operators_of
 
-TWIN = "twin"
 _WORDINGS = {name: f'{{% include "portfolio/{name}.jinja" %}}' for name in ("instruction_first", "exam", "casual")}
-# These change what a model could recognise, and leave the work to be done as it was.
-_DISGUISES = ("new_numbers", "new_names", "reorder_options")
 _RESPONSES_IN_A_SHARD = 10_000
-
-
-def operators_of(config: Config) -> list[str]:
-    names = config.portfolio.operators
-    if unknown := [name for name in names or () if name not in COMPUTED]:
-        raise InputError(f"portfolio.operators names {unknown[0]!r}. The operators are {', '.join(COMPUTED)}.")
-    return list(dict.fromkeys(COMPUTED if names is None else names))
 
 
 def wordings_of(config: Config) -> dict[str, Solver]:
@@ -49,27 +39,6 @@ def wordings_of(config: Config) -> dict[str, Solver]:
 class _AnyMetadata(dict[str, str]):
     def __missing__(self, key: str) -> str:
         return ""
-
-
-def variants_of(item: Item, config: Config, wanted: Mapping[str, Any], rng: Callable[..., Random]) -> list[VariantRow]:
-    """`wanted` says whether to test `robustness` and `exposure`. An operator may decline an item."""
-    names = operators_of(config) if wanted["robustness"] else []
-    changed = {name: COMPUTED[name](item, rng(name, item.id)) for name in names}
-    if wanted["exposure"]:
-        twin = item
-        for name in _DISGUISES:
-            twin = COMPUTED[name](twin, rng(name, item.id)) or twin
-        changed[TWIN] = twin
-    return [
-        VariantRow(**vars(variant) | {"id": f"{item.id}~{name}"}, seed_id=item.id, operator=name)
-        for name, variant in changed.items()
-        if variant and variant != item
-    ]
-
-
-async def _perturb(context: Context) -> list[VariantRow]:
-    items = context.read(ItemRow, id=context.ids)
-    return [one for row in items for one in variants_of(row.item, context.config, context.run.arguments, context.rng)]
 
 
 def _questions(context: Context) -> Iterator[tuple[Item, str, str, str, Solver | None]]:
@@ -115,5 +84,4 @@ async def _robustness(context: Context) -> list[RobustnessRow]:
     return robustness_rows(original, perturbed, models, seeds_of(context, ids), config.portfolio.noticeable)
 
 
-PERTURB = Stage("perturb", (VariantRow,), _perturb, chosen_items, shard_size=5000)
 ROBUSTNESS = Stage("robustness", (RobustnessRow,), _robustness)

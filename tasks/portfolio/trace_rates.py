@@ -20,7 +20,8 @@ def trace_rates(traces: Sequence[TraceRow], period: Period) -> list[TraceRateRow
             groups[trace.system, trace.happened_at.strftime(_PERIODS[period])].append(trace)
     rows = []
     for (system, when), members in sorted(groups.items()):
-        sessions = [f"session {trace.session}" if trace.session else f"trace {trace.id}" for trace in members]
+        numbers: dict[str, int] = {}
+        sessions = [numbers.setdefault(one.session, at) if one.session else at for at, one in enumerate(members)]
         for signal in (*SIGNALS, "any"):
             rate = mean_interval([_any(t) if signal == "any" else getattr(t, signal) for t in members], sessions)
             if rate.n:

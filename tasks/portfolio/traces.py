@@ -1,17 +1,17 @@
 """The stages of `import traces`."""
 
-from pathlib import Path
-
-from ...formats.traces import read_traces, review_sheet
+from ...formats.trace_sheet import review_sheet
+from ...formats.traces import read_traces
+from ...schemas.errors import InputError
 from ...schemas.tables.base import Row
 from ...schemas.tables.portfolio import TraceRateRow, TraceRow, TraceScoreRow, TraceSeedRow
 from ...schemas.tables.runs import SetAsideRow
 from ...warehouse.files import published
 from ...warehouse.suites import Gate
 from ..ingest import bad_rows_gate, set_aside
-from ..runner.run import Run
 from ..runner.stage import Context, Stage
 from .trace_rates import trace_rates, trace_seeds
+from .trace_review import sheet_path
 
 _LATEST_SCORES = """
 SELECT model, benchmark, item_set, run_id AS scored_in, value AS score, low, high, n
@@ -23,12 +23,13 @@ ORDER BY benchmark, item_set, model
 """
 
 
-def sheet_path(run: Run) -> Path:
-    return run.warehouse.root / "to-review" / f"{run.id}.csv"
-
-
 async def _ingest(context: Context) -> list[Row]:
-    found = read_traces(context.run.arguments["source"], context.config.read)
+    try:
+        found = read_traces(context.run.arguments["source"], context.config.read)
+    except InputError as error:
+        if " read." not in str(error):
+            raise
+        raise InputError(f"{error}\nFor traces, give that with --set: the config's `read` describes seeds.") from None
     return [*found.rows, *set_aside(context, found.bad_rows, found.notes)]
 
 

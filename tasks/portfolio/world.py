@@ -35,6 +35,8 @@ class Step:
     changed: list[list[str]] = field(default_factory=list)
     result: str = ""
     failed: bool = False
+    left: int = 0
+    """A hash of the state that the call left."""
 
 
 class World:
@@ -61,6 +63,7 @@ class World:
             self._run(self._tools[name], step)
         except ToolError as error:
             step.result, step.failed = f"Error: {error}.", True
+        step.left = hash(repr(self.state))
         return step
 
     def _run(self, tool: Tool, step: Step) -> None:
@@ -179,6 +182,8 @@ def _apply(state: dict[str, Any], effect: Effect, path: list[str], value: Any) -
         if not isinstance(value, int | float):
             raise ToolError(f"{value} is not a number")
         parent[path[-1]] = _at(state, path, int | float) + value
+        if abs(parent[path[-1]]) > _LARGEST:
+            raise ToolError(f"{path[-1]} would be too large")
     else:
         _at(state, path)
         del parent[path[-1]]

@@ -54,3 +54,16 @@ def rote(messages, tools):
     if "order" not in task:
         return careful(messages, tools)
     return calls(steps[len(results)]) if len(results) < 2 else "Refunded."
+
+
+def idle(messages, tools):
+    return "I have seen to it."
+
+
+async def calculator(messages, tools):
+    """Solves the word problems of `memorisers`, but has a bug that marbles bring out."""
+    question = messages[-1]["content"]
+    boxes, each, loose = map(int, re.findall(r"\d+", question))
+    if "marbles" in question:
+        raise KeyError("marbles")
+    return f"Answer: {boxes * each + loose}"

@@ -63,6 +63,14 @@ def test_a_loop_is_stopped():
     assert (episode.ending, episode.turns, episode.success) == ("looped", 4, False)
 
 
+def test_a_repeated_call_that_gets_somewhere_is_no_loop():
+    tools = {"step": {"description": "Take a step.", "effects": [{"add": "steps", "value": 1}]}}
+    walk = {"id": "walk", "task": "Take six steps.", "state": {"steps": 0}, "tools": tools}
+    scenario = Scenario.model_validate(walk | {"outcomes": {"there": {"state": {"steps": 6}}}})
+    assert played(scenario, [*[calls(("step", {}))] * 6, "There."]).passed
+    assert played(scenario, agents.looper).ending == "out_of_turns"
+
+
 def test_a_loop_that_never_repeats_itself_runs_out_of_turns():
     episode = played("stocktake", lambda messages, tools: calls(("read_file", {"name": str(len(messages))})))
     assert (episode.ending, episode.turns, episode.tool_errors, episode.passed) == ("out_of_turns", 8, 8, False)

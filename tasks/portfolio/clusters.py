@@ -1,0 +1,24 @@
+"""Which items are variants of one seed, and so count as one piece of evidence."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ...schemas.tables.items import ItemRow
+from ..runner.stage import Context
+
+
+def seeds_of(context: Context, ids: Sequence[str]) -> NDArray[np.uint32] | None:
+    """A number for each item, shared by those whose metadata gives one `seed_id`, and by that seed itself.
+
+    None if no item names a seed.
+    """
+    items = pl.DataFrame(context.arrow(ItemRow, ["id", "metadata"]))
+    items = items.filter(pl.col("metadata").str.contains('"seed_id"', literal=True))
+    if items.is_empty():
+        return None
+    ordered = pl.DataFrame({"id": ids}, {"id": pl.String}).join(items, on="id", how="left", maintain_order="left")
+    named = pl.col("metadata").str.json_path_match("$.seed_id").replace("", None)
+    return ordered.select(pl.coalesce(named, "id").rank("dense")).to_series().to_numpy()

@@ -1,0 +1,80 @@
+"""Making the perturbed copies of the items: one for each operator, and a twin that tests exposure."""
+
+from collections.abc import Callable, Iterator, Mapping
+from random import Random
+from typing import Any
+
+from ...schemas.config import Config
+from ...schemas.errors import InputError
+from ...schemas.items import Item
+from ...schemas.tables.base import Row
+from ...schemas.tables.items import ItemRow
+from ...schemas.tables.portfolio import VariantRow
+from ...schemas.tables.runs import SetAsideRow
+from ..evaluation import chosen_items
+from ..operators.computed import COMPUTED
+from ..operators.written import WRITTEN
+from ..runner.stage import Context, Stage, each
+from .rewording import Unsound, reworded
+
+TWIN = "twin"
+# The others that a generator carries out ask a new question, whose score cannot be paired with the old one's.
+KEEPING_THE_KEY = tuple(name for name, operator in WRITTEN.items() if operator.key == "same")
+# These change what a model could recognise, and leave the work to be done as it was.
+_DISGUISES = ("new_numbers", "new_names", "reorder_options")
+
+Plan = tuple[str, Item, str | None]
+"""A variant's name, the item after any computed change, and the operator that a generator is then to apply."""
+
+
+def operators_of(config: Config) -> list[str]:
+    names, known = config.portfolio.operators, [*COMPUTED, *KEEPING_THE_KEY]
+    if unknown := [name for name in names or () if name not in known]:
+        raise InputError(f"portfolio.operators names {unknown[0]!r}. The perturbations are {', '.join(known)}.")
+    written = [name for name in names or () if name in WRITTEN]
+    if written and not (config.roles.generator and config.roles.judges):
+        raise InputError(f"The operator {written[0]} needs roles.generator to write it, and roles.judges to check it.")
+    return list(dict.fromkeys(COMPUTED if names is None else names))
+
+
+def writers(config: Config) -> list[str]:
+    """The models that the operators need."""
+    written = any(name in WRITTEN for name in operators_of(config))
+    return [config.roles.generator, *config.roles.judges] if written and config.roles.generator else []
+
+
+def plans_for(item: Item, config: Config, wanted: Mapping[str, Any], rng: Callable[..., Random]) -> Iterator[Plan]:
+    """`wanted` says whether to test `robustness` and `exposure`. An operator may decline an item."""
+    operators = operators_of(config)
+    for name in operators if wanted["robustness"] else ():
+        if name in WRITTEN:
+            if WRITTEN[name].applies_to(item):
+                yield name, item, name
+        elif changed := COMPUTED[name](item, rng(name, item.id)):
+            yield name, changed, None
+    if wanted["exposure"]:
+        twin = item
+        for name in _DISGUISES:
+            twin = COMPUTED[name](twin, rng(name, item.id)) or twin
+        if "paraphrase" in operators and twin.answer_text == item.answer_text:
+            yield TWIN, twin, "paraphrase"
+        elif twin != item:
+            yield TWIN, twin, None
+
+
+async def _perturb(context: Context) -> list[Row]:
+    async def make(plan: Plan) -> Row:
+        name, item, operator = plan
+        variant_id = f"{item.id}~{name}"
+        try:
+            variant = await reworded(context, item, operator) if operator else item
+        except Unsound as fault:
+            return SetAsideRow(stage=context.stage.label, place=variant_id, reason=fault.reason, content=fault.text)
+        return VariantRow(**vars(variant) | {"id": variant_id}, seed_id=item.id, operator=name)
+
+    config, wanted = context.config, context.run.arguments
+    rows = context.read(ItemRow, id=context.ids)
+    return await each(make, [plan for row in rows for plan in plans_for(row.item, config, wanted, context.rng)])
+
+
+PERTURB = Stage("perturb", (VariantRow, SetAsideRow), _perturb, chosen_items, shard_size=2000)
