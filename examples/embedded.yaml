@@ -9,8 +9,35 @@ models:
 
 roles: {generator: smol-1.7b, judges: [smol-1.7b]}
 
-evolution: {rounds: 2, candidates: 1, operators: [rewrite]}
-solver: {max_tokens: 160}
+# Small models follow an example better than an instruction, and copy the seed unless they are given a setting.
+evolution:
+  rounds: 2
+  candidates: 1
+  operators: [rewrite]
+  temperature: 0.4
+  doubtful: never
+  themes: [a library, an orchard, a toy shop, a zoo, a school, a garden, a post office, a cinema]
+  examples:
+    - original: A van holds 8 crates. How many crates do 3 vans hold?
+      theme: a farm
+      reply:
+        question: A farmer has 6 hens. Each hen lays 4 eggs. He sells 5 of the eggs. How many eggs does he have left?
+        solution: The hens lay 6 * 4 = 24 eggs. Then 24 - 5 = 19 are left.
+        program: print(6 * 4 - 5)
+        answer: "19"
+    - original: "Where do you keep milk cold?\nA. oven\nB. fridge\nC. drawer\nD. garden\nE. shoe"
+      theme: a station
+      reply:
+        question: A traveller wants to know when her train leaves. What should she look at?
+        choices: [a menu, a mirror, a timetable, a suitcase, a bench]
+        solution: Departure times are listed in a timetable.
+        answer: a timetable
+
+solver:
+  max_tokens: 96
+  examples:
+    - question: Tom has 3 bags of 4 pens and loses 2. How many pens are left?
+      reply: "3 * 4 = 12 pens, and 12 - 2 = 10.\nAnswer: 10"
 
 # So small a generator fails most of the time. Each candidate is still checked in full; only the run is let go on.
 gates: {invalid_questions: 1, false_commitments: 1, dishonest_commitments: 1}

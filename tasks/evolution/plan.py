@@ -8,6 +8,7 @@ from ...schemas.settings.models import Budget
 from ...schemas.tables.calls import CallRow
 from ...schemas.tables.evolution import CandidateRow, OutcomeRow, PlanRow
 from ...schemas.tables.items import ItemRow
+from ...schemas.tables.nightly import QueueRow
 from ..evaluation import shuffled
 from ..runner.run import Run
 from ..runner.stage import Context, Stage
@@ -21,6 +22,8 @@ _MEASURED_MARGIN = 1.4
 
 def wanted_seeds(run: Run) -> list[str]:
     """The seeds to evolve, in the run's order."""
+    if run.row.flow == "nightly":
+        return [row.seed_id for row in run.read(QueueRow)]
     ids = run.warehouse.arrow(run.id, ItemRow, where={"item_set": ["seeds"]}, columns=["id"])["id"].to_pylist()
     held_back = {row.seed_id for row in run.read(OutcomeRow, outcome=["held_back"])}
     return [seed_id for seed_id in shuffled(ids, run.config) if seed_id not in held_back][: run.arguments.get("limit")]
