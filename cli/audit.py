@@ -40,7 +40,7 @@ def audit(
 
 def summarise(run: "Run") -> None:
     from ..schemas.tables.audit import SuspectRow
-    from ..tasks.audit.material import items_of, subject_of
+    from ..tasks.audit.material import item_sets, items_of, subject_of
     from ..tasks.standing import standing_of
 
     subject = subject_of(run.warehouse, run.id)
@@ -60,13 +60,9 @@ def summarise(run: "Run") -> None:
     query = f"sql \"from suspects where run_id = '{run.id}' order by rank\""
     print(f"All of them: {run.command(query)}")
     if items:
-        print(f"Decide them: {run.command(f'review {subject}')}" + (" [--seeds]" if _has_seeds(run, subject) else ""))
-
-
-def _has_seeds(run: "Run", subject: str) -> bool:
-    from ..tasks.audit.material import item_sets
-
-    return {"release", "seeds"} <= item_sets(run.warehouse, subject).keys()
+        print(f"Decide them: {run.command(f'review {subject}')}")
+    if {"release", "seeds"} <= item_sets(run.warehouse, subject).keys():
+        print("That reviews the release; add --seeds for the seeds.")
 
 
 def _print_suspect(row: "SuspectRow", item: "Item | None") -> None:
@@ -74,8 +70,10 @@ def _print_suspect(row: "SuspectRow", item: "Item | None") -> None:
 
     state = {True: ", confirmed", False: ", cleared", None: ""}[row.confirmed]
     print()
-    print_wrapped(f"{row.rank:>3}. ", f"{row.item_id} (suspicion {row.suspicion:.2f}{state})")
+    print_wrapped(f"{row.rank:>3}. ", f"{row.item_id} (suspicion {min(row.suspicion, 0.99):.2f}{state})")
     if item:
+        if item.context:
+            print_wrapped("     context:   ", textwrap.shorten(item.context, 100, placeholder=" …"))
         print_wrapped("     item:      ", textwrap.shorten(item.question, 280, placeholder=" …"))
         print_wrapped("     key:       ", keyed(item))
         if row.suggested_answer:

@@ -153,7 +153,8 @@ def _explain(pattern: Pattern, readings: Sequence[_Reading], faults: np.ndarray,
     if not asked:
         return Suspicion(suspicion, "no model gave a readable answer")
     if right == asked:
-        return Suspicion(suspicion, f"{asked} of {asked} models give the key")
+        # The fit can take a very weak model's assent as a bad sign, but agreement is never grounds for suspicion.
+        return Suspicion(min(suspicion, _PRIOR_FALSE_KEYS), f"{asked} of {asked} models give the key")
     rivals = {
         reading.truth: fault
         for reading, fault in zip(readings[1:], faults[1:], strict=True)

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
+from ...formats.items import read_items
 from ...formats.responses import read_responses
 from ...formats.sources import is_hub_reference
 from ...schemas.errors import InputError
@@ -36,7 +37,13 @@ def holds_responses(source: str, reading: Reading, model: str | None) -> bool:
         return True
     try:
         found = read_responses(source, reading)
-    except InputError:
+    except InputError as as_responses:
+        try:
+            read_items(source, reading)
+        except InputError as as_items:
+            if str(as_items) == str(as_responses):
+                raise
+            raise InputError(f"Read as items: {as_items}\nRead as responses: {as_responses}") from as_items
         return False
     # In a file of items, a column called `correct` is the key, and reads as one nameless model's verdicts.
     return bool(found.items) or len({response.model for response in found.responses}) > 1

@@ -47,7 +47,7 @@ def _pattern(item: Item | None, marks: Marks) -> Pattern:
         said = [key if right else answer if comparable and answer != key else None for right, answer in samples]
         return Counter(said).most_common(1)[0][0]
 
-    options = item and (len(item.choices) if item.choices else 2 if item.kind in ("boolean", "behaviour") else None)
+    options = item and (len(item.choices) if item.choices else 2 if item.kind == "boolean" else None)
     return Pattern(key, {model: usual(samples) for model, samples in marks.items()}, options)
 
 

@@ -1,0 +1,100 @@
+"""Measures the `audit` flow, on response patterns alone, against the labels of MMLU-Redux and GSM8K-Platinum.
+
+Run: python -m benchmarks.audit DATA, where the folder DATA holds mmlu-redux/, gsm8k/ and gsm8k-platinum/.
+"""
+
+import argparse
+import json
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.stats import rankdata
+
+from benchwright.cli.launching import prefect_server
+from benchwright.scoring.grading import parse_number
+from benchwright.warehouse.store import Warehouse
+
+TOP = 30
+MMLU = [
+    "read.models=anthropic_*,openai_*,google_*,meta_*,writer_*,mistralai_*",
+    "read.columns.answer=groundtruth_answer",
+    "read.answer_base=0",
+]
+_AUDITED = """
+SELECT question, answer, metadata, suspicion, suggested_answer, failures
+FROM suspects JOIN items ON items.run_id = suspects.run_id AND id = item_id
+JOIN (SELECT item_id, count(*) FILTER (correct IS NOT TRUE) AS failures FROM responses WHERE run_id = $1 GROUP BY ALL)
+USING (item_id) WHERE suspects.run_id = $1
+"""
+Rows = list[dict[str, Any]]
+
+
+def audited(files: Sequence[Path], settings: list[str], scratch: Path) -> Rows:
+    from benchwright.flows.audit import audit
+
+    folder = tempfile.mkdtemp(dir=scratch)
+    for path in files:
+        shutil.copy(path, folder)
+    result = audit(folder, settings=settings, warehouse=str(scratch / "warehouse"))
+    return Warehouse(result.warehouse).query(_AUDITED, [result.run_id])
+
+
+def auc(scores: np.ndarray, broken: np.ndarray) -> float:
+    count = broken.sum()
+    return (rankdata(scores)[broken].sum() - count * (count + 1) / 2) / (count * (~broken).sum())
+
+
+def precision(scores: np.ndarray, broken: np.ndarray) -> float:
+    """In the top 30. Items tied at the edge count by their share, as if the tie were broken at random."""
+    edge = np.sort(scores)[-TOP]
+    above = scores > edge
+    return (broken[above].sum() + (TOP - above.sum()) * broken[scores == edge].mean()) / TOP
+
+
+def line(name: str, rows: Rows, is_broken: Callable[[dict[str, Any]], bool]) -> str:
+    broken = np.array([is_broken(row) for row in rows])
+    rankings = [np.array([row[column] for row in rows]) for column in ("suspicion", "failures")]
+    figures = [f"{measure(scores, broken):.3f}" for measure in (auc, precision) for scores in rankings]
+    return f"| {name} | {broken.sum()} of {len(rows):,} | {' | '.join(figures)} |"
+
+
+def redux_broken(row: dict[str, Any]) -> bool:
+    return json.loads(row["metadata"])["error_type"] != "ok"
+
+
+def subjects(data: Path) -> list[Path]:
+    return [path for path in sorted(data.glob("mmlu-redux/analyses/*.csv")) if "_em_per_error" not in path.name]
+
+
+def platinum_broken(data: Path) -> Callable[[dict[str, Any]], bool]:
+    """An item is broken if Platinum dropped it or changed its key."""
+    kept = map(json.loads, (data / "gsm8k-platinum/GSM8KPlatinum.jsonl").read_text("utf-8").splitlines())
+    keys = {" ".join(row["problem"].split()): parse_number(row["gt_solution"].rpartition("####")[2]) for row in kept}
+    return lambda row: keys.get(" ".join(row["question"].split())) != parse_number(row["answer"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
+    with tempfile.TemporaryDirectory() as folder, prefect_server():
+        scratch, files = Path(folder), subjects(data)
+        others = [path for path in files if path.stem != "virology"]
+        apart = [row for path in files for row in audited([path], MMLU, scratch)]
+        solutions = audited([data / "gsm8k/example_model_solutions.jsonl"], [], scratch)
+        lines = [
+            line("MMLU-Redux, six subjects", audited(files, MMLU, scratch), redux_broken),
+            line("the same, each subject audited apart", apart, redux_broken),
+            line("MMLU-Redux without virology", audited(others, MMLU, scratch), redux_broken),
+            line("GSM8K, four models", solutions, platinum_broken(data)),
+        ]
+    print(f"| items | broken | AUC | AUC, counting | top {TOP} | top {TOP}, counting |\n{'| --- ' * 6}|")
+    print("\n".join(lines))
+
+
+if __name__ == "__main__":
+    main()
