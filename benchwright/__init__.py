@@ -24,6 +24,7 @@ _PUBLIC = {
     "evaluate": "flows.evaluate",
     "play": "flows.play",
     "rerun": "flows.rerun",
+    "audit": "flows.audit",
 }
 
 
