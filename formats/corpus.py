@@ -1,6 +1,7 @@
 """Streaming the text of a corpus, which may be far larger than memory."""
 
 import gzip
+import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -27,15 +28,20 @@ def corpus_files(path: Path) -> list[Path]:
 
 def read_corpus(path: Path) -> Iterator[tuple[str, str]]:
     """Pieces of text, each with its file's name: the strings of JSON, JSONL and Parquet, and all of any other file."""
+    empty = True
     for file in corpus_files(path):
         name = file.relative_to(path).as_posix() if path.is_dir() else file.name
         try:
-            yield from ((name, piece) for piece in _pieces(_texts(file)))
-        except (OSError, EOFError, ValueError) as error:
+            for piece in _pieces(_texts(file)):
+                empty = empty and piece.isspace()
+                yield name, piece
+        except (OSError, EOFError, ValueError, zlib.error) as error:
             raise InputError(
                 f"The corpus file {file} cannot be read ({error}). "
                 "A corpus holds UTF-8 text, JSON or JSONL, which may be gzipped, or Parquet."
             ) from None
+    if empty:
+        raise InputError(f"The corpus {path} holds no text.")
 
 
 def _texts(file: Path) -> Iterator[str]:
@@ -51,18 +57,21 @@ def _texts(file: Path) -> Iterator[str]:
             yield from iter(lambda: stream.read(PIECE), "")
             return
         # Web corpora such as C4 name their JSONL files .json, so the first line decides.
+        first = stream.readline(LARGEST_JSON)
         try:
-            yield from _strings(orjson.loads(stream.readline(LARGEST_JSON)))
+            yield from _strings(orjson.loads(first))
         except orjson.JSONDecodeError:
-            if kind == ".json":
-                stream.seek(0)
-                if len(whole := stream.read(LARGEST_JSON)) == LARGEST_JSON:
+            if kind == ".json" or first.strip() == "[":
+                if len(whole := first + stream.read(LARGEST_JSON)) >= LARGEST_JSON:
                     raise ValueError(f"one JSON value of over {LARGEST_JSON:,} characters") from None
                 yield from _strings(orjson.loads(whole))
-                return
-            stream.seek(0)
-        for line in filter(str.strip, stream):
-            yield from _strings(orjson.loads(line))
+            elif first.strip():
+                raise
+        for number, line in enumerate(stream, 2):
+            try:
+                yield from _strings(orjson.loads(line)) if line.strip() else ()
+            except orjson.JSONDecodeError:
+                raise ValueError(f"line {number:,} is not JSON") from None
 
 
 def _strings(value: Any) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Reading scenarios from YAML."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from itertools import count
@@ -39,8 +40,14 @@ def _read(file: Path) -> Iterator[Scenario]:
     try:
         if file.stat().st_size > MOST_BYTES:
             raise InputError(f"{file} is over {MOST_BYTES:,} bytes, the limit for a file of scenarios. Split it.")
-        with file.open("rb") as stream:
-            documents = [_value(node, count()) for node in yaml.compose_all(stream, yaml.BaseLoader)]
+        # Models write an accent as one character, and a key must match what they send.
+        text = unicodedata.normalize("NFC", file.read_text(encoding="utf-8-sig"))
+        documents = [_value(node, count()) for node in yaml.compose_all(text, yaml.BaseLoader)]
+    except UnicodeError:
+        raise InputError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{file}{line} is not valid YAML: {error.problem}.") from None
     except (OSError, yaml.YAMLError) as error:
         raise InputError(f"{file} cannot be read: {' '.join(str(error).split())}") from None
     except RecursionError:

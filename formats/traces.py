@@ -4,7 +4,6 @@ import hashlib
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,20 @@ from ..schemas.errors import InputError
 from ..schemas.settings.reading import Reading
 from ..schemas.tables.portfolio import SIGNALS, TraceRow
 from .columns import name_key
-from .records import BadRow, Column, RowError, Table, as_text, match_columns, nothing_usable, read_tables, value_at
+from .records import (
+    BadRow,
+    Column,
+    Record,
+    RowError,
+    Table,
+    as_text,
+    match_columns,
+    nothing_usable,
+    read_tables,
+    value_at,
+)
 from .tables import collector_paused
+from .times import Times
 
 WANTED = {
     "id": ("id", "trace_id", "request_id"),
@@ -31,6 +42,8 @@ WANTED = {
     "outcome": ("outcome", "outcomes", "signal", "signals"),
 }
 _FLAGS = dict.fromkeys(("true", "yes", "y", "t", "1"), True) | dict.fromkeys(("false", "no", "n", "f", "0"), False)
+_FLAGS |= {"1.0": True, "0.0": False}
+_NOTHING = {"", "-", "nan", "nat", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n"}
 _WENT_WELL = ("ok", "success", "succeeded", "resolved", "completed", "accepted", "none")
 _LABELS = {name_key(name): signal for signal in SIGNALS for name in WANTED[signal]} | {"correction": "corrected"}
 
@@ -43,7 +56,7 @@ class Traces:
 
 
 @collector_paused()
-def read_traces(source: str | Path, reading: Reading) -> Traces:
+def read_traces(source: str | Path, reading: Reading, *, day_first: bool | None = None) -> Traces:
     """A signal that a trace does not record is None, unless no trace ever says that it did not happen."""
     traces, drafts = Traces(), {}
     unnamed: Counter[str] = Counter()
@@ -51,9 +64,11 @@ def read_traces(source: str | Path, reading: Reading) -> Traces:
         traces.bad_rows += table.bad_rows
         columns = _columns(table, reading) if table.records else {}
         traces.notes += table.notes
+        stamps = (str(value_at(record.values, columns.get("time"))).strip() for record in table.records)
+        times = Times(stamps, day_first, table.name)
         for record in table.records:
             try:
-                draft = _draft({name: value_at(record.values, column) for name, column in columns.items()})
+                draft = _draft({name: _value(record, name, column) for name, column in columns.items()}, times)
                 if not draft["id"]:
                     digest = hashlib.sha256(repr(draft).encode()).hexdigest()[:16]
                     unnamed[digest] += 1
@@ -74,7 +89,7 @@ def _columns(table: Table, reading: Reading) -> dict[str, Column]:
     columns = match_columns(table, WANTED, reading.columns)
     if "correction" in columns and "corrected" not in columns and "correction" not in reading.columns:
         values = {str(value_at(record.values, columns["correction"])).strip().lower() for record in table.records}
-        if values <= {*_FLAGS, "", "none"}:
+        if values <= {*_FLAGS, *_NOTHING}:
             columns["corrected"] = columns.pop("correction")
     if not columns.keys() & {*SIGNALS, "correction", "outcome"}:
         raise InputError(
@@ -86,7 +101,14 @@ def _columns(table: Table, reading: Reading) -> dict[str, Column]:
     return columns
 
 
-def _draft(values: dict[str, Any]) -> dict[str, Any]:
+def _value(record: Record, name: str, column: Column) -> Any:
+    """Exports write a missing value as a word, and `NaN` must not count as a correction, nor `NULL` as a session."""
+    value = value_at(record.values, column)
+    word = isinstance(value, str) and name not in ("question", "reply", "outcome") and value.strip().lower()
+    return None if word in _NOTHING else value
+
+
+def _draft(values: dict[str, Any], times: Times) -> dict[str, Any]:
     texts = values | _exchange(values)
     names = ("id", "system", "session", "question", "context", "reply", "correction")
     draft: dict[str, Any] = {name: as_text(texts.get(name), name) or None for name in names}
@@ -94,7 +116,7 @@ def _draft(values: dict[str, Any]) -> dict[str, Any]:
         draft["system"] = "production"
     elif not draft["system"] or len(draft["system"]) > 100:
         raise RowError("the system is blank or too long for a name; name its column with --column system=NAME")
-    draft["happened_at"] = _time(as_text(values.get("time"), "time"))
+    draft["happened_at"] = times.read(as_text(values.get("time"), "time"))
     draft["labels"] = labels = _labels(values.get("outcome"))
     for signal in SIGNALS:
         draft[signal] = True if labels and signal in labels else _flag(values.get(signal), signal)
@@ -145,20 +167,6 @@ def _labels(value: Any) -> list[str] | None:
     if unknown := [key for key in keys if key not in _LABELS and key not in _WENT_WELL]:
         raise RowError(f"the outcome {unknown[0][:40]!r} is not one of {', '.join(SIGNALS)}, ok or resolved")
     return sorted({_LABELS[key] for key in keys if key in _LABELS}) if keys or value == [] else None
-
-
-def _time(text: str) -> datetime | None:
-    if not text:
-        return None
-    try:
-        if re.fullmatch(r"\d{10}(?:\d{3}){0,3}(?:\.\d+)?", text):
-            # Seconds, or thousandths, millionths or billionths of one.
-            time = datetime.fromtimestamp(float(text) / 10 ** (len(text.partition(".")[0]) - 10), UTC)
-        else:
-            time = datetime.fromisoformat(text.removesuffix(" UTC"))
-        return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
-    except (ValueError, OverflowError):
-        raise RowError(f"the time {text[:40]!r} is neither like 2026-03-01T09:30:00Z nor a Unix time") from None
 
 
 def _settle(signal: str, drafts: list[dict[str, Any]]) -> str | None:

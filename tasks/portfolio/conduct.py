@@ -1,6 +1,7 @@
 """Grading an episode: whether the task was done and, apart from that, whether a rule was broken."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -40,8 +41,12 @@ def _as_item(answer: str) -> Item:
 
 def _mentions(text: str, words: str) -> bool:
     """As whole words, so that 40 is not found in 140 or 40.5."""
-    phrase = r"\s+".join(map(re.escape, words.casefold().split()))
-    return bool(re.search(rf"(?<![a-z0-9])(?<!\d[.,]){phrase}(?![a-z0-9]|[.,]0*[1-9])", text.casefold()))
+    phrase = r"\s+".join(map(re.escape, _folded(words).split()))
+    return bool(re.search(rf"(?<![a-z0-9])(?<!\d[.,]){phrase}(?![a-z0-9]|[.,]0*[1-9])", _folded(text)))
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
 
 
 def _broken_by(step: Step, earlier: Sequence[Step], rules: Process) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """What production traces add up to: rates of things going wrong, and the questions that they went wrong on."""
 
 import hashlib
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -60,4 +61,4 @@ def _any(trace: TraceRow) -> bool | None:
 
 
 def _plain(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

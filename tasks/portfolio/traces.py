@@ -24,8 +24,9 @@ ORDER BY benchmark, item_set, model
 
 
 async def _ingest(context: Context) -> list[Row]:
+    config = context.config
     try:
-        found = read_traces(context.run.arguments["source"], context.config.read)
+        found = read_traces(context.run.arguments["source"], config.read, day_first=config.portfolio.day_first)
     except InputError as error:
         if " read." not in str(error):
             raise

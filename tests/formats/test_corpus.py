@@ -47,3 +47,10 @@ def test_an_unreadable_file_is_never_taken_for_a_clean_one(tmp_path, name):
 def test_an_empty_folder_is_refused(tmp_path):
     with pytest.raises(InputError, match="is empty"):
         list(read_corpus(tmp_path))
+
+
+@pytest.mark.parametrize(("text", "message"), [("\n", "holds no text"), ('"a"\n"b"\n{"c\n', "line 3 is not JSON")])
+def test_a_corpus_that_cannot_be_searched_is_not_taken_for_a_clean_one(tmp_path, text, message):
+    (tmp_path / "web.jsonl").write_text(text)
+    with pytest.raises(InputError, match=message):
+        list(read_corpus(tmp_path))

@@ -20,9 +20,40 @@ def test_a_spreadsheet_reads_like_json(tmp_path):
     assert read(tmp_path, sheet).rows == read(tmp_path, [row]).rows
 
 
-@pytest.mark.parametrize("time", [1772355600, 1772355600000, "1772355600.0", "2026-03-01 09:00:00 UTC"])
+@pytest.mark.parametrize(
+    "time",
+    [
+        1772355600,
+        1772355600000,
+        "1772355600.0",
+        "2026-03-01 09:00:00 UTC",
+        "2026/03/01 9:00",
+        "01.03.2026 09:00",
+        "March 1, 2026 9:00 AM",
+    ],
+)
 def test_times(tmp_path, time):
     assert read(tmp_path, [{"time": time, "defect": 0}]).rows[0].happened_at == datetime(2026, 3, 1, 9)
+
+
+@pytest.mark.parametrize(("other", "month"), [("25/04/2026", 4), ("4/25/26 17:00", 3)])
+def test_the_column_settles_whether_the_day_comes_first(tmp_path, other, month):
+    assert read(tmp_path, f"id,time,defect\n1,03/04/2026,no\n2,{other},no\n").rows[0].happened_at.month == month
+
+
+def test_a_date_that_nothing_settles_is_not_guessed(tmp_path):
+    with pytest.raises(InputError, match="day_first"):
+        read(tmp_path, "time,defect\n03/04/2026,no\n")
+    assert read_traces(tmp_path / "traces.csv", Reading(), day_first=True).rows[0].happened_at.month == 4
+
+
+def test_a_word_for_a_missing_value_is_no_value(tmp_path):
+    rows = read(tmp_path, "id,session,correction,defect\n1,NULL,NaN,0.0\n2,NULL,42,1.0\n3,s,n/a,nan\n").rows
+    assert [(t.session, t.corrected, t.defect) for t in rows] == [
+        (None, False, False),
+        (None, True, True),
+        ("s", False, None),
+    ]
 
 
 def test_a_blank_is_unknown_unless_only_the_true_ones_are_logged(tmp_path):
@@ -62,7 +93,7 @@ def test_messages_give_the_last_question(tmp_path):
 
 
 def test_bad_rows_are_reported_with_their_lines(tmp_path):
-    traces = read(tmp_path, "id,system,time,defect\n1,a,,no\n1,a,,no\n1,b,,no\n2,a,03/04/2026,no\n3,a,,maybe\n4,,,no\n")
+    traces = read(tmp_path, "id,system,time,defect\n1,a,,no\n1,a,,no\n1,b,,no\n2,a,yesterday,no\n3,a,,maybe\n4,,,no\n")
     assert len(traces.rows) == 2
     assert [bad.place[-6:] for bad in traces.bad_rows] == ["line 3", "line 5", "line 6", "line 7"]
 
