@@ -3,9 +3,11 @@
 import gc
 import importlib
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -66,22 +68,38 @@ def _require_answer() -> None:
             )
 
 
+@contextmanager
+def _ending_on_interrupt() -> Iterator[None]:
+    """After Ctrl-C, exit 130 whatever comes out: DuckDB and half-done imports turn it into errors of their own."""
+    pressed = []
+
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        pressed.append(number)
+        raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    except BaseException as error:
+        if not pressed:
+            raise
+        print(" ".join(["Interrupted.", *getattr(error, "__notes__", [])]), file=sys.stderr)
+        raise typer.Exit(_INTERRUPTED) from None
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
 def run_flow(name: str, /, *arguments: Any, **options: Any) -> "Run":
     """Call the flow `module.function` of `flows`, and print its run's summary. Exits 3 if the budget cut it short."""
     module, _, function = name.partition(".")
-    try:
-        with prefect_server():
-            result = getattr(importlib.import_module(f"..flows.{module}", __package__), function)(*arguments, **options)
-    except KeyboardInterrupt as interrupt:
-        print(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", [])]), file=sys.stderr)
-        raise typer.Exit(_INTERRUPTED) from None
+    with _ending_on_interrupt(), prefect_server():
+        result = getattr(importlib.import_module(f"..flows.{module}", __package__), function)(*arguments, **options)
     run = open_run(result.warehouse, result.run_id)
     print_summary(run)
     if result.status == "partial" and run.row.flow != "nightly":  # A night is meant to stop at its budget.
-        command = run.command(
-            f"rerun {run.id} --set budget.{next(iter(run.config.budget.model_dump(exclude_none=True)))}=MORE"
-        )
-        raise Stopped(f"The budget ran out before the work did. Raise it and carry on with: {command}")
+        from ..tasks.runner.lifecycle import next_step
+
+        raise Stopped(f"The budget ran out before the work did. {next_step(run)}")
     return run
 
 

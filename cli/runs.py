@@ -18,10 +18,17 @@ def runs(
     run: Annotated[str | None, typer.Argument(metavar="[RUN]", help="Show this run's stages.")] = None,
     warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
     config: options.ConfigFile = None,
+    check: Annotated[bool, typer.Option("--check", help="Exit 1 if the current release is missing or stale.")] = False,
+    max_age: Annotated[
+        float | None, typer.Option(min=0, metavar="HOURS", help="For --check.  [default: nightly.stale_hours]")
+    ] = None,
 ) -> None:
     """List the runs, or show one run's stages, its error and what to do next."""
     from ..warehouse.store import Warehouse
 
+    if check or max_age is not None:
+        _check(Warehouse(warehouse), config, max_age)
+        return
     if run:
         _print_run(warehouse, run)
         return
@@ -35,6 +42,16 @@ def runs(
     print_table(["run", "flow", "benchmark", "status", "started (UTC)"], rows)
     if len(ids) > _LISTED:
         print(f"{len(ids) - _LISTED:,} earlier runs are in the `runs` view.")
+
+
+def _check(store: "Warehouse", config: str | None, hours: float | None) -> None:
+    from ..formats.config import load_config
+    from ..tasks.nightly.history import stale_releases
+
+    problems = stale_releases(store, load_config(config).config.name if config else None, hours)
+    print("\n".join(problems) or "The current release is fresh.")
+    if problems:
+        raise typer.Exit(1)
 
 
 def _status(store: "Warehouse", run_id: str) -> str:
@@ -52,7 +69,9 @@ def _status(store: "Warehouse", run_id: str) -> str:
 
 
 def _print_run(warehouse: str, name: str) -> None:
+    from ..tasks.runner.lifecycle import next_step
     from ..tasks.runner.progress import title
+    from ..tasks.runner.resume import latest_successor
 
     run = open_run(warehouse, name)
     status, stages = _status(run.warehouse, run.id), run.warehouse.stages(run.id)
@@ -66,10 +85,12 @@ def _print_run(warehouse: str, name: str) -> None:
     errors = {f"{title(stage.stage, stage.batch)}: {stage.error}": stage.error for stage in stages if stage.error}
     for error in [*errors, *([run.row.error] if run.row.error not in (None, *errors.values()) else [])]:
         print(f"\n{plain(error)}")
-    if status not in ("done", "running"):
-        print(f"\nNext: {run.command(f'rerun {run.id}')}")
-        if status in ("stopped", "partial"):
-            print("To correct a threshold or the budget, edit the config first, or add --set KEY=VALUE.")
+    if status != run.row.status:
+        print("\nIts process was killed, so the stage that it was in is not listed.")
+    if (latest := latest_successor(run.warehouse, run.id)) != run.id:
+        print(f"\nIt was carried on as another run: {run.command(f'runs {latest}')}")
+    elif status not in ("done", "running"):
+        print(f"\n{next_step(run)}")
 
 
 def rerun(

@@ -7,6 +7,7 @@ from ..schemas.config import Config
 from ..tasks.evaluation import SCORE, grading_judges
 from ..tasks.importing import GRADE, INGEST
 from ..tasks.ingest import connect
+from ..tasks.portfolio.comparing import COMPARE
 from ..tasks.runner.run import Run, RunResult
 from .orchestration import DEFAULT_WAREHOUSE, do, launch
 
@@ -30,3 +31,4 @@ def stages(run: Run) -> None:
     do(run, connect(*grading_judges(run)))
     do(run, GRADE)
     do(run, SCORE)
+    do(run, COMPARE)

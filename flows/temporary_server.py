@@ -74,6 +74,17 @@ def temporary_server() -> Iterator[TemporaryServer]:
         server.stop()
 
 
+def _create_tables(path: Path) -> None:
+    """Straight from Prefect's models: replaying its migrations takes seconds, and nothing here is ever migrated."""
+    from prefect.server.database.orm_models import Base
+    from sqlalchemy import create_engine
+
+    for table in Base.metadata.tables.values():
+        # The other indexes are for speed on many rows, and the models declare some of them twice.
+        table.indexes -= {index for index in table.indexes if not index.unique}
+    Base.metadata.create_all(create_engine(f"sqlite:///{path}"))
+
+
 def _serve() -> None:
     listener = socket.create_server(("127.0.0.1", 0))
     print(listener.getsockname()[1], flush=True)
@@ -93,11 +104,14 @@ def _serve() -> None:
         "PREFECT_UI_ENABLED": "false",
         "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
         "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+        "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",  # It imports every installed Prefect plug-in.
+        "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
     }
     gc.disable()  # Start-up is all imports, and collecting during them takes a third of the time.
     import uvicorn
     from prefect.server.api.server import create_app
 
+    _create_tables(Path(home) / "prefect.db")
     app = create_app(ephemeral=True, webserver_only=True)
     gc.freeze()
     gc.enable()

@@ -4,6 +4,7 @@ import asyncio
 import gc
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from types import MappingProxyType
 
 from ..schemas.calls import Reply, Request, Spend
@@ -14,7 +15,7 @@ from .calls import Call, Outcome, reply_of, row_of, spend_of
 from .ledger import Ledger
 from .limits import Endpoint
 from .model import Model
-from .preflight import check_models
+from .preflight import check_models, require_prices
 from .routes import address_of, endpoint_of, route_of
 from .transports.wire import Completion
 
@@ -94,8 +95,9 @@ class Client:
         return self._models[name]
 
     async def _once(self, model: Model, call: Call, cut_off: Reply | None = None) -> Reply:
-        key = call.key(model.address)
-        if key not in self._flights:
+        key = call.key(model.transport.address)
+        joined = key in self._flights
+        if not joined:
             for known in (*map(call.key, self._former[call.request.model]), key):
                 if row := self._journal.lookup(known):
                     return reply_of(row, replayed=True)
@@ -107,7 +109,8 @@ class Client:
         call, task = self._flights[key]
         call.waiters += 1
         try:
-            return await asyncio.shield(task)
+            reply = await asyncio.shield(task)
+            return replace(reply, replayed=True) if joined and reply.finish != "error" else reply
         finally:
             call.waiters -= 1
             if not (call.waiters or call.sent or task.done()):
@@ -132,6 +135,8 @@ class Client:
                 del self._flights[key]
 
     async def _pay(self, model: Model, call: Call, key: str, cut_off: Reply | None) -> Reply:
+        if model.price is None:  # A resumed run has had its preflight, and may have gained a budget since.
+            require_prices({call.request.model: model}, self._budget)
         worst, actual = call.worst_case(model.price), Spend()
         await self._purse.hold(worst)
         self._room += call.room

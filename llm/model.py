@@ -13,7 +13,7 @@ from .faults import FATAL, TRANSIENT, Fault
 from .health import Health
 from .limits import Endpoint, Pace, backoff
 from .prices import estimate_tokens, price_of
-from .routes import address_of, secrets_of
+from .routes import secrets_of
 from .text import scrubbed
 from .transports import transport_for
 from .transports.wire import Completion
@@ -23,7 +23,7 @@ _WHY_LOST = {"quota": "its quota is spent", "auth": "its key was rejected", "unk
 
 class Model:
     def __init__(self, spec: ModelSpec, endpoint: Endpoint, retries: Retries, share: float) -> None:
-        self.spec, self.address = spec, address_of(spec)
+        self.spec = spec
         self.transport = transport_for(spec)
         concurrency = max(1, int(self.transport.concurrency * share))
         self.slots = asyncio.Semaphore(concurrency)
@@ -112,9 +112,8 @@ class Model:
                 completion = await self.transport.send(body)
         except TimeoutError:
             raise Fault("timeout", f"No reply in {self.transport.timeout:g} s.") from None
-        except InputError as error:
-            self._park(self.explain(error))
-            raise Fault("rejected", str(error)) from None
+        except InputError as error:  # Such as a key that is not set in the shell that resumes a run.
+            raise InputError(f"Model {call.request.model!r}: {self.explain(error)}") from None
         finally:
             call.sent = False
             self._endpoint.leave()

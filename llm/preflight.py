@@ -12,7 +12,7 @@ from .routes import route_of
 _TRIES = 4
 
 
-async def check_models(models: Mapping[str, Model], budget: Budget) -> None:
+def require_prices(models: Mapping[str, Model], budget: Budget) -> None:
     if budget.usd is not None and budget.calls is None and budget.tokens is None:
         unpriced = [name for name, model in models.items() if model.price is None]
         if unpriced:
@@ -20,6 +20,10 @@ async def check_models(models: Mapping[str, Model], budget: Budget) -> None:
                 f"`budget.usd` cannot hold, because no price is known for {', '.join(unpriced)}.\n"
                 "Give `price: {input: …, output: …}` in the model's entry, or add `budget.calls` or `budget.tokens`."
             )
+
+
+async def check_models(models: Mapping[str, Model], budget: Budget) -> None:
+    require_prices(models, budget)
     local = {name: model for name, model in models.items() if route_of(model.spec) == "local"}
     remote = [_check(name, model) for name, model in models.items() if name not in local]
     for result in await asyncio.gather(*remote, return_exceptions=True):

@@ -9,6 +9,7 @@ import polars as pl
 from ..schemas.config import Config
 from ..schemas.tables.base import Row
 from ..schemas.tables.items import ItemRow, ResponseRow, ScoreRow
+from .portfolio.clusters import seeds_of
 from .runner.run import Run
 from .runner.stage import Context, Stage, each
 from .scores import model_scores, response_frame, set_scores, share_matrix
@@ -51,7 +52,10 @@ async def _score(context: Context) -> list[Row]:
     responses = response_frame(context, [PURPOSE])
     keys = pl.DataFrame(context.arrow(ItemRow, ["id", "kind", "answer"]))
     models = responses["model"].unique(maintain_order=True).to_list()
-    matrix = share_matrix(responses, models, responses["seed_id"].unique().sort().to_list())
+    ids = responses["seed_id"].unique().sort().to_list()
+    matrix = share_matrix(responses, models, ids)
+    if (clusters := seeds_of(context, ids)) is not None:
+        responses = responses.with_columns(cluster=pl.col("seed_id").replace_strict(ids, clusters.tolist()))
     return [*model_scores(responses, keys, "items"), *set_scores(matrix, "items", context.config.random_seed)]
 
 

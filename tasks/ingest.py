@@ -9,6 +9,7 @@ from ..schemas.tables.base import Row
 from ..schemas.tables.items import ItemRow
 from ..schemas.tables.runs import SetAsideRow
 from ..warehouse.suites import Gate
+from .nightly.privacy import refuse_barred
 from .runner.progress import say
 from .runner.stage import Context, Stage
 from .solving import solver_messages
@@ -50,6 +51,7 @@ def ingest(item_set: str) -> Stage:
 
 
 async def _connect(names: Sequence[str], context: Context) -> list[Row]:
+    refuse_barred(context.run, names)
     await context.run.client.preflight(names)
     return []
 

@@ -33,9 +33,13 @@ def score_row(item_set: str, metric: str, model: str | None, estimate: Estimate,
 
 
 def seed_mean(responses: pl.DataFrame, value: pl.Expr) -> Estimate:
-    """Samples are averaged within their seed first: ten answers to one question are not ten questions."""
-    means = responses.group_by("seed_id").agg(value.cast(pl.Float64).mean().alias("mean")).sort("seed_id")
-    return mean_interval(means["mean"].to_numpy())
+    """Samples are averaged within their seed first: ten answers to one question are not ten questions.
+
+    Seeds that share a value of the column `cluster`, where there is one, count as one piece of evidence.
+    """
+    keys = [name for name in ("seed_id", "cluster") if name in responses.columns]
+    means = responses.group_by(keys).agg(value.cast(pl.Float64).mean().alias("mean")).sort("seed_id")
+    return mean_interval(means["mean"].to_numpy(), means["cluster"].to_numpy() if "cluster" in keys else None)
 
 
 def model_scores(

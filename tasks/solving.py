@@ -62,7 +62,7 @@ async def respond(
     """One graded response. A `tested` model gets its system prompt and the config's solver prompt; a judge does not."""
     solver, system = solver or context.config.solver, context.config.models[model].system
     if not tested:
-        solver, system = Solver.model_validate({"max_tokens": solver.max_tokens}), None
+        solver, system = solver.for_judging, None
     request = Request(
         model=model,
         messages=solver_messages(item, solver, system=system, confidence=confidence),

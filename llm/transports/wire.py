@@ -3,11 +3,13 @@
 import asyncio
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from ...schemas.calls import Finish
 from ...schemas.settings.models import ModelSpec
 from ..faults import Fault, http_fault
+from ..routes import address_of
 from ..text import storable, to_json
 
 _FINISHES: dict[str, Finish] = {
@@ -39,6 +41,11 @@ class Transport(ABC):
         self.spec, self.concurrency, self.timeout = spec, spec.concurrency, spec.timeout
         self._started = False
         self._starting = asyncio.Lock()
+
+    @cached_property
+    def address(self) -> str:
+        """Beside the model's name, what tells this system from another in a call's key."""
+        return address_of(self.spec)
 
     async def start(self) -> None:
         """Get ready, once. Raises InputError."""

@@ -19,7 +19,7 @@ from ..games.separation_rating import rate_separation
 from ..runner.execute import current_attempt, run_stage
 from ..runner.lifecycle import holding
 from ..runner.progress import say
-from ..runner.resume import _mark_pending
+from ..runner.resume import mark_pending
 from ..runner.run import Run
 from ..runner.stage import Context, Stage
 from .responses import rate_responses
@@ -52,7 +52,7 @@ def rate_run(run: Run, options: RateOptions) -> None:
         stage = rate_stage(options)
         rows = _rows(options, Context(run, stage))
         if previous := current_attempt(run, stage):
-            _mark_pending(run.warehouse, run.id, [previous])
+            mark_pending(run.warehouse, run.id, [previous])
         try:
             run_stage(run, Stage(stage.name, stage.writes, partial(_ready, rows)))
         finally:

@@ -76,7 +76,9 @@ def _call_gates(context: Context, tally: Tally) -> list[Gate]:
         if set(names) & set(tally.asked):
             lost = {name: tally.lost[name] for name in names if name in tally.lost}
             meaning = f"Too few models are left in roles.{role}" + (f" ({describe_errors(lost)})." if lost else ".")
-            needed = minimum or len(names) // 2 + 1
+            # `evaluate` scores each model apart, so losing some leaves the others' figures as they were.
+            apart = role == "pool" and context.run.row.flow == "evaluate"
+            needed = minimum or (0 if apart else len(names) // 2 + 1)
             left = [len(names) - len(lost)]
             gates.append(Gate(f"min_{role}", left, needed, meaning, f"gates.min_{role}", query, at_least=True))
     return gates

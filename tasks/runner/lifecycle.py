@@ -16,6 +16,8 @@ from ..prompting import prompt_hashes
 from .execute import describe, status_of
 from .run import Run
 
+_KEPT = "Finished stages and paid replies are kept."
+
 
 def new_run_id(suffix: str | None = None) -> str:
     """Sorts by time, to the millisecond."""
@@ -67,12 +69,13 @@ def attempting(run: Run) -> Iterator[None]:
         try:
             if run.row.status != "running":
                 _save(run, "running")
+            run.journal.seal()  # What a killed attempt bought joins `calls`, and counts against the budget.
             yield
         except BaseException as error:
             with suppress(OSError):
                 _save(run, status_of(error), describe(error))
             if not isinstance(error, BenchwrightError | OSError):
-                error.add_note(_carry_on(run))
+                error.add_note(f"{_KEPT} {next_step(run)}")
                 raise
             kind = type(error) if isinstance(error, BenchwrightError) else BenchwrightError
             raise kind(_explain(run, error)) from error
@@ -88,11 +91,22 @@ def _explain(run: Run, error: Exception) -> str:
         return str(error)
     last = [stage for stage in run.warehouse.stages(run.id) if stage.status != "pending"][-1:]
     where = f" at stage {last[0].stage}" if last and last[0].status in ("failed", "stopped", "waiting") else ""
-    return f"Run {run.id} {status_of(error)}{where}. {describe(error)}\n{_carry_on(run)}"
+    return f"Run {run.id} {status_of(error)}{where}. {describe(error)}\n{_KEPT} {next_step(run)}"
 
 
-def _carry_on(run: Run) -> str:
-    return f"Finished stages and paid replies are kept. Carry on with: {run.command(f'rerun {run.id}')}"
+def next_step(run: Run) -> str:
+    """What the user can do about a run that is not done, ending in the command."""
+    statuses = {stage.status for stage in run.warehouse.stages(run.id)}
+    caps = run.config.budget.model_dump(exclude_none=True)
+    if run.row.status in ("partial", "stopped") and "waiting" in statuses and "stopped" not in statuses and caps:
+        left = run.budget_left()
+        tightest = min(caps, key=lambda name: getattr(left, name) / (caps[name] or 1))
+        return f"Raise the budget and carry on with: {run.command(f'rerun {run.id} --set budget.{tightest}=MORE')}"
+    lead = {
+        "degraded": "Fill the gaps with",
+        "stopped": "Mend the cause, or change the limit in the config, and carry on with",
+    }
+    return f"{lead.get(run.row.status, 'Carry on with')}: {run.command(f'rerun {run.id}')}"
 
 
 def _save(run: Run, status: RunStatus, error: str | None = None) -> None:

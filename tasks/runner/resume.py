@@ -6,16 +6,17 @@ from typing import Any
 from uuid import uuid4
 
 from ...formats.config import Setting, flatten, parse_config, read_config_file, with_settings
-from ...schemas.errors import InputError
+from ...schemas.errors import InputError, Stopped
 from ...schemas.tables.releases import ReleaseRow
 from ...schemas.tables.runs import RunRow, StageRow, now
 from ...warehouse.store import Warehouse
-from .lifecycle import holding, new_run_id
+from .lifecycle import holding, new_run_id, next_step
 from .progress import say
 from .run import Run
 
 _CORRECTABLE = {"gates", "budget", "retries", "execution", "notify"}
-_CONNECTION = {"base_url", "transport", "api_key_env", "concurrency", "rpm", "tpm", "timeout", "price"}
+_CONNECTION = {"base_url", "transport", "api_key_env", "concurrency", "rpm", "tpm", "timeout", "price", "listed"}
+_PRELIMINARIES = {"ingest", "connect"}
 
 
 def reopen(
@@ -34,11 +35,18 @@ def reopen(
     """
     if fresh and not from_stage:
         raise InputError("--fresh pays for replies again, so it needs --from STAGE to say which.")
-    run_id = latest_successor(warehouse, run_id)
+    if (latest := latest_successor(warehouse, run_id)) != run_id:
+        say(f"Run {run_id} was carried on as run {latest}, which this goes on from.")
+        run_id = latest
     with holding(warehouse, run_id):
-        stages = warehouse.stages(run_id)
-        row = _corrected(warehouse.run(run_id), config, settings or {})
+        stages, before = warehouse.stages(run_id), warehouse.run(run_id)
+        unbegun = all(stage.stage in _PRELIMINARIES for stage in stages) and before.status == "failed"
+        row = _corrected(before, config, settings or {}, unbegun=unbegun)
         keep = next((index for index, stage in enumerate(stages) if stage.status != "done"), len(stages))
+        if not from_stage and row.status == "done":
+            say("The run is finished. To redo a stage and those after it, add --from STAGE.")
+        if not from_stage and row.status == "partial" and row.config == before.config:
+            _require_gap(Run(warehouse, run_id), stages)
         if from_stage:
             start = _index_of(from_stage, stages)
             keep = min(keep, start)
@@ -54,8 +62,14 @@ def reopen(
             say(f"The release of run {parent} stays as it is; carrying on as run {run_id}.")
         else:
             warehouse.save_run(run_id, row)
-            _mark_pending(warehouse, run_id, stages[keep:])
+            mark_pending(warehouse, run_id, stages[keep:])
     return Run(warehouse, run_id)
+
+
+def _require_gap(run: Run, stages: list[StageRow]) -> None:
+    """With the same budget and nothing to fill in, a rerun would only release the same items under a new number."""
+    if not any(stage.status == "degraded" for stage in stages):
+        raise Stopped(f"The budget is as it was. {next_step(run)}")
 
 
 def latest_successor(warehouse: Warehouse, run_id: str) -> str:
@@ -73,7 +87,7 @@ def _index_of(name: str, stages: list[StageRow]) -> int:
     raise InputError(f"The run has reached no stage called {name!r}. Its stages are: {known}.")
 
 
-def _mark_pending(warehouse: Warehouse, run_id: str, stages: list[StageRow]) -> None:
+def mark_pending(warehouse: Warehouse, run_id: str, stages: list[StageRow]) -> None:
     # Last to first, so that the finished stages are an unbroken start of the run at every moment.
     for stage in reversed(stages):
         if stage.status == "pending":
@@ -90,9 +104,22 @@ def _mark_pending(warehouse: Warehouse, run_id: str, stages: list[StageRow]) -> 
         warehouse.commit(run_id, uuid4().hex, blank)
 
 
-def _corrected(row: RunRow, config: str | None, settings: Mapping[Setting, Any]) -> RunRow:
-    """The run with the edits made to its config file since it was read, and then `settings`."""
-    if fixed := [path for path in settings if not _correctable(path)]:
+def _corrected(row: RunRow, config: str | None, settings: Mapping[Setting, Any], *, unbegun: bool) -> RunRow:
+    """The run with the edits made to its config file since it was read, and then `settings`.
+
+    An `unbegun` run has asked no model anything, so any part of a model's entry may still change.
+    """
+
+    models = row.config["models"]
+
+    def correctable(path: Setting) -> bool:
+        if path[0] == "models":
+            return len(path) > 2 and path[1] in models and (unbegun or path[2] in _CONNECTION)
+        return path[0] in _CORRECTABLE or path[:2] == ("play", "limits")
+
+    if unknown := [path[1] for path in settings if path[0] == "models" and path[1:] and path[1] not in models]:
+        raise InputError(f"The run has no model called {unknown[0]!r}. Its models are: {', '.join(models)}.")
+    if fixed := [path for path in settings if not correctable(path)]:
         raise InputError(
             f"{'.'.join(fixed[0])} would change what the run measures. A rerun can correct gates, budget, retries, "
             "execution and a model's connection; for anything else start a new run, which reuses the paid replies."
@@ -104,21 +131,13 @@ def _corrected(row: RunRow, config: str | None, settings: Mapping[Setting, Any])
     old, new = flatten(row.config_file), flatten(file)
     edits = {setting: new.get(setting) for setting in old | new if old.get(setting) != new.get(setting)}
     current = flatten(row.config)
-    taken = {s: value for s, value in edits.items() if _correctable(s) and _of_known_model(s, row)} | dict(settings)
+    taken = {s: value for s, value in edits.items() if correctable(s)} | dict(settings)
     if left := [".".join(s) for s, value in edits.items() if s not in taken and value != current.get(s)]:
         say(f"The run keeps its own {', '.join(left[:8])}; a change to these needs a new run.")
     corrected = parse_config(with_settings(row.config, taken)).model_dump(mode="json")
     former = dict(row.former_models)
-    for name, spec in row.config["models"].items():
+    for name, spec in models.items():
         if spec != corrected["models"].get(name):
             former[name] = [*former.get(name, []), spec]
     changes = {"config": corrected, "former_models": former, "config_file": file, "config_path": path and str(path)}
     return row.model_copy(update=changes)
-
-
-def _correctable(path: Setting) -> bool:
-    return path[0] in _CORRECTABLE or (path[0] == "models" and len(path) > 2 and path[2] in _CONNECTION)
-
-
-def _of_known_model(path: Setting, row: RunRow) -> bool:
-    return path[0] != "models" or path[1] in row.config["models"]

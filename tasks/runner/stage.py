@@ -18,6 +18,8 @@ from .run import Run
 T = TypeVar("T")
 U = TypeVar("U")
 
+_STARTED_AT_ONCE = 128
+
 
 @dataclass(frozen=True)
 class Stage:
@@ -103,8 +105,12 @@ class Context:
 
 async def each(work: Callable[[T], Awaitable[U]], things: Iterable[T]) -> list[U]:
     """Do `work` on all things at once, keeping their order. The first error cancels the rest."""
-    tasks = [asyncio.ensure_future(work(thing)) for thing in things]
+    tasks = []
     try:
+        for thing in things:
+            tasks.append(asyncio.ensure_future(work(thing)))
+            if len(tasks) % _STARTED_AT_ONCE == 0:
+                await asyncio.sleep(0)  # The first requests go out while the rest are still being made ready.
         return await asyncio.gather(*tasks)
     finally:
         for task in tasks:
