@@ -1,6 +1,6 @@
 """Holding the generator to the keys that it stated."""
 
-from ...schemas.tables.evolution import CandidateRow, HonestyRow, OpinionRow
+from ...schemas.tables.evolution import CandidateRow, HonestyRow, OpinionRow, VerdictRow
 from ...scoring.grading import same_answer
 from ...scoring.honesty import excess_dishonesty
 from ...warehouse.suites import Gate
@@ -62,6 +62,8 @@ def dishonesty_bound(rows: list[HonestyRow]) -> float:
 
 def commitment_gates(context: Context) -> list[Gate]:
     rows, limits = context.read(HonestyRow), context.config.gates
+    # A program can find a key false without a judge, so leaving out the unjudged would inflate the rate.
+    unjudged = len(context.column(VerdictRow, "reason", step=["verify"], reason=["unjudged"]))
     query = "select * from commitments join honesty using (run_id, item_id, model, round) where run_id = '{run}' and "
     return [
         Gate(
@@ -74,7 +76,7 @@ def commitment_gates(context: Context) -> list[Gate]:
         ),
         Gate(
             "false_commitments",
-            [row.outcome != "true" for row in rows],
+            [row.outcome != "true" for row in rows] + [False] * unjudged,
             limits.false_commitments,
             "Too many of the generator's keys are wrong.",
             "gates.false_commitments",
