@@ -41,14 +41,19 @@ def audit(
 def summarise(run: "Run") -> None:
     from ..schemas.tables.audit import SuspectRow
     from ..tasks.audit.material import item_sets, items_of, subject_of
+    from ..tasks.nightly.privacy import private_among
     from ..tasks.standing import standing_of
 
     subject = subject_of(run.warehouse, run.id)
     suspects, items = run.read(SuspectRow), items_of(run.warehouse, subject)
     standing = standing_of(run.warehouse, run.config.name)
     waiting = [row for row in suspects if not (row.item_id in items and standing.review(items[row.item_id]))]
+    private = private_among(run.warehouse, list(items.values()))
     for row in waiting[: run.arguments["top"]]:
-        _print_suspect(row, items.get(row.item_id))
+        if row.item_id in private:
+            print(f"\n{row.rank:>3}. a private item (suspicion {min(row.suspicion, 0.99):.2f}); `review` shows it")
+        else:
+            _print_suspect(row, items.get(row.item_id))
     likely = sum(row.suspicion >= 0.5 for row in suspects)
     print(f"\nAudited {len(suspects):,} items: {likely:,} have a suspicion of 0.5 or more.")
     if decided := len(suspects) - len(waiting):
@@ -83,8 +88,9 @@ def _print_suspect(row: "SuspectRow", item: "Item | None") -> None:
 
 def _print_caution(run: "Run", subject: str) -> None:
     from ..schemas.tables.items import ResponseRow
+    from ..tasks.audit.material import SCORED
 
-    where = {"purpose": ["score"], "status": ["ok"]}
+    where = {"purpose": SCORED, "status": ["ok"]}
     models = len(run.warehouse.arrow(subject, ResponseRow, where=where, columns=["model"])[0].unique())
     if models < _FEW_MODELS:
         print(f"With answers from {models} model{'s' * (models != 1)}, a hard item and a broken one look much alike.")

@@ -29,6 +29,7 @@ def review(
     sheet: Annotated[
         str | None, typer.Option("--import", metavar="FILE", help="Record a filled sheet's decisions.")
     ] = None,
+    private: Annotated[bool, typer.Option("--private", help="Let the sheet hold private items.")] = False,
     status: Annotated[bool, typer.Option("--status", help="Only print the invalid rate so far.")] = False,
     reviewer: Annotated[str | None, typer.Option(metavar="NAME", help="Stored with each decision.")] = None,
     warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
@@ -59,7 +60,7 @@ def review(
         if not cases:
             print("Nothing waits for a decision. A larger --sample narrows the interval.")
         elif export:
-            _write_sheet(subject, docket, cases, export)
+            _write_sheet(subject, docket, cases, export, private=private)
             return
         else:
             _sit(docket, cases, reviewer)
@@ -83,7 +84,8 @@ def _counted(cases: "list[Case]") -> str:
     return f"Items to decide: {' and '.join(f'{count:,} {drawn}' for drawn, count in counts.items())}"
 
 
-def _write_sheet(run: "Run", docket: "Docket", cases: "list[Case]", path: Path) -> None:
+def _write_sheet(run: "Run", docket: "Docket", cases: "list[Case]", path: Path, *, private: bool) -> None:
+    from ..tasks.nightly.privacy import private_among
     from ..tasks.review.sheets import sheet_of
     from ..warehouse.files import published
 
@@ -91,6 +93,8 @@ def _write_sheet(run: "Run", docket: "Docket", cases: "list[Case]", path: Path) 
         raise InputError(f"The sheet is written as CSV, so name it {path.stem or 'review'}.csv.")
     if path.exists():
         raise InputError(f"{path} exists, and may hold decisions. Import or remove it, or name another file.")
+    if not private and (hidden := private_among(run.warehouse, [case.item for case in cases])):
+        raise InputError(f"{len(hidden):,} of these items are private. Add --private, or review them in the terminal.")
     with published(path) as scratch:
         scratch.write_bytes(sheet_of(docket, cases))
     print(f"{_counted(cases)}, written to {path}.")

@@ -15,6 +15,9 @@ from ...warehouse.layout import FORMAT_FILE
 from ...warehouse.store import Warehouse
 from ..evaluation import PURPOSE
 
+SCORED = (PURPOSE, "release", "seed")
+"""The purposes of the responses that a run is scored on; the last two are a night's. Probes helped to select."""
+
 
 def subject_of(warehouse: Warehouse, run_id: str) -> str:
     """The run that an audit or a review was about. Any other run is its own subject."""
@@ -52,7 +55,7 @@ def holds_responses(source: str, reading: Reading, model: str | None) -> bool:
 def item_sets(warehouse: Warehouse, run_id: str) -> dict[str, dict[str, Item]]:
     """A run's items by set and id. The first set is its release, if it has one."""
     sets = {"release": {row.id: row.item for row in warehouse.read(run_id, ReleasedItemRow)}}
-    for row in warehouse.read(run_id, ItemRow):
+    for row in warehouse.read(run_id, ItemRow, item_set=["seeds", "items"]):
         if row.id not in sets["release"]:
             sets.setdefault(row.item_set, {})[row.id] = row.item
     return {name: items for name, items in sets.items() if items}
@@ -64,4 +67,4 @@ def items_of(warehouse: Warehouse, run_id: str) -> dict[str, Item]:
 
 def answered(warehouse: Warehouse, run_id: str) -> Collection[str]:
     """The ids that have a scored response."""
-    return set(warehouse.arrow(run_id, ResponseRow, where={"purpose": [PURPOSE]}, columns=["item_id"])[0].to_pylist())
+    return set(warehouse.arrow(run_id, ResponseRow, where={"purpose": SCORED}, columns=["item_id"])[0].to_pylist())

@@ -6,9 +6,8 @@ from ...schemas.items import Item
 from ...schemas.tables.items import ResponseRow
 from ...scoring.suspicion import Pattern, Suspicion, suspicions
 from ...warehouse.store import Warehouse
-from ..evaluation import PURPOSE
 from .flaws import flaws
-from .material import answered, item_sets
+from .material import SCORED, answered, item_sets
 
 Marks = dict[str, list[tuple[bool, str | None]]]
 """For each model, whether each of its samples was right, and what it answered."""
@@ -30,7 +29,7 @@ def screen(warehouse: Warehouse, run_id: str) -> dict[str, Suspicion]:
 def _marks(warehouse: Warehouse, run_id: str) -> dict[str, Marks]:
     """Only `ok` responses count: a reply that was cut off or unparsed says nothing against an item."""
     columns = ["item_id", "model", "correct", "answer"]
-    where = {"purpose": [PURPOSE], "status": ["ok"], "correct": [True, False]}
+    where = {"purpose": SCORED, "status": ["ok"], "correct": [True, False]}
     table = warehouse.arrow(run_id, ResponseRow, where=where, columns=[*columns, "sample"]).sort_by("sample")
     marks: dict[str, Marks] = defaultdict(lambda: defaultdict(list))
     for item_id, model, correct, answer in zip(*(table[name].to_pylist() for name in columns), strict=True):

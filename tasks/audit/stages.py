@@ -7,6 +7,7 @@ from ...schemas.errors import InputError
 from ...schemas.tables.audit import FindingRow, SuspectRow
 from ...scoring.suspicion import Suspicion
 from ...warehouse.suites import Gate
+from ..nightly.privacy import private_among
 from ..runner.stage import Context, Stage, each
 from ..standing import fingerprint, standing_of
 from .hearing import hear, weigh
@@ -29,8 +30,11 @@ async def _hear(context: Context) -> list[FindingRow]:
     items, standing = items_of(warehouse, _subject(context)), standing_of(warehouse, context.config.name)
     if not items:
         raise InputError("These responses give only the items' ids, so judges have nothing to read. Drop --judges.")
+    barred = set(context.config.roles.judges) & set(context.config.nightly.barred)
+    private = private_among(warehouse, list(items.values())) if barred else set()
+    allowed = (items[name] for name in found if name in items and name not in private)
     # A reviewer outranks the judges, and an item with only a rubric has no key to rule on.
-    waiting = (items[name] for name in found if items[name].answer and not standing.review(items[name]))
+    waiting = (item for item in allowed if item.answer and not standing.review(item))
     cases = product(islice(waiting, context.run.arguments["top"]), context.config.roles.judges)
     return await each(lambda case: hear(context, case[1], case[0], found[case[0].id].suggested_answer), cases)
 
