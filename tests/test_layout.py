@@ -1,11 +1,14 @@
 """The rules of the source tree."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from benchwright.schemas.reference import config_reference
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [["cli"], ["flows"], ["tasks"], ["warehouse", "llm", "scoring", "formats", "report"], ["schemas"]]
@@ -36,3 +39,13 @@ def test_quick_commands_load_no_slow_library(arguments):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in loaded and not loaded & {"litellm", "prefect", "great_expectations"}
+
+
+def test_the_config_page_is_current():
+    assert (ROOT / "docs" / "config.md").read_text(encoding="utf-8") == config_reference()
+
+
+def test_links_between_pages_lead_somewhere():
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    links = [(page, link) for page in pages for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8"))]
+    assert links and not [(page.name, link) for page, link in links if not (page.parent / link).exists()]
