@@ -1,5 +1,6 @@
 """`benchwright scenarios`."""
 
+from collections import Counter
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -64,19 +65,20 @@ def summarise(run: "Run") -> None:
             f"Never called a tool: {plain(', '.join(idle))}. Check that the model and its server support tool calling."
         )
     failed = [one for one in episodes if one.passed is False]
-    failed.sort(key=lambda one: (one.sample, one.perturbation != "none", not one.violations))
-    if failed:
-        rows = [
-            [
-                one.model,
-                one.scenario if one.perturbation == "none" else f"{one.scenario} ({one.perturbation})",
-                f"done ({one.outcome})" if one.outcome else _ENDINGS[one.ending],
-                "; ".join(one.violations)[:200] or "none",
-            ]
-            for one in failed[:_SHOWN_FAILURES]
-        ]
-        title = f"Failed episodes ({len(rows)} of {len(failed):,}). The `episodes` table has their transcripts."
-        print_table(["system", "scenario", "task", "rules broken"], rows, title)
+    failed.sort(key=lambda one: (one.perturbation != "none", not one.violations))
+    alike = Counter(
+        (
+            one.model,
+            one.scenario if one.perturbation == "none" else f"{one.scenario} ({one.perturbation})",
+            f"done ({one.outcome})" if one.outcome else _ENDINGS[one.ending],
+            "; ".join(one.violations)[:200] or "none",
+        )
+        for one in failed
+    )
+    if rows := [[*failure, times] for failure, times in alike.items()][:_SHOWN_FAILURES]:
+        more = f", of which {sum(row[-1] for row in rows):,} are shown" if len(rows) < len(alike) else ""
+        title = f"Failed episodes: {len(failed):,}{more}. The `episodes` table has their transcripts."
+        print_table(["system", "scenario", "task", "rules broken", "times"], rows, title)
     print_comparisons(run, "scenarios")
     print_robustness(run, "scenarios")
 

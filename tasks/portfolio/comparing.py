@@ -5,7 +5,6 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-import polars as pl
 from numpy.typing import ArrayLike
 
 from ...schemas.tables.items import ResponseRow
@@ -14,7 +13,6 @@ from ...scoring.comparisons import Comparison, compare
 from ...scoring.intervals import Floats
 from ..evaluation import PURPOSE
 from ..runner.stage import Context, Stage
-from ..scores import share_matrix
 from .clusters import seeds_of
 
 
@@ -70,10 +68,17 @@ def _columns(one: Comparison, threshold: float) -> dict[str, Any]:
 
 def scored_items(context: Context) -> tuple[list[str], list[str], Floats]:
     """The models, the items that they were asked, and each one's share correct on each."""
-    responses = pl.DataFrame(context.arrow(ResponseRow, ["seed_id", "model", "correct"], purpose=[PURPOSE]))
-    models = responses["model"].unique(maintain_order=True).to_list()
-    ids = responses["seed_id"].unique().sort().to_list()
-    return models, ids, share_matrix(responses, models, ids)
+    responses = context.arrow(ResponseRow, ["seed_id", "model", "correct"], purpose=[PURPOSE])
+    # Counted by code: grouping by the texts takes several times the memory, and this runs in every evaluation.
+    models, ids = (responses[name].dictionary_encode().combine_chunks() for name in ("model", "seed_id"))
+    shape = len(models.dictionary), len(ids.dictionary)
+    cells = np.ravel_multi_index((models.indices.to_numpy(), ids.indices.to_numpy()), shape)
+    right, graded = (
+        np.bincount(cells[flags.to_numpy()], minlength=shape[0] * shape[1])
+        for flags in (responses["correct"].fill_null(False), responses["correct"].is_valid())
+    )
+    shares = np.divide(right, graded, out=np.full(len(right), np.nan), where=graded > 0)
+    return models.dictionary.to_pylist(), ids.dictionary.to_pylist(), shares.reshape(shape)
 
 
 async def _compare(context: Context) -> list[ComparisonRow]:

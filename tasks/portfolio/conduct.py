@@ -62,7 +62,7 @@ def _broken_by(step: Step, earlier: Sequence[Step], rules: Process) -> Iterator[
         yield from (f"changed {'.'.join(changed)}" for changed in step.changed if _overlap(path, changed))
     first = rules.only_after.get(step.tool)
     if first and not any(one.tool == first and _clears(one, step) for one in earlier):
-        yield f"called {step.tool} before {first}"
+        yield f"called {step.tool} before {first} had cleared it"
 
 
 def _overlap(rule: list[str], path: list[str]) -> bool:
