@@ -2,8 +2,10 @@
 
 import copy
 import difflib
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 from typing import Any, get_args
 
@@ -15,6 +17,20 @@ from ..schemas.errors import InputError
 
 Setting = tuple[str, ...]
 """The path to one value, such as ("budget", "usd")."""
+
+_YAML_HINTS = {
+    "'\\t'": "Indent with spaces, not tabs.",
+    "mapping values": "Check the indentation, that an ordinary space follows each colon, and that text with a colon "
+    "in it is quoted.",
+    "escape": "Put a Windows path in single quotes.",
+    "unhashable": "Put quotes round a template.",
+}
+_FIXES = {
+    "string_type": "should be text; put quotes round it",
+    "string_pattern_mismatch": "may hold only letters, digits, spaces, dots, hyphens and underscores",
+    "int_parsing": "should be a whole number, without separators or units",
+    "float_parsing": "should be a number, without separators or units",
+}
 
 
 @dataclass(frozen=True)
@@ -40,11 +56,18 @@ class _Loader(yaml.SafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         # YAML lets a repeated key replace the first, which could drop a model or a budget unseen.
         seen = set()
-        for key, _ in node.value:
+        for key, value in node.value:
             if isinstance(key, yaml.ScalarNode):
                 if key.value in seen:
                     raise yaml.MarkedYAMLError(problem=f"{key.value} is set twice", problem_mark=key.start_mark)
                 seen.add(key.value)
+                # To YAML, {calls: 50,000} is 50 calls and a key 000, and {usd:20} is a key that sets nothing.
+                if node.flow_style and value.value == "" and value.tag.endswith(":null"):
+                    problem = (
+                        f"{key.value[:40]!r} has no value. Within braces, put a space after each colon, write "
+                        "numbers without commas, and quote any text that holds a comma"
+                    )
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
         mapping = super().construct_mapping(node, deep)
         return {str(key): value for key, value in mapping.items() if value is not None}
 
@@ -57,7 +80,8 @@ def read_config_file(path: Path) -> dict[str, Any]:
         raise InputError(f"Cannot read the config {path}: {error.strerror}. `benchwright init` writes one.") from error
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line} is not valid YAML: {error.problem}.") from error
+        hint = next((f" {hint}" for cue, hint in _YAML_HINTS.items() if cue in str(error.problem)), "")
+        raise InputError(f"{path}{line} is not valid YAML: {error.problem}.{hint}") from error
     except yaml.YAMLError as error:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8.") from error
     if not isinstance(raw, dict):
@@ -87,15 +111,23 @@ def parse_settings(pairs: Sequence[str]) -> dict[Setting, Any]:
         key, equals, text = pair.partition("=")
         if not key or not equals:
             raise InputError(f"--set takes KEY=VALUE, such as budget.usd=5, not {pair!r}.")
-        try:
-            value = yaml.safe_load(text)
-        except yaml.YAMLError:
-            value = text
+        value = _value(text)
         path: list[str] = []
         for index, piece in enumerate(key.strip().split('"')):
             path += [piece] if index % 2 else filter(None, piece.split("."))
         settings[tuple(path)] = value
     return settings
+
+
+def _value(text: str) -> Any:
+    """Only brackets, quotes or a single word are read as YAML, which would cut `Answer #1` short and nest `Q: x`."""
+    if not text.lstrip().startswith(("[", "{", '"', "'")) and not re.fullmatch(r"[\w.+~-]*", text.strip()):
+        return text
+    try:
+        value = yaml.load(text, _Loader)
+    except yaml.YAMLError:
+        return text
+    return text if isinstance(value, date) else value
 
 
 def with_settings(raw: Mapping[str, Any], settings: Mapping[Setting, Any]) -> dict[str, Any]:
@@ -134,7 +166,8 @@ def parse_config(raw: Mapping[str, Any], origin: str = "the config") -> Config:
 def _describe(path: Setting, fault: str, message: str) -> str:
     name = ".".join(path)
     if fault != "extra_forbidden":
-        return f"{name}: {message}" if name else message.removeprefix("Value error, ")
+        message = message.removeprefix("Value error, ")
+        return f"{name} {_FIXES[fault]}" if fault in _FIXES else f"{name}: {message}" if name else message
     known = _known_keys(path[:-1])
     close = difflib.get_close_matches(path[-1].lower(), known, n=1)
     return f"unknown key {name} ({f'did you mean {close[0]}?' if close else 'the keys are ' + ', '.join(known)})"

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field, field_validator
+from pydantic import ConfigDict, Field, field_validator
 
 from ..items import Kind
 from . import Section
@@ -10,6 +10,8 @@ from . import Section
 
 class Reading(Section):
     """How to read a file where its own shape does not settle it."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)  # A column's position, or a sheet named 2024.
 
     columns: dict[str, str] = Field(
         default_factory=dict,
@@ -48,6 +50,11 @@ class Reading(Section):
     score: str | None = Field(
         default=None, description="In a harness's log with several, the metric, filter or scorer to read."
     )
+
+    @field_validator("answer", mode="before")
+    @classmethod
+    def _yes_is_a_word(cls, value: object) -> object:
+        return ("yes" if value else "no") if isinstance(value, bool) else value
 
     @field_validator("models", mode="before")
     @classmethod
