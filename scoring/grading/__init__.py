@@ -1,7 +1,7 @@
 """The one grader. It needs only the standard library, so that exports can carry a copy."""
 
 from .boolean import parse_boolean
-from .grader import Gradable, Grade, grade, same_answer
+from .grader import Gradable, Grade, grade, has_formula, same_answer
 from .notation import format_number, parse_number
 from .reasoning import Split, split_reasoning
 
@@ -11,6 +11,7 @@ __all__ = [
     "Split",
     "format_number",
     "grade",
+    "has_formula",
     "parse_boolean",
     "parse_number",
     "same_answer",

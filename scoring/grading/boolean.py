@@ -30,8 +30,12 @@ _SUPPOSED = re.compile(
     r"|might be|may be|could be|neither|nor)\b[^,;:]*$",
     re.IGNORECASE,
 )
-_ECHO = re.compile(r".*?\b(?:yes|true)(?: or |/)(?:no|false)\)?:", re.IGNORECASE)
-_CURT_NO = re.compile(r"(?:absolutely|certainly|definitely|probably|of course) not\s*(?:[.,!;]|$)", re.IGNORECASE)
+_ECHO = re.compile(r".*?\b(?:yes|true)(?: or |/)(?:no|false)(?:\)?:|[)\]])", re.IGNORECASE)
+_CURT = re.compile(
+    r"(?:I (?P<doubt>don't |do not )?(?:think|believe) so"
+    r"|(?:absolutely|certainly|definitely|probably|of course|I think) (?P<denial>not)|(?:absolutely|definitely)(?=\W*$))\s*(?:[.,!;]|$)",
+    re.IGNORECASE,
+)
 _FIRST_IMPRESSION = re.compile(r"\b(?:at first|initially|in some|sometimes|on the surface)\b", re.IGNORECASE)
 
 
@@ -68,7 +72,9 @@ class BooleanReader(Reader):
     def stated(self, sentence: str) -> Reading:
         if (value := parse_boolean(sentence)) is not None:
             return ("yes" if value else "no",)
-        return ("no",) if _CURT_NO.match(sentence) else super().stated(sentence)
+        if curt := _CURT.match(sentence):
+            return ("no" if curt.lastgroup else "yes",)
+        return super().stated(sentence)
 
     def bare(self, sentence: str) -> Reading:
         return self.stated(sentence) if parse_boolean(sentence) is not None else super().bare(sentence)

@@ -22,6 +22,7 @@ _AFTER_LETTER = re.compile(
     r"|for|being|given|due|which|best(?= \w+s\b)|correctly|here|then|if|[B-Z])\b"
 )
 _ALSO_AFTER_A = re.compile(r" (?:was|would|must|should|could|might|can|cannot|can't|does|doesn't|has|fails)\b")
+_MID_SENTENCE_A = re.compile(r"(?<=[a-z] )(?<! is )A [a-z]|A (?:rather|instead|not|over)\b")
 _AFTER_SMALL_LETTER = re.compile(r"\s*(?:$|[).,:\]]|- |\(|(?:or|and|because|since)\b)")
 _NAMES_A_THING = re.compile(
     r"\b(?:vitamin|type|plan|point|group|figure|table|part|class|grade|hepatitis|section|appendix|degrees?|\d) $",
@@ -138,6 +139,7 @@ class ChoiceReader(Reader):
                 is_letter = (
                     _AFTER_LETTER.match(sentence, end)
                     or (letter == "A" and _ALSO_AFTER_A.match(sentence, end))
+                    or _MID_SENTENCE_A.match(sentence, match.start())
                     or any(text.start == end + 1 and text.value == letter for text in texts)
                 )
             else:

@@ -40,13 +40,16 @@ _LATEX = [
 _POWER = re.compile(r"(?<=[\da-z)])\*\*(?=-?\d)")
 _EMPHASIS = re.compile(r"\*{2,}|`+|(?<!\w)_+|(?<!_)_+(?!\w)|(?<![\w)*])\*(?=[^\s*])|(?<=[^\s*])\*(?![\w(-])")
 _STRUCK = re.compile(r"~~[^~\n]{1,200}~~|<<[^<>\n]{1,200}>>")
-_HTML = re.compile(r"</?(?:b|i|u|em|strong|code|p|span|div)>|<br ?/?>")
+_HTML = re.compile(r"</?(?:b|i|u|em|strong|code|p|span|div|output|response|solution|final)>|<br ?/?>")
 _MATH_DOLLARS = re.compile(r"\$\$|\$(?![\d.]| \d)|(?<=\d)\$")
 _ELLIPSIS = re.compile(r"(?:\.{3,}|…)( ?(?=[A-Za-z]))?")
+# Inside maths, an exclamation mark is a factorial.
+_FACTORIAL = re.compile(rf"(?<!\d)(\d+)!(?=[{BOX_CLOSE}$])")
+_TYPED_DASH = re.compile(r"(?<=[a-z]{2})--+|(?<= )--+(?= )")
 _LOOSE_MINUS = re.compile(rf"([:={BOX_OPEN}] ?)- (?=\d)")
 _REPEATING = re.compile(r"(?<![\d.])(\d{1,20})\.(\d{0,20})\\(?:overline|bar)\{(\d{1,20})\}")
 _SPACES = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
-_DECORATED = re.compile(r"[^A-Za-z0-9 \n:.,%()'?!/=+-]|  |- \d")
+_DECORATED = re.compile(r"[^A-Za-z0-9 \n:.,%()'?!/=+-]|  |- \d|--")
 
 
 def plain(text: str) -> str:
@@ -59,10 +62,12 @@ def plain(text: str) -> str:
     if not text.isascii():
         text = _unicode(text)
     text = text.replace("{,}", ",").replace("{.}", ".")
+    text = _TYPED_DASH.sub("—", text)
     if "\\" in text:
         text = _REPEATING.sub(_as_fraction, _unwrap(text))
         for pattern, replacement in _LATEX:
             text = pattern.sub(replacement, text)
+    text = _FACTORIAL.sub(r"\1 factorial", text)
     if text.count("**") % 2:
         text = _POWER.sub("^", text)
     for pattern in (_STRUCK, _HTML, _EMPHASIS, _MATH_DOLLARS):

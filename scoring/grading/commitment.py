@@ -12,7 +12,7 @@ _SPAN = 600
 _MOST = 50
 _FOREIGN = r"respuesta|réponse|antwort|resposta|risposta|ответ|उत्तर|الإجابة|الجواب"
 _MARKER = re.compile(
-    rf"(?!(?<=[a-z])[a-z ])(?:(?P<box>{BOX_OPEN})|(?P<tag><(?:final_?)?answer>)"
+    rf"(?!(?<=[a-z])[a-z ])(?:(?P<box>{BOX_OPEN})|(?P<tag><(?:final_?)?(?:answer|result)>)"
     r"|(?P<field>[\"'](?:final_?)?(?:answer|choice|result)[\"'] ?:)"
     r"|(?P<short>^ ?(?-i:A): |^#### ?(?=[-$\d.]+[\d,./]*$|(?:yes|no|\w)$)|(?<=\S )#### )"
     rf"|(?P<label>\b(?:answer|ans|{_FOREIGN})(?: finale?| correcta| \([^()\n]{{1,30}}\))? ?(?::|=|[–—→]|- |->|=>)"
@@ -67,15 +67,14 @@ _BOXES = str.maketrans("", "", BOX_OPEN + BOX_CLOSE)
 
 def own_turn(reader: Reader, text: str) -> str:
     """`text` without the further questions that a base model invents once it has answered."""
-    for _, question in zip(range(3), _NEXT_QUESTION.finditer(text), strict=False):
-        before = text[: question.start()].strip()
-        if not before or before.endswith(":") or re.search(r"(?i)\bexample\b", before[-200:]):
-            continue
-        ending = phrases.sentences(before[-_SPAN:])[-1]
-        closes = question["sure"] or phrases.CONCLUSION.search(ending) or reader.bare(ending)
-        if _marked(reader, before) is not None or (closes and conclusion(reader, before)):
-            return before
-    return text
+    # Only the first counts: a reply that asks before it answers is reciting examples, and its own answer comes last.
+    question = _NEXT_QUESTION.search(text)
+    before = text[: question.start()].strip() if question else ""
+    if not question or not before or before.endswith(":") or re.search(r"(?i)^Q\w*:|\bexample\b", before):
+        return text
+    ending = phrases.sentences(before[-_SPAN:])[-1]
+    closes = question["sure"] or phrases.CONCLUSION.search(ending) or reader.bare(ending)
+    return before if _marked(reader, before) is not None or (closes and conclusion(reader, before)) else text
 
 
 def committed(reader: Reader, text: str, bold: str = "") -> Reading:

@@ -10,12 +10,13 @@ _EDGE = 3000
 _LONGEST = 600
 _MOST = 40
 _ENUMERATOR = re.compile(r"^ ?(?:\d{1,2}[.)]|[-•>]|#+) +(?=\S)", re.MULTILINE)
+_INTERJECTION = re.compile(r"^(?:no|sorry|oops)[,:—–] ?(?=\S+$)", re.IGNORECASE)
 _AFFIRMATION = re.compile(
-    r"(?<!not )\b(?:(?:is|are|seems?|looks?) (?:\w+ly |also )?(?:correct|right|best"
+    r"(?<!not )\b(?:(?:is|are|seems?|looks?) (?:\w+ly |also )?(?:correct|right|best|better"
     r"|the (?:one|only|best|correct|right))"
     r"|(?:it|that)(?:'s| is| must be| has to be| should be)(?= \(?(?-i:[A-Z])\b)|must be|(?<!is )only|fits"
     r"|I prefer|settled? on)\b"
-    r"|[✓✔✅]|[:(-] ?correct",
+    r"|[✓✔✅]|[:(–—-] ?(?:correct|yes\W*$)",
     re.IGNORECASE,
 )
 
@@ -25,7 +26,7 @@ def conclusion(reader: Reader, text: str, bold: str = "") -> Reading:
     said = _statements(text if len(text) <= 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}")
     if not said:
         return None
-    last = None if said[-1].endswith(("+", "×", "/", "=", ",")) else reader.bare(said[-1])
+    last = None if said[-1].endswith(("+", "×", " x", "/", "=", ",")) or _turns(said[-1]) else reader.bare(said[-1])
     if last is not None:
         return VOID if len(said) > 1 and _listed(reader, said[-2], last) else last
     first = None if len(said) == 1 and phrases.DANGLING.search(said[0][-20:]) else reader.opening(said[0])
@@ -67,14 +68,16 @@ def afterthought(reader: Reader, reading: tuple[str, ...], tail: str) -> Reading
     rest = tail[max(turns) :].lstrip(" ,.:!—–")
     said = _statements(rest)[-_MOST:]
     if not said:
-        return VOID if retractions else reading
+        # "Wait, no" takes a number back, and turns a yes into a no.
+        denied = reader.is_rejection("no") and re.search(r"(?i)\bno\W*$", tail)
+        return ("no",) if denied else VOID if retractions else reading
     if not retractions and (phrases.CONFIRMATION.search(rest) or phrases.ASIDE.match(said[0])):
         ending = reader.concluded(said[-1]) if re.search(r"(?i)\b(?:so|should be)\b", said[-1]) else None
         return ending if ending and not phrases.CONFIRMATION.search(rest) else reading
     if _breaks_off(reader, said) or reader.gives_up(said[-1]):
         return VOID
     replacing = [s for s in said if retractions or phrases.REPLACEMENT.search(s) or _AFFIRMATION.search(s)]
-    changed = reader.bare(said[-1]) or _last_word(reader, replacing, "")
+    changed = reader.bare(_INTERJECTION.sub("", said[-1])) or _last_word(reader, replacing, "")
     if changed is not None:
         return changed
     return VOID if retractions or any(reader.denies(sentence, reading[0]) for sentence in said) else reading
@@ -109,7 +112,11 @@ def _breaks_off(reader: Reader, said: list[str]) -> bool:
         return False
     # Working that ends without a full stop was cut short if a new line or clause began after its last number.
     found = reader.mentions(ending)
-    return bool(re.search(r"\b(?:and|so|then|but) \w", ending[found[-1].end :])) if found else len(said) > 1
+    return (
+        bool(re.search(r"(?:, and|\b(?:and (?:we|I|the|it)|so|then|but))\b ?\w", ending[found[-1].end :]))
+        if found
+        else len(said) > 1
+    )
 
 
 def _declines(reader: Reader, said: list[str]) -> bool:
@@ -120,6 +127,9 @@ def _declines(reader: Reader, said: list[str]) -> bool:
             return not (but and not reader.gives_up(guess) and re.search(r"(?i)guess|probably|think|likely|say", guess))
         if reader.concluded(sentence) and (_sums_up(sentence) or "=" in sentence or _AFFIRMATION.search(sentence)):
             return False
+        if complaint := phrases.COMPLAINT.search(sentence):
+            onwards = phrases.CONCLUSION.search(sentence, complaint.end())
+            return not (onwards and reader.concluded(sentence[onwards.start() :]))
     return False
 
 

@@ -23,18 +23,33 @@ _COPULA = re.compile(
     r"(?![\w'])(?<!^es)|: |是| — |=",
     re.IGNORECASE,
 )
-_PREPOSITION = re.compile(r"(?:\w+ )?\w+(?:ed|en|t|de|rn|nd|ng) (?:by|in|on|at) |(?:in|on|at|by) ", re.IGNORECASE)
-_DATED = re.compile(r" in \d{4}\W*$")
+_PREPOSITION = re.compile(
+    r"(?:\w+ )?\w+(?:ed|en|t|de|rn|nd|ng) (?:by|in|on|at) |(?:in|on|at|by) "
+    r"|the (?:planet|element|river|colou?r|word|novel|play|(?:city|town|state|country|island) of) ",
+    re.IGNORECASE,
+)
+_CIRCUMSTANCE = re.compile(r" (?:in \d{4}\W*$|(?:during|when|while|from) .*)")
 _AGENT = re.compile(
     r"(.{1,60}?) (?:\w+ed|wrote|won|built|made|sang|led|drew|took|has|had) (?:the |it\b|first\W*$|[A-Z\"])"
+    r"|(.{1,60}?) [a-z]+(?:s|ed) (?:the )?(?:[a-z]+est|most|first)\b"
+    r"|((?:[A-Z]\w+ ){1,4})[a-z]+(?:s|ed) (?:the|an?|in|on|at|into|through) "
 )
-_OBJECT = re.compile(
-    r"[A-Z][\w' ]* (?:(?:release|produce|absorb|emit|contain|use|need|eat|speak|form|become|make)s?"
-    r"|wrote|painted|invented|discovered) ([\w' -]+)\W*$"
+# What may stand before the words that end a sentence without being part of the name: a verb or a preposition.
+_LEADS_IN = re.compile(
+    r"\b(?:in|on|at|by|to|for|into|as|through|via|[a-z]+[^su\W]s|[a-z]+(?:ed|ate|ain)(?= (?:the |an? |[A-Z]))|produce"
+    r"|release|absorb|emit|contain|[Uu]se|need|eat|speak|form|become|make|get|call (?:it|this|them)|wrote|won|built"
+    r"|made|choose|say|thinking of) (?:the |an? )?"
+)
+# These set the last words against the answer: "Sydney is close to Canberra".
+_RELATION = re.compile(
+    r"\b(?:than|unlike|except|instead|rather|rul\w+ out|eliminat\w+|exclud\w+|reject\w*|consider\w*|includ\w+|besides"
+    r"|(?:close|next|similar|compared|opposed|contrast|second) to|borders|beats?|defeat\w*|such as|between"
+    r"|and (?:in|on|at|by|to))\b",
+    re.IGNORECASE,
 )
 _GLOSS = re.compile(
     r" \(|(?<![а-я]) [–—-] |(?<! )—|, (?:the|an?|who|whose|not|it|its|located|known|ahead|followed|also|of course"
-    r"|I think)\b| not "
+    r"|I think|in|on|at|near|\w+'s)\b| not | rather than | instead of |(?<=\") by "
 )
 _CHOICE_OFFERED = re.compile(r"\b(?:or|either|maybe|perhaps|possibly|could (?:also )?be|might be|или)\b|或", re.I)
 _DENIAL = re.compile(r"\b(?:not|never|neither|nor|cannot|wrong|incorrect|mistake\w*|не)\b|n't|不是", re.IGNORECASE)
@@ -64,7 +79,9 @@ def normalise(text: str) -> str:
 class TextReader(Reader):
     """Reads words or a formula. A reading's first form is the answer proper, and any others are ways to take it."""
 
-    def __init__(self, keys: Sequence[str], tolerance: float | None) -> None:
+    def __init__(self, keys: Sequence[str], tolerance: float | None, offered: bool = False) -> None:
+        self.offered = offered
+        """The question names the key, so a sentence that merely ends with it has not chosen it."""
         self.formulas = [key.strip() for key in keys if symbolic.is_maths(key.strip())]
         self.keys = [normalise(key) for key in keys if key.strip() and key.strip() not in self.formulas]
         self.tolerance = tolerance or 0
@@ -103,12 +120,14 @@ class TextReader(Reader):
         if _CHOICE_OFFERED.search(clause):
             return VOID
         clause = _GLOSS.split(clause)[0]
-        if not any(map(str.isalnum, clause)) or re.match(r"(?i)not\b", clause):
+        if re.match(r"(?i)not\b", clause):
+            return self.stated(said.partition(" but ")[2]) if " but " in said else None
+        if not any(map(str.isalnum, clause)):
             return None
-        if _COPULA.search(clause) or _AGENT.match(clause) or _OBJECT.match(clause):
+        if _COPULA.search(clause) or _AGENT.match(clause) or self._ending(clause):
             return self.concluded(sentence) or (clause,)
         lead = _PREPOSITION.match(clause)
-        return (clause, clause[lead.end() :], _DATED.sub("", clause[lead.end() :])) if lead else (clause,)
+        return (clause, clause[lead.end() :], _CIRCUMSTANCE.sub("", clause[lead.end() :])) if lead else (clause,)
 
     def concluded(self, sentence: str) -> Reading:
         start, end = claim_in(sentence)
@@ -118,11 +137,12 @@ class TextReader(Reader):
             return self._formula(claim[links[0].end() :]) if links and not _DENIAL.search(claim) else None
         link = _COPULA.search(_GLOSS.split(claim)[0]) or _COPULA.search(claim)
         if link is None:
-            if (thing := _OBJECT.match(claim)) and self._is_key(thing[1]) and not _is_doubted(claim):
-                return (thing[1],)
+            if ending := self._ending(claim):
+                return ending
             agent = _AGENT.match(claim)
             if agent and not _is_doubted(claim):
-                return VOID if _CHOICE_OFFERED.search(agent[1]) else (claim, agent[1])
+                name = agent[agent.lastindex or 0]
+                return VOID if _CHOICE_OFFERED.search(name) else (claim, name)
             return self.bare(claim) if start else None
         subject, predicate = claim[: link.start()], claim[link.end() :]
         if _HEARSAY.search(subject) or _DENIAL.search(subject + predicate.partition(",")[0][:20]):
@@ -172,6 +192,14 @@ class TextReader(Reader):
             return Verdict(forms[0].replace(" ", "") if number is None else format_number(number), False)
         answer = normalise(forms[0])
         return Verdict(answer, False, not self.keys or not all(_plainly_differs(answer, key) for key in self.keys))
+
+    def _ending(self, claim: str) -> Reading:
+        """The key, if a plain statement ends with it: "Plants release oxygen"."""
+        if self.offered or _is_doubted(claim) or _RELATION.search(claim) or _CHOICE_OFFERED.search(claim):
+            return None
+        tails = [claim[link.end() :] for link in _LEADS_IN.finditer(claim)]
+        endings = (*tails, *(_CIRCUMSTANCE.sub("", tail) for tail in tails))
+        return next(((ending,) for ending in endings if self._is_key(ending)), None)
 
     def _is_key(self, text: str) -> bool:
         bare = text.strip().removesuffix(".").replace(" ", "")

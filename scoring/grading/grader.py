@@ -19,12 +19,16 @@ from .reasoning import split_reasoning
 from .refusal import objects, refuses
 
 Status = Literal["ok", "no_answer", "refused", "truncated", "empty"]
+# "7 dozen" is 84, except where the question asks how many dozen.
+_SCALE_ASKED = re.compile(r"(?:[Hh]ow many|\bin(?= \w+s\b)) (dozen|thousand|million|billion)")
 _BOLD = re.compile(r"\*\*([^*\n]{1,80})\*\*")
 
 
 class Gradable(Protocol):
     """What the grader needs to know of an item."""
 
+    @property
+    def question(self) -> str: ...
     @property
     def kind(self) -> str: ...
     @property
@@ -69,6 +73,8 @@ def grade(item: Gradable, reply: str, *, cut_off: bool = False) -> Grade:
         return Grade("ok", answer, answer == item.answer, take_confidence(text)[1], split.text, split.reasoning, True)
 
     reader = _reader(item)
+    if item.kind == "numeric" and (scale := _SCALE_ASKED.search(item.question)):
+        text = re.sub(rf"(?<=\w) {scale[1]}s?\b", "", text)
     text, confidence = take_confidence(own_turn(reader, text))
     bold = _BOLD.findall(split.text[-1000:])
     forms = committed(reader, text, plain(bold[-1]) if bold else "")
@@ -92,12 +98,23 @@ def same_answer(item: Gradable, text: str) -> bool:
     return grade(item, f"Answer: {text.strip()}").correct is True
 
 
+def has_formula(item: Gradable) -> bool:
+    """Whether the item's key is a formula, which only Math-Verify can compare."""
+    if item.kind not in ("numeric", "text") or item.rubric:
+        return False
+    return isinstance(reader := _reader(item), TextReader) and bool(reader.formulas)
+
+
 def _reader(item: Gradable) -> Reader:
-    return _reader_for(item.kind, (item.answer, *(item.aliases or ())), tuple(item.choices or ()), item.tolerance)
+    keys = (item.answer, *(item.aliases or ()))
+    offered = item.kind == "text" and item.answer.lower() in item.question.lower()
+    return _reader_for(item.kind, keys, tuple(item.choices or ()), item.tolerance, offered)
 
 
 @lru_cache(maxsize=4096)
-def _reader_for(kind: str, keys: tuple[str, ...], choices: tuple[str, ...], tolerance: float | None) -> Reader:
+def _reader_for(
+    kind: str, keys: tuple[str, ...], choices: tuple[str, ...], tolerance: float | None, offered: bool
+) -> Reader:
     if kind == "choice":
         return ChoiceReader(keys[0], choices)
     if kind == "boolean":
@@ -105,4 +122,4 @@ def _reader_for(kind: str, keys: tuple[str, ...], choices: tuple[str, ...], tole
     cleaned = [plain(key).replace(BOX_OPEN, "").replace(BOX_CLOSE, "") or key for key in keys]
     if kind == "numeric" and quantity(cleaned[0]):
         return NumberReader([amount for key in cleaned if (amount := quantity(key))], tolerance)
-    return TextReader(cleaned, tolerance)
+    return TextReader(cleaned, tolerance, offered)

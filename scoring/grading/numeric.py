@@ -11,12 +11,16 @@ from .reader import VOID, Mention, Reader, Reading, Verdict, claim_in, precedes
 
 _BACKGROUND = re.compile(
     r"\b(?:the|all|those|these|each|every|per|her|his|their|its|for|in|after|over|within|during|across|among|from|on"
-    r"|at|into|by|out of|than|first|last|next|other|remaining|to (?!be|get|give|make)[a-z]+|(?:if|when) [a-z ]+) $",
+    r"|at|into|by|out of|than|first|last|next|other|remaining|to (?!be|get|give|make)[a-z]+|(?:if|when) [a-z ]+"
+    r"|(?:in|into|from) \d+ [a-z]+ of|with|without|against|[a-z]+ing|(?-i:after|before|once|until|despite) [a-z ]+) $",
     re.IGNORECASE,
+)
+_RATE = re.compile(
+    r"(?: \w+)? (?:each|apiece|per|more|less|fewer|of (?:them|which|whom)|(?:to|in|at|for) (?:an?|each))\b"
 )
 _PREDICATE = re.compile(
     r"(?:\b(?:is|are|was|were|be|gets?|gives?|leaves?|makes?|making|giving|leaving|totall?ing|equals?|totals?|costs?"
-    r"|total of|comes to|left with)|'s|:)"
+    r"|total of|comes to|(?:left|up) with)|'s|:)"
     r"(?: (?:us|about|exactly|only|just|approximately|now|still))? $",
     re.IGNORECASE,
 )
@@ -27,6 +31,9 @@ _SEVERAL_SOLUTIONS = re.compile(
     r"(?:^\W*[a-z] ?= ?[-\d./]+(?:,| and)|= ?[-\d./]+,? or) [a-z] ?= ?[-\d./]+(?: ?[^\s=+×*/-]|$)"
 )
 _DENIED = re.compile(r"(?:\b(?:not|none|never|unable|without)\b|n't)(?:(?! but )[^,;:])*$", re.IGNORECASE)
+_AS_A_SHARE = re.compile(
+    r"[^%]* (?:of|from) [^%]*\d[^%]*, (?:or|which is|that is|i\.e\.|an? \w+ of),? ([\d.]+ ?(?:%|percent))\W*"
+)
 _DETERMINED = re.compile(r"\b(?:the|these|those|your) $", re.IGNORECASE)
 _FORMULA = re.compile(r"(?:\\[a-zA-Z]+|sqrt|pi\b|log|ln|[a-zA-Zπ](?![a-zA-Z])|[^\w,;]|[\d_])+")
 _EXACT_VALUE = re.compile(r"\\[a-z]|[π√]|sqrt|pi\b|\^")
@@ -71,6 +78,8 @@ class NumberReader(Reader):
         return VOID if chosen else None
 
     def concluded(self, sentence: str) -> Reading:
+        if share := _AS_A_SHARE.fullmatch(sentence):
+            return self.stated(share[1])
         everything = quantities_in(sentence)
         found = self.asserted(sentence, everything)
         if not found:
@@ -80,6 +89,7 @@ class NumberReader(Reader):
             return VOID
         # A sum after "because" backs the claim; after any other link, it carries the working on.
         backs = sentence.startswith(("because", "since", "as ", ", as "), end) and not sentence.endswith("and ", 0, end)
+        backs = backs and found[0].start < end
         if not backs and re.search(r"=|(?:^, after .*, is|rounds? \w* ?to) ", sentence[end:]):
             end = len(sentence)
         blanked = _blank_parentheses(sentence)
@@ -95,7 +105,7 @@ class NumberReader(Reader):
             return VOID
         claimed = [m for m in claimed if _is_predicate(sentence, m) or not _is_incidental(sentence, m)]
         figures = [m for m in claimed if re.search(r"\d", sentence[m.start : m.end])]
-        foreground = [m for m in claimed if not precedes(_BACKGROUND, sentence, m)]
+        foreground = [m for m in claimed if _is_predicate(sentence, m) or not _is_background(sentence, m)]
         if not figures and not foreground:
             return None
         kept = [m for m in figures if m in foreground] or foreground or figures
@@ -116,7 +126,7 @@ class NumberReader(Reader):
     def verdict(self, forms: tuple[str, ...]) -> Verdict:
         if not is_quantity(forms[0]):
             for key in self.keys:
-                if symbolic.equal(key.split()[0], forms[0], float(self.tolerance)):
+                if symbolic.available() and symbolic.equal(key.split()[0], forms[0], float(self.tolerance)):
                     return Verdict(key.split()[0], True)
             return Verdict(forms[0].replace(" ", ""), False)
         if any(equal(form, key) for form in forms for key in self.keys):
@@ -143,6 +153,12 @@ class NumberReader(Reader):
 
 def _is_predicate(sentence: str, mention: Mention) -> bool:
     return precedes(_PREDICATE, sentence, mention) or sentence.startswith(" is the ", mention.end)
+
+
+def _is_background(sentence: str, mention: Mention) -> bool:
+    return precedes(_BACKGROUND, sentence, mention) or bool(
+        sentence.endswith(", ", 0, mention.start) and _RATE.match(sentence, mention.end)
+    )
 
 
 def _is_incidental(sentence: str, mention: Mention) -> bool:

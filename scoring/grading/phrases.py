@@ -19,19 +19,18 @@ NEGATION_BEFORE = _cue(
     r"|anything but|except|unlike|no longer"
     r"|doubt|hardly|far from|nowhere near"
     r"|rul(?:es?|ed|ing) out|eliminat\w+|exclud\w+|reject\w*|discard\w*)|n't|≠|!=|\\neq?|不是)"
-    r"(?:[ (\[\"'⟦]|\b(?:be|equal|to|the|an?|option|choice|answer|exactly|quite|really|think|believe|say|that's|that"
-    r"|it's|it|is"
-    r"|case|this|statement|claim|possibly|pick|choose|select|get|have|actually|simply)\b)*$"
+    r"(?:[ (\[\"'⟦]|\b(?:be|equal|to|the|an?|option|choice|answer|quite|think|believe|say|that's|that|it's|it|is"
+    r"|case|this|statement|claim|possibly|pick|choose|select|get|have|at all|even|(?!only)\w+ly)\b)*$"
 )
 WRONG_AFTER = _cue(
     r"[ )\]\"'⟧]*(?:\w+ )?(?:(?:is|are|was|were|would be|seems?|looks?|must be) (?:\w+ly |also |both |all |just )?"
     r"(?:wrong|incorrect|tempting|unlikely|doubtful|impossible|out\b|ruled out|eliminated|too \w+"
     r"|a (?:\w+ )?(?:distractor|misconception|trap|mistake|slip)"
     r"|not (?:right|correct|it\b|the (?:\w+ )?answer))|(?:isn't|can't be|cannot be) (?:right|correct|it\b|the answer))"
-    r"|[ )\]]*(?:[:(–—-] ?(?:wrong|incorrect)|\? no\b|[✗✘❌])"
+    r"|[ )\]]*(?:[:(–—-] ?(?:wrong|incorrect|no\W*$)|\? no\b|[✗✘❌])"
 )
 ALTERNATIVE_BEFORE = _cue(
-    r"(?:\b(?:or|maybe|perhaps|possibly|alternatively|otherwise|if not|but also|versus|vs|или|oder|ou"
+    r"(?:\b(?:or(?! rather)|maybe|perhaps|possibly|alternatively|otherwise|if not|but also|versus|vs|или|oder|ou"
     r"|(?:could|might|may) (?:\w+ ){0,3}be)\b\W+(?:\w+\W+){0,3}|(?:或者?|还是|または)\W*)$"
 )
 ALTERNATIVE_AFTER = _cue(
@@ -53,21 +52,28 @@ GIVING_UP = _cue(
     r"|\bneed more (?:info|context|detail)|\b(?:is|are) (?:missing|not given|unknown)\W*$|\btoss-up"
     r"|\bis ambiguous|\bI(?:'d| would)? need [^.]{1,60} to (?:answer|solve|say|tell)\b"
 )
+# Faults found with the question, which decline it unless the reply goes on to a conclusion.
+COMPLAINT = _cue(
+    r"\b(?:question|problem|passage|text|it|you)(?: as \w+)? (?:(?:is|seems|appears)(?: to be)? (?:incomplete|missing"
+    r"|unanswerable|unclear|ill-posed|flawed|cut off)|(?:(?:does|do|did|has|have)(?: not|n't)|never) (?:say|said|tell"
+    r"|told|give|state|specif|provide|mention))|(?:\bnot|n't|never) (?:given|stated|specified|provided)\b"
+    r"|\bplease (?:provide|clarify|specify)|(?:'s|\bis|\bhas) no (?:\w+ )?(?:answer|solution)"
+)
 # The rest of a sentence after one of these explains the answer and is no part of it.
 EXPLANATION = _cue(
-    r"\b(?:because|since|given that|due to|assuming|although|though|whereas|provided that"
+    r"\b(?:because|since|given that|due to|assuming|although|(?:even )?though|even if|whereas|provided that"
     r"|as (?:it|the|there|we|they))\b"
     r"|[,;(] ?(?:as|which|where|while|with|but|for|after|if|when|i\.e\.|e\.g\.)(?!\w)|;|因为"
 )
 CONCLUSION = _cue(
-    r"\b(?:so(?! far| that| many| much)|therefore|thus|hence|in conclusion|overall|in short|which means"
+    r"\b(?:(?<!think )so(?! far| that| many| much)|therefore|thus|hence|in conclusion|overall|in short|which means"
     r"|(?:that|which|this) leaves"
     r"|leaving(?= us| only)|in the end|ultimately)\b|所以|因此|∴"
 )
 ASIDE = _cue(
     r"\W*(?:(?:(?:quick|sanity|double|to|let me|let's|let us|we can|you can|as a)[ -]){0,2}(?:check|verif|confirm)"
     r"|note\b|n\.b\.|p\.s\.|proof\b|(?:this|that)(?: is|'s) because|because\b|for (?:reference|comparison|example)"
-    r"|by the way|source\b|see\b|if you\b)|\(.*\)\W*$"
+    r"|by the way|source\b|see\b|if you(?:'d| need| want| have any| meant?| would))|\(.*\)\W*$"
 )
 COURTESY = _cue(
     r"\W*(?:(?:I )?hope\b|let me know|feel free|thank|good luck|happy to|glad\b|is there anything|would you like"
@@ -90,8 +96,8 @@ RETRACTION = _cue(
 RECONSIDERING = _cue(
     r"(?:^|[\n.!?,;:(—–-] ?|\b(?:but|hmm|oh|no) )(?:wait|actually|sorry(?! for)|hold on|hang on|(?:edit|update)(?=:)"
     r"|on (?:second thoughts?|reflection|rereading|closer \w+)|I meant?|make (?:that|it)|or rather|rechecking"
-    r"|recounting"
-    r"|(?:I|that|this) (?:forg[eo]t|miss|overlook|ignor|neglect|le(?:ft|aves) out)\w*|no(?=, (?:it's |it is )?[\d(])"
+    r"|recounting|(?:I|that|this) (?:forg[eo]t|miss|overlook|ignor|neglect|le(?:ft|aves) out)\w*"
+    r"|no(?=, (?:it's |it is )?(?:[\d(]|\w+\W*$))"
     r"|(?:let me|let's) (?:re-?(?:do|count|calculate|consider|think|compute)|correct|fix))\b"
 )
 # How a second thought puts a new answer in place of the first.
@@ -105,7 +111,8 @@ CONFIRMATION = _cue(
 DANGLING = _cue(
     r"(?:\b(?:the|(?-i:an?)|is|are|was|be|to|of|and|or|but|so|that|which|means|that it"
     r"|(?:and|so|which|because|since) (?:it|they|he|she)|we|then|by|with|from|if|because|equals"
-    r"|gives|get|plus|minus|(?<!\d )times|whether|have|has|need|must|should|would|will|next)"
+    r"|gives|get|plus|minus|(?<!\d )times|whether|have|has|need|must|should|would|will|next"
+    r"|in|into|on|at|for|as|than|about|between|when|while|since|although|its|their|his|(?<=\d )x)"
     r"|\b(?:we|I) (?:must|should|will|then|now|need to|have to) \w+|[,:=+×*/(-])\s*$"
 )
 UNFINISHED = _cue(
@@ -113,11 +120,17 @@ UNFINISHED = _cue(
     r"|let)"
     r"|let(?: me|'s) (?:consider|compute|calculate|find|look)|(?:we|I) still (?:need|have to))"
 )
+# After one of these, a lone capital with a full stop was an option's letter and not an initial.
+_OPENERS = (
+    "It|Its|The|This|That|These|Those|There|They|He|She|We|My|So|But|Or|And|However|Therefore|Thus|Hence|Then|Now|If|In"
+    "|On|Of|As|Between|Among|Both|Only|Neither|No|Not|Since|Because|While|Although|Though|Why|Let|Options?|Choice|Wait"
+    "|Actually|Sorry|Hmm|Oops|Maybe|Perhaps"
+)
 _BREAK = re.compile(
     r"\s*\n\s*|(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:Mr|Dr|St|Mt|Ms|Jr|Rs|vs"
     r"|sq)\.)(?<!Mrs\.)(?<!pprox\.)(?<!\b[ie]\.[eg]\.) +"
-    r"|(?<=\b[A-Z]\.)(?<!^[A-Z]\.) (?=(?:It|Its|The|This|That|They|He|She|We|So|Option|But|Wait|Actually|However|Or"
-    r"|Therefore)\b)",
+    rf"|(?<=\b[A-Z]\.)(?<!^[A-Z]\.) (?=(?:{_OPENERS})\b)"
+    r"|(?<=\b[A-Z]\.) (?=[A-Z] (?:is|was|would|does|fails|looks|seems)\b)",
     re.MULTILINE,
 )
 

@@ -23,7 +23,7 @@ _PART_AFTER = re.compile(
     r"| (?:plus|minus|mod|(?:more|less|fewer) than|times|divided by|multiplied by) \$?\d",
     re.IGNORECASE,
 )
-_SCRIPT = re.compile(r"(?:[\^_][{(]?-?|[A-Za-z]-|\b(?:step|part|case|question|problem|page|equation) #?)$", re.I)
+_SCRIPT = re.compile(r"(?:[\^_][{(]?-?|[A-Za-z][/-]|\b(?:step|part|case|question|problem|page|equation) #?)$", re.I)
 _COUNTS_ONE = re.compile(r"(?:^\W*|\b(?:is|has|have|be|only|just|exactly|leaves|needs|takes|gets|or|not) )$", re.I)
 
 

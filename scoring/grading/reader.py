@@ -14,6 +14,12 @@ VOID: tuple[str, ...] = ()
 _LISTED = re.compile(r"[ )\]\"']*(?:,? ?(?:and|or|nor|to|through)(?: also)?|[,/&+–-]|and/or)[ (\[\"']*", re.IGNORECASE)
 _CONDITION = re.compile(r"(?: \w+)?[ ,()]+(?:if|when|otherwise)\b", re.IGNORECASE)
 _DEFINITION = re.compile(r"The [^,;]+ (?:is|was) (?:the )?(?:[A-Z]|\w+\W*$)")
+# An opening that only lists the candidates: "Between C and D, ...".
+_FRAME = re.compile(r"(?i:between|among|of|out of|from) [^.;]*? (?:and|or) [^,;]+, |[^:]*, [A-Z],? or [A-Z]\)?: ")
+# A clause that says this keeps its claim, whatever is conceded after it.
+_STANDS = re.compile(
+    r"(?<!not)(?<!n't) (?:is (?:the )?(?:correct|right|best|answer)|(?:fits|works|matches)(?: best)?$)"
+)
 _NEAR = 60
 
 
@@ -64,13 +70,17 @@ class Reader(ABC):
 
     def concluded(self, sentence: str) -> Reading:
         """The one answer that a sentence of prose puts forward."""
+        sentence = sentence[frame.end() :] if (frame := _FRAME.match(sentence)) else sentence
         found = self.asserted(sentence, self.mentions(sentence))
         if not found:
             return None
-        if any(self.hedged(sentence, mention, found) for mention in found[:8]):
-            return VOID
         start, end = claim_in(sentence)
-        values = {mention.value for mention in [m for m in found if start <= m.start < end] or found}
+        claimed = [mention for mention in found if start <= mention.start < end]
+        # What comes before "so" or "only" is working, and may list the options that lose.
+        settles = claimed and (phrases.CONCLUSION.search(sentence, 0, start) or sentence.startswith("only", start))
+        if any(self.hedged(sentence, mention, found) for mention in (claimed if settles else found)[:8]):
+            return VOID
+        values = {mention.value for mention in claimed or found}
         return tuple(values) if len(values) == 1 else VOID
 
     def bare(self, sentence: str) -> Reading:
@@ -165,9 +175,9 @@ def claim_in(sentence: str) -> tuple[int, int]:
     start = max((cue.end() for cue in phrases.CONCLUSION.finditer(sentence)), default=0)
     if lead := re.match(r"(?:since|because|as|although|though|while|given)\b.*?, ", sentence[start:].lower()):
         start += lead.end()
-    if contrast := re.match(r"[^,;]*(?:\bnot|n't) [^,;]+ but (?!also)", sentence[start:]):
+    if contrast := re.match(r"(?i)[^,;]*(?:\bnot|n't) [^,;]+(?: but (?!also)|, (?=it(?:'s| is) ))", sentence[start:]):
         start += contrast.end()
     end = start + len(phrases.main_clause(sentence[start:]))
-    if turn := re.match(r", but\b|; ", sentence[end:]):
+    if (turn := re.match(r", but\b|; ", sentence[end:])) and not _STANDS.search(sentence, start, end):
         return end + turn.end(), end + turn.end() + len(phrases.main_clause(sentence[end + turn.end() :]))
     return start, end

@@ -6,16 +6,18 @@ only and cannot interrupt one long multiplication, so the limit here ends the ch
 
 import atexit
 import faulthandler
+import importlib.util
 import json
 import os
 import re
 import subprocess
 import sys
 import threading
-from functools import lru_cache
+from functools import cache, lru_cache
 
 _MAX_LENGTH = 400
 _SECONDS = 10
+_REMEDY = "Grading a formula needs Math-Verify, which did not load. Run: pip install math-verify"
 _FUNCTIONS = r"sqrt|sin|cos|tan|log|ln|exp|pi"
 _WORD = re.compile(rf"(?<![\\A-Za-z{{])(?!(?:{_FUNCTIONS})(?![a-z]))[A-Za-z]{{4,}}|[^\W\dA-Za-z_α-ω]")
 _MATHS = re.compile(
@@ -42,6 +44,14 @@ _children: dict[int, "subprocess.Popen[str]"] = {}
 def is_maths(text: str) -> bool:
     """Whether `text` is a formula and not words."""
     return len(text) <= _MAX_LENGTH and bool(_MATHS.search(text)) and not _WORD.search(text)
+
+
+@cache
+def available() -> bool:
+    """Benchwright installs Math-Verify, but the harness that runs an export's copy of the grader may lack it."""
+    if not (found := bool(importlib.util.find_spec("math_verify"))):
+        print(f"A reply that gives a number as a formula counts as wrong. {_REMEDY}", file=sys.stderr)
+    return found
 
 
 @lru_cache(maxsize=4096)
@@ -85,7 +95,7 @@ def _child() -> "subprocess.Popen[str]":
         )
         if not (child.stdout and child.stdout.readline()):
             _stop()
-            raise RuntimeError("Grading a formula needs Math-Verify, which did not load. Run: pip install math-verify")
+            raise RuntimeError(_REMEDY)
     return _children[os.getpid()]
 
 

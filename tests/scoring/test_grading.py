@@ -248,7 +248,7 @@ def test_a_copy_of_the_package_grades_with_the_standard_library_alone(tmp_path):
     code = (
         "import copied, types;"
         "unset = dict.fromkeys(['choices', 'aliases', 'tolerance', 'rubric']);"
-        "item = types.SimpleNamespace(kind='numeric', answer='5', **unset);"
+        "item = types.SimpleNamespace(question='?', kind='numeric', answer='5', **unset);"
         "print(copied.grade(item, 'Answer: $5.00').correct)"
     )
     assert subprocess.check_output([sys.executable, "-S", "-c", code], cwd=tmp_path, text=True) == "True\n"
