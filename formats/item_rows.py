@@ -35,11 +35,7 @@ def item_rows(table: Table, layout: Layout, reading: Reading, reserved: Collecti
         raise missing_column(table, "question", ", or set read.header to false if the first row is data")
     if not (fields.keys() & {"answer", "solution", "rubric", "choices"} or reading.answer or reading.rubric):
         raise missing_column(table, "answer", ", or give every item the same read.answer or read.rubric")
-    if set(table.columns) >= set(Item.model_fields):
-        reserved = [*reserved, *EXPORT_COLUMNS]
-        for record in table.records if table.delimiter else ():
-            record.values.update({name: restore_cell(cell) for name, cell in record.values.items()})
-    drafter = Drafter(layout, reading, set(reserved))
+    drafter = Drafter(layout, reading, {*reserved, *_undo_export(table)})
     drafts = []
     for record in table.records:
         try:
@@ -64,6 +60,22 @@ def item_rows(table: Table, layout: Layout, reading: Reading, reserved: Collecti
         except ValidationError as error:
             table.bad_rows.append(draft.record.bad(error.errors()[0]["msg"].removeprefix("Value error, ")))
     return rows
+
+
+def _undo_export(table: Table) -> set[str]:
+    """If Benchwright wrote the table, restore its cells and return the columns that are no part of an item."""
+    columns = set(table.columns)
+    exported = columns >= set(Item.model_fields)
+    if not exported and not columns >= {"kind", "seed_id", "operator", "evidence"}:
+        return set()
+    for record in table.records if exported and table.delimiter else ():
+        record.values.update({name: restore_cell(cell) for name, cell in record.values.items()})
+    # Items of one seed are not independent, and intervals need to know it.
+    seeds = {
+        str(record.values["id"]): record.values.get("seed_id") for record in table.records if "id" in record.values
+    }
+    known = [str(seed) for seed in seeds.values() if seed]
+    return set(EXPORT_COLUMNS) - ({"seed_id"} if len(set(known)) < len(known) else set())
 
 
 def _settle_choices(drafts: list[Draft], reading: Reading, *, native: bool) -> dict[int, str]:

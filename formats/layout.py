@@ -28,8 +28,11 @@ ITEM_COLUMNS: Wanted = {
         "metadata": "metadata",
     }.items()
 }
-EXPORT_COLUMNS = ("seed_id", "operator", "evidence", "canary", "messages")
-"""What an export writes beside an item's fields. They describe the release, so they are not read as metadata."""
+EXPORT_COLUMNS = (
+    *("seed_id", "operator", "evidence", "canary", "messages"),
+    *("benchmark", "version", "ability", "first_version", "parent_id", "panel", "private"),
+)
+"""What an export or a release writes beside an item's fields. They describe the release, and are no metadata."""
 
 _INNER: Wanted = ITEM_COLUMNS | {"answer": [*ITEM_COLUMNS["answer"], "value", "text"]}
 _OPTION = re.compile(r"(option|choice|answer|alternative|ending|opt|op|sol|)([a-z]|\d\d?)")

@@ -17,7 +17,7 @@ def card(items: Sequence[Item], about: About, use: str) -> str:
         "Lineage": _lineage(items, about),
         "Scores": _table(about.scores),
         "Limits": about.limits,
-        "Canary": about.canary and f"Keep this data out of training corpora.\n\n{_escaped(about.canary)}",
+        "Canary": _escaped(about.canary),
     }
     top = f"# {_escaped(about.name)}\n\nVersion {_escaped(about.version)}, exported by Benchwright. Items: {kinds}.\n"
     return top + "".join(f"\n## {title}\n\n{text.strip()}\n" for title, text in sections.items() if text)

@@ -24,6 +24,8 @@ def _files(items: Sequence[Item], about: About, hook: str, name: str, use: str) 
     rows = [row | {"messages": about.messages(item)} for item, row in zip(items, rows_of(items, about), strict=True)]
     grader = Path(grading.__file__).parent
     copied = [path for path in sorted(grader.rglob("*")) if path.is_file() and "__pycache__" not in path.parts]
+    if any(map(grading.has_formula, items)):
+        use += "\n\nSome keys are formulas, so first run `pip install math-verify` where the harness is installed."
     return {
         "README.md": card(items, about, f"{use}\n\n{_SHARED}").encode(),
         "items.jsonl": json_lines(rows),

@@ -101,7 +101,8 @@ def about(release):
         limits="A small set.",
         scores=[{"model": "<b>|big", "accuracy": 0.5}],
         lineage={
-            item.id: {"seed_id": "s1", "operator": "rewrite", "evidence": {"route": "blind"}} for item in release[1:]
+            item.id: {"seed_id": f"s{number}", "operator": "rewrite", "evidence": {"route": "blind"}}
+            for number, item in enumerate(release[1:], 1)
         },
         messages=messages,
     )

@@ -26,6 +26,13 @@ def test_printed_items_read_back_as_they_were(write, release, exclude_none):
     assert read_items(write("a.jsonl", lines)).items == release
 
 
+def test_items_that_share_a_seed_keep_it(write):
+    row = {"answer": "1", "kind": "numeric", "operator": "rewrite", "evidence": {}, "version": 2, "panel": ["m"]}
+    rows = [row | {"id": name, "question": name, "seed_id": name[0]} for name in ("a1", "b1", "a2")]
+    assert [item.metadata for item in read_items(write("a.jsonl", rows[:2])).items] == [{}, {}]
+    assert [item.metadata["seed_id"] for item in read_items(write("b.jsonl", rows)).items] == ["a", "b", "a"]
+
+
 def test_no_csv_cell_is_a_formula(tmp_path, release, about):
     [path] = export(release, "csv", tmp_path, about)
     with path.open(encoding="utf-8-sig", newline="") as file:
@@ -58,8 +65,11 @@ def test_item_text_stays_out_of_the_configs(tmp_path, release, about):
 
 def test_the_copied_grader_needs_nothing_installed(tmp_path, release, about):
     export(release, "promptfoo", tmp_path, about)
-    code = "import promptfoo_hook as h; print([h.check(r, {'vars': {'row': 0}})['pass'] for r in ('$1,200', '120')])"
-    assert subprocess.check_output([sys.executable, "-S", "-c", code], cwd=tmp_path, text=True) == "[True, False]\n"
+    replies = ["$1,200", "120", "Answer: 9π"]
+    code = f"import promptfoo_hook as h; print([h.check(r, dict(vars=dict(row=0)))['pass'] for r in {replies}])"
+    assert (
+        subprocess.check_output([sys.executable, "-S", "-c", code], cwd=tmp_path, text=True) == "[True, False, False]\n"
+    )
 
 
 def test_only_an_earlier_export_is_replaced(tmp_path, release, about):

@@ -1,4 +1,4 @@
-"""The exports, run by the real tools. Each test needs its tool on the PATH."""
+"""`evaluate`, then `export`, then the real tool on the same model. Each test needs its tool on the PATH."""
 
 import json
 import os
@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from benchwright.formats.exports import export
 from benchwright.formats.responses import read_responses
 from benchwright.schemas.settings.reading import Reading
-from benchwright.scoring.grading import grade
+from benchwright.warehouse.store import Warehouse
+from support.bench import cli, write_items
 
 pytestmark = pytest.mark.slow
 
@@ -29,6 +29,7 @@ REPLIES = {
     "h1": "Answer: {{ 1 }}",
 }
 CUT_OFF = "b1"
+TASK = "benchwright_quiz"
 QUIET = {
     "PROMPTFOO_DISABLE_TELEMETRY": "1",
     "PROMPTFOO_DISABLE_UPDATE": "1",
@@ -45,16 +46,38 @@ def reply_to(item):
 
 
 class Bench:
-    def __init__(self, folder, release, about, serve):
-        self.folder, self.release, self.about = folder, release, about
+    """A scripted model, and what `evaluate` made of it."""
+
+    def __init__(self, folder, release, serve):
+        self.folder, self.release = folder, release
         self.asked, self.judged = [], []
         self.url = serve(self.answer) + "/v1"
-        self.verdicts = {i.id: grade(i, reply_to(i), cut_off=i.id == CUT_OFF).correct for i in release if not i.rubric}
-        graded = [verdict for verdict in self.verdicts.values() if verdict is not None]
-        self.right, self.graded = sum(graded), len(graded)
+
+    def command(self, *arguments):
+        done = cli(*arguments, cwd=self.folder)
+        assert done.returncode == 0, done.stderr
+        return Warehouse(self.folder / "benchwright-data")
+
+    def evaluate(self):
+        config = {
+            "name": "quiz",
+            "models": {"m": {"model": "m", "base_url": self.url, "listed": False}},
+            "solver": {"examples": [{"question": "What is {{ 1 }} + 1?", "reply": "Answer: 2"}]},
+        }
+        (self.folder / "benchwright.yaml").write_text(json.dumps(config))
+        store = self.command("evaluate", write_items(self.folder / "items.jsonl", self.release))
+        self.prompts, self.asked = {json.dumps(messages) for messages in self.asked}, []
+        assert len(self.prompts) == len(self.release)
+        rows = store.query("SELECT item_id, correct FROM responses WHERE item_id <> '-r1'")
+        self.verdicts = {row["item_id"]: row["correct"] for row in rows}
+        (score,) = store.query("SELECT value, n FROM scores WHERE metric = 'accuracy'")
+        self.accuracy, self.graded = score["value"], score["n"]
+        self.right = round(self.accuracy * self.graded)
         assert 3 < self.right < self.graded < len(self.verdicts)
 
     def answer(self, _, body):
+        if not body:
+            return 200, {}, b'{"data": []}'
         request = json.loads(body)
         messages = [{"role": message["role"], "content": message["content"]} for message in request["messages"]]
         finish = "stop"
@@ -63,7 +86,7 @@ class Bench:
             text = '{"pass": true, "score": 1, "reason": "It does."}\nGRADE: C'
         else:
             self.asked.append(messages)
-            item = next((item for item in self.release if self.about.messages(item) == messages), None)
+            item = next((item for item in self.release if item.question in messages[-1]["content"]), None)
             text = reply_to(item) if item else "The answer is 12.\n#### 12"
             finish = "length" if item and item.id == CUT_OFF else "stop"
         choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": finish}
@@ -72,8 +95,9 @@ class Bench:
         return 200, {}, json.dumps(reply | {"choices": [choice]}).encode()
 
     def export(self, format):
-        """Export, then move the folder."""
-        export(self.release, format, self.folder / "first", self.about)
+        """Evaluate, export, then move the folder."""
+        self.evaluate()
+        self.command("export", "latest", "--format", format, "--out", "first")
         return (self.folder / "first").rename(self.folder / "moved here")
 
     def run(self, tool, *arguments, exits=0, **variables):
@@ -90,9 +114,9 @@ class Bench:
         return done.stdout
 
     def check_prompts(self):
-        assert sorted(self.asked, key=str) == sorted(map(self.about.messages, self.release), key=str)
+        assert sorted(map(json.dumps, self.asked)) == sorted(self.prompts)
 
-    def check_log(self, log, model):
+    def check_log(self, log, model, judged=False):
         found = read_responses(log)
         assert not found.bad_rows
         assert {item.id: item for item in found.items} == {item.id: item for item in self.release}
@@ -101,12 +125,15 @@ class Bench:
         }
         assert {r.item_id: r.correct for r in found.responses if r.item_id in self.verdicts} == self.verdicts
         assert {r.model for r in found.responses} == {model}
+        store = self.command("import", "responses", log, "--model", "imported")
+        query = "SELECT value FROM scores WHERE metric = 'accuracy' AND model = 'imported'"
+        assert store.query(query) == [{"value": pytest.approx((self.right + judged) / (self.graded + judged))}]
         return found
 
 
 @pytest.fixture
-def bench(tmp_path, release, about, serve):
-    return Bench(tmp_path, release, about, serve)
+def bench(prefect_server, tmp_path, release, serve):
+    return Bench(tmp_path, release, serve)
 
 
 def run_lm_eval(bench, folder, tasks, *model):
@@ -118,10 +145,10 @@ def run_lm_eval(bench, folder, tasks, *model):
 
 
 def test_lm_eval_scores_as_we_do(bench):
-    out, results = run_lm_eval(bench, bench.export("lm-eval"), bench.about.task)
+    out, results = run_lm_eval(bench, bench.export("lm-eval"), TASK)
     bench.check_prompts()
-    assert results[bench.about.task]["acc,none"] == pytest.approx(bench.right / bench.graded)
-    assert results[bench.about.task]["ungraded,none"] == pytest.approx(2 / len(bench.release))
+    assert results[TASK]["acc,none"] == pytest.approx(bench.accuracy)
+    assert results[TASK]["ungraded,none"] == pytest.approx(2 / len(bench.release))
     bench.check_log(out, "lab/m")
 
 
@@ -170,7 +197,7 @@ def test_inspect_scores_as_we_do(bench, log_format, judged):
     accuracy = header["results"]["scores"][0]["metrics"]["accuracy"]["value"]
     assert accuracy == pytest.approx((bench.right + judged) / (bench.graded + judged))
     assert ["Names the {{ Moon }}. file://x" in text for text in bench.judged] == [True] * judged
-    found = bench.check_log(logs, "openai-api/lab/m")
+    found = bench.check_log(logs, "openai-api/lab/m", judged)
     assert [r.item_id for r in found.responses if r.cut_off] == [CUT_OFF]
 
 
@@ -180,7 +207,7 @@ def test_promptfoo_scores_as_we_do(bench):
     bench.run("promptfoo", "eval", "-c", config, *options, exits=100, MODEL="m")  # 100: some tests failed.
     bench.check_prompts()
     metrics = json.loads(out.read_text())["results"]["prompts"][0]["metrics"]
-    assert metrics["namedScores"]["accuracy"] == pytest.approx(bench.right / bench.graded)
+    assert metrics["namedScores"]["accuracy"] == pytest.approx(bench.accuracy)
     assert (metrics["testPassCount"], metrics["testErrorCount"]) == (bench.right + 1, 0)
     assert ["Names the {{ Moon }}. file://x" in text for text in bench.judged] == [True]
 
@@ -192,4 +219,3 @@ def test_datasets_loads_the_folder(bench):
     assert [(row["question"], row["answer"], row["choices"]) for row in rows] == [
         (item.question, item.answer, item.choices) for item in bench.release
     ]
-    assert rows[1]["seed_id"] == "s1"

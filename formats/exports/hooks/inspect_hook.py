@@ -17,7 +17,7 @@ from inspect_ai.solver import TaskState, generate
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE))
 
-from benchwright_grading import grade  # noqa: E402
+from benchwright_grading import grade, has_formula  # noqa: E402
 
 
 @scorer(metrics=[accuracy(), stderr()])
@@ -39,6 +39,8 @@ def benchwright() -> Scorer:
 
 
 def _sample(row: dict[str, Any]) -> Sample:
+    if has_formula(SimpleNamespace(**row)):
+        import math_verify  # noqa: F401 (its absence should stop the run before any call is paid for)
     messages = row.pop("messages")
     return Sample(id=row["id"], input=messages, target=row["answer"], metadata={"benchwright": row})
 

@@ -14,7 +14,7 @@ from lm_eval.api.task import ConfigurableTask
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE))
 
-from benchwright_grading import grade  # noqa: E402
+from benchwright_grading import grade, has_formula  # noqa: E402
 
 Doc = dict[str, Any]
 
@@ -25,6 +25,8 @@ class Release(ConfigurableTask):
 
     def download(self, *_: Any, **__: Any) -> None:
         rows = [json.loads(line) for line in (HERE / "items.jsonl").read_bytes().splitlines()]
+        if any(has_formula(SimpleNamespace(**row)) for row in rows):
+            import math_verify  # noqa: F401 (its absence should stop the run before any call is paid for)
         # A column must keep one type, and these vary from row to row.
         docs = [row | {key: json.dumps(row[key]) for key in ("metadata", "evidence") if key in row} for row in rows]
         self.dataset = datasets.DatasetDict(test=datasets.Dataset.from_list(docs))

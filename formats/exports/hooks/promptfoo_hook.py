@@ -10,6 +10,9 @@ from types import SimpleNamespace
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
+sys.path.insert(0, str(HERE))
+
+from benchwright_grading import grade, has_formula  # noqa: E402
 
 
 def _item(context: dict[str, Any]) -> SimpleNamespace:
@@ -18,11 +21,11 @@ def _item(context: dict[str, Any]) -> SimpleNamespace:
 
 
 def prompt(context: dict[str, Any]) -> list[dict[str, str]]:
+    item = _item(context)
+    if has_formula(item):
+        import math_verify  # noqa: F401 (its absence should stop the test before its call is paid for)
     # promptfoo renders what this returns as a template, so each brace is sent as an expression that gives it back.
-    return [
-        {**message, "content": re.sub("[{}]", r"{{ '\g<0>' }}", message["content"])}
-        for message in _item(context).messages
-    ]
+    return [{**message, "content": re.sub("[{}]", r"{{ '\g<0>' }}", message["content"])} for message in item.messages]
 
 
 def rubric(_: Any, context: dict[str, Any]) -> str:
@@ -32,9 +35,6 @@ def rubric(_: Any, context: dict[str, Any]) -> str:
 
 
 def check(output: Any, context: dict[str, Any]) -> dict[str, Any]:
-    sys.path.insert(0, str(HERE))
-    from benchwright_grading import grade
-
     item = _item(context)
     cut_off = (context.get("providerResponse") or {}).get("finishReason") == "length"
     result = grade(item, output if isinstance(output, str) else json.dumps(output), cut_off=cut_off)
