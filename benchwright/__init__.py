@@ -21,6 +21,7 @@ _PUBLIC = {
     "RunResult": "tasks.runner.run",
     "BenchwrightError": "schemas.errors",
     "evolve": "flows.evolve",
+    "nightly": "flows.nightly",
     "evaluate": "flows.evaluate",
     "play": "flows.play",
     "rerun": "flows.rerun",

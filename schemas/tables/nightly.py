@@ -7,7 +7,10 @@ from pydantic import Field
 from .base import Row
 from .items import HoldsItem
 
-Cause = Literal["no_item", "seed_added", "seed_removed", "seed_changed", "rejected", "exposed", "saturated", "too_old"]
+Cause = Literal[
+    "rejected", "seed_changed", "exposed", "seed_added", "no_item", "saturated", "too_old", "rotation", "seed_removed"
+]
+"""Why a seed is due a new item or an item leaves, most urgent first."""
 
 
 class NightRow(Row):
@@ -20,6 +23,7 @@ class NightRow(Row):
     base_version: int | None = Field(description="That release.")
     previous_run: str | None = Field(description="The last night that made a release, even one that is held.")
     anchors: list[str] = Field(description="The anchors that it asks.")
+    scale: int = Field(description="1, and one more each time that no anchor was left to link a night to the last.")
 
 
 class NoticeRow(Row):
@@ -44,7 +48,9 @@ class QueueRow(Row):
 
     seed_id: str = Field(description="The seed.")
     item_id: str | None = Field(description="The item to replace.")
-    cause: Cause = Field(description="no_item, seed_added, seed_changed, rejected, exposed, saturated or too_old.")
+    cause: Cause = Field(
+        description="rejected, seed_changed, exposed, seed_added, no_item, saturated, too_old or rotation."
+    )
     position: int = Field(description="Its place in the queue.")
 
 
@@ -56,7 +62,7 @@ class RetirementRow(Row):
 
     item_id: str = Field(description="The item.")
     seed_id: str = Field(description="Its seed.")
-    cause: Cause = Field(description="saturated, exposed, too_old, rejected, seed_changed or seed_removed.")
+    cause: Cause = Field(description="saturated, exposed, too_old, rotation, rejected, seed_changed or seed_removed.")
     replaced_by: str | None = Field(description="The new item, if there is one.")
 
 
@@ -108,7 +114,7 @@ class DriftRow(Row):
     p_value: float | None = Field(description="How often chance alone gives as much.")
     changed: bool = Field(description="Whether the model is taken to have changed tonight.")
     began: int | None = Field(description="If so, the number of the first night after the change.")
-    epoch: int = Field(description="The night on which a change was last found, or 0. Older replies are not reused.")
+    epoch: int = Field(description="The night that last found it changed or new, or 0. No older reply is reused.")
 
 
 class ItemCurveRow(Row):

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
 
 from ...schemas.errors import InputError
+from ...schemas.items import Item
 from ...schemas.tables.items import ItemRow
 from ...schemas.tables.nightly import NightRow, QueueRow
 from ...schemas.tables.releases import DisclosureRow, ReleasedItemRow, ReleaseRow
@@ -13,7 +14,7 @@ from ..runner.run import Run
 from .history import record, releases_of
 
 _STILL_PRIVATE = """
-    SELECT seed_id, question FROM released_items
+    SELECT question FROM released_items
     QUALIFY private AND version = max(version) OVER (PARTITION BY benchmark, id)
 """
 
@@ -33,7 +34,7 @@ def private_seeds(warehouse: Warehouse, run_id: str) -> set[str]:
     return seeds
 
 
-def private_among(warehouse: Warehouse, items: Sequence[ItemRow]) -> set[str]:
+def private_among(warehouse: Warehouse, items: Sequence[Item]) -> set[str]:
     """The ids of those that ask the question of a private item, under whatever id and from whatever file."""
     if not items:
         return set()

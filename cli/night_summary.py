@@ -1,0 +1,90 @@
+"""What a night prints when it ends. It shows no item, since some are private."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from ..schemas.tables.evolution import OutcomeRow
+from ..schemas.tables.items import ScoreRow
+from ..schemas.tables.nightly import DriftRow, NightRow, NoticeRow, QueueRow, RetirementRow
+from ..schemas.tables.ratings import RatingRow
+from ..schemas.tables.releases import ReleasedItemRow
+from ..tasks.nightly.history import releases_of
+from ..tasks.nightly.watch import describe_change
+from ..tasks.runner.run import Run
+from .printing import percent, plain, print_table
+
+_UNEVOLVED = {
+    "no_valid_candidate": "with no valid candidate",
+    "duplicate": "that came to another seed's item",
+    "waiting": "waiting for budget",
+}
+
+
+def points(rating: RatingRow | None) -> str:
+    return f"{rating.rating:.0f} [{rating.low:.0f}, {rating.high:.0f}]" if rating else "-"
+
+
+def print_night(run: Run) -> None:
+    _print_models(run)
+    _print_turnover(run)
+    release = next(row for row in releases_of(run.warehouse, run.config.name) if row.run_id == run.id)
+    counts = f"{release.items:,} items, {release.private_items:,} private" + (", degraded" if release.degraded else "")
+    state = "waits for review" if release.status == "waiting" else f"is {release.status}"
+    print(f"\nRelease {release.version} of {release.benchmark} {state} ({counts}): {run.warehouse.root / release.path}")
+    if release.status == "waiting":
+        print(f"Review it with: {run.command(f'review {run.id}')}")
+        print(f"Publish it with: {run.command(f'release publish {release.version}')}")
+
+
+def _print_models(run: Run) -> None:
+    (night,) = run.read(NightRow)
+    scores = {(row.item_set, row.metric, row.model): row for row in run.read(ScoreRow)}
+    ratings = {row.model: row for row in run.read(RatingRow)}
+    earlier = run.warehouse.read(night.previous_run, RatingRow, pool=[night.scale]) if night.previous_run else []
+    before = {row.model: row.rating for row in earlier}
+
+    def line(model: str) -> list[str]:
+        rating, barred = ratings.get(model), model in run.config.nightly.barred
+        return [
+            model + (" (public items only)" if barred else ""),
+            *(percent(scores.get((item_set, "accuracy", model))) for item_set in ("seeds", "release")),
+            percent(scores.get(("release", "missing", model)), interval=False),
+            points(rating),
+            f"{round(rating.rating - before[model]):+}" if rating and model in before else "",
+        ]
+
+    rows = [line(model) for model in dict.fromkeys([*ratings, *run.arguments["models"]])]
+    for metric in ("difficulty", "separability", "separated_pairs"):
+        cells = [percent(scores.get((item_set, metric, None))) for item_set in ("seeds", "release")]
+        rows.append([metric.replace("_", " "), *cells, "", "", ""])
+    basis = scores["release", "difficulty", None].basis
+    title = f"Accuracy in % ({basis}) and ratings on the linked scale, with 95% intervals"
+    print_table(["", "seeds", "release", "missing", "rating", "since last night"], rows, title)
+    if night.scale > 1 and not night.anchors:
+        print("No anchor links tonight's ratings to earlier ones: the scale starts again.")
+    for row in run.read(DriftRow, changed=[True]):
+        print(plain(describe_change(row)))
+
+
+def _counted(words: Iterable[str]) -> str:
+    return ", ".join(f"{count:,} {word.replace('_', ' ')}" for word, count in Counter(words).most_common())
+
+
+def _print_turnover(run: Run) -> None:
+    (night,) = run.read(NightRow)
+    notices, retired, queue = run.read(NoticeRow), run.read(RetirementRow), run.read(QueueRow)
+    print(f"\nCarried on from release {night.base_version}." if night.base_run else "\nBegan from the seeds.")
+    if seeds := [row.event.removeprefix("seed_") for row in notices if row.event.startswith("seed_")]:
+        print(f"Seeds: {_counted(seeds)}.")
+    if rekeyed := sum(row.event == "rekeyed" for row in notices):
+        print(f"Keys corrected in review: {rekeyed:,}.")
+    if retired:
+        print(f"Retired {len(retired):,}: {_counted(row.cause for row in retired)}.")
+    outcomes = [row.outcome for row in run.read(OutcomeRow) if row.outcome != "held_back"]
+    rest = _counted(_UNEVOLVED[outcome] for outcome in outcomes if outcome != "evolved")
+    done = (
+        f"Evolved {outcomes.count('evolved'):,} of the {len(queue):,} seeds that were due{f'; {rest}' if rest else ''}."
+    )
+    print(done if queue else "No seed was due a new item.")
+    if exposed := run.read(ReleasedItemRow, id=[row.item_id for row in notices if row.event == "exposed"]):
+        print(f"Exposed items that stay until the budget reaches them: {len(exposed):,}.")

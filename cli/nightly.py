@@ -1,0 +1,32 @@
+"""`benchwright nightly`."""
+
+from typing import TYPE_CHECKING
+
+import typer
+
+from . import options, place, release
+from .launching import run_flow
+
+if TYPE_CHECKING:
+    from ..tasks.runner.run import Run
+
+
+def nightly(
+    config: options.ConfigFile = None,
+    warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
+    settings: options.Settings = None,
+) -> None:
+    """Carry the benchmark on from its last release: retire items, replace them, and publish."""
+    run_flow("nightly.nightly", config=options.require_config(config), settings=settings, warehouse=warehouse)
+
+
+def summarise(run: "Run") -> None:
+    from .night_summary import print_night
+
+    print_night(run)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(nightly)
+    release.register(app)
+    place.register(app)

@@ -1,0 +1,69 @@
+"""The `nightly` flow."""
+
+from prefect import flow
+
+from ..formats.config import item_source, load_config
+from ..schemas.config import Config
+from ..schemas.errors import BudgetSpent
+from ..schemas.tables.nightly import NightRow, QueueRow
+from ..tasks.evolution.roles import require_roles
+from ..tasks.evolution.seeds import INGEST_SEEDS
+from ..tasks.ingest import connect
+from ..tasks.nightly.asking import ASK_AGAIN, ASK_ANCHORS, ASK_CARRIED, ASK_NEW
+from ..tasks.nightly.assembly import REPLACE
+from ..tasks.nightly.carry import CARRY
+from ..tasks.nightly.link import LINK
+from ..tasks.nightly.opening import draws_for, only_night, refuse_overtaken, without_barred
+from ..tasks.nightly.publish import PUBLISH, stop_if_held
+from ..tasks.nightly.retire import RETIRE
+from ..tasks.nightly.score import SCORE
+from ..tasks.nightly.watch import DRIFT
+from ..tasks.runner.run import Run, RunResult
+from ..warehouse.store import Warehouse
+from .evolve import evolve_seeds
+from .orchestration import DEFAULT_WAREHOUSE, do, launch
+
+
+@flow(name="benchwright-nightly")
+def nightly(
+    *, config: Config | str = "benchwright.yaml", settings: list[str] | None = None, warehouse: str = DEFAULT_WAREHOUSE
+) -> RunResult:
+    """Carry the benchmark on from its last release: retire items, evolve their replacements, and publish."""
+    given = load_config(config, settings or [])
+    setup, name = without_barred(given), given.config.name
+    require_roles(setup.config)
+    arguments = {"source": item_source(None, setup), "models": given.config.scored}
+    store = Warehouse.create(warehouse)
+    with only_night(store, name):
+        arguments |= draws_for(store, name)
+    return launch("nightly", setup, warehouse, arguments)
+
+
+def stages(run: Run) -> None:
+    roles = run.config.roles
+    with only_night(run.warehouse, run.config.name):
+        refuse_overtaken(run)
+        do(run, INGEST_SEEDS)
+        do(run, connect(roles.generator, *roles.judges, *run.arguments["models"]))
+        do(run, CARRY)
+        (night,) = run.read(NightRow)
+        if night.anchors:
+            do(run, ASK_ANCHORS)
+            do(run, ASK_AGAIN)
+        do(run, DRIFT)
+        if night.base_run:
+            do(run, ASK_CARRIED)
+        do(run, RETIRE)
+        _evolve_queue(run, night)
+        for stage in (REPLACE, ASK_NEW, SCORE, LINK, PUBLISH):
+            do(run, stage)
+    stop_if_held(run)
+
+
+def _evolve_queue(run: Run, night: NightRow) -> None:
+    try:
+        if run.read(QueueRow):
+            evolve_seeds(run)
+    except BudgetSpent:
+        if not night.base_run:  # With a release to carry on, the seeds simply wait.
+            raise

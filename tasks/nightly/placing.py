@@ -1,0 +1,79 @@
+"""Placing a model on a benchmark's linked scale with few questions."""
+
+from statistics import fmean, median
+
+from ...schemas.errors import InputError
+from ...schemas.tables.base import Row
+from ...schemas.tables.items import ItemRow, ResponseRow, ScoreRow
+from ...schemas.tables.nightly import ItemCurveRow, NightRow
+from ...schemas.tables.ratings import RatingRow
+from ...schemas.tables.releases import ReleasedItemRow
+from ...scoring.adaptive import Placement
+from ...scoring.ratings.scale import CENTRE, ELO_PER_LOGIT
+from ...warehouse.store import Warehouse
+from ...warehouse.suites import Gate
+from ..runner.stage import Context, Stage, each
+from ..scores import score_row
+from ..solving import respond
+from ..standing import standing_of
+from .history import Release, current_of, releases_of
+from .link import curves_of, rating_rows
+
+PLACED = "placed"
+
+_ENOUGH_MODELS = 10
+
+
+def release_to_place_on(warehouse: Warehouse, benchmark: str) -> Release:
+    release = current_of(releases_of(warehouse, benchmark))
+    if release is None or not warehouse.read(release.run_id, ItemCurveRow):
+        problem = f"Release {release.version} of {benchmark} is on no scale" if release else f"{benchmark} has no scale"
+        raise InputError(f"{problem} yet. Publish a night's release first: `benchwright nightly` makes one.")
+    return release
+
+
+async def _place(context: Context) -> list[Row]:
+    run, config = context.run, context.config
+    model, night, questions = (run.arguments[name] for name in ("model", "night", "questions"))
+    standing, barred = standing_of(run.warehouse, config.name), model in config.nightly.barred
+    items = [
+        row.item
+        for row in run.warehouse.read(night, ReleasedItemRow)
+        if not (barred and row.private) and not standing.broken(row.item)
+    ]
+    curves = {row.item_id: row for row in run.warehouse.read(night, ItemCurveRow)}
+    centre = (fmean(row.rating for row in run.warehouse.read(night, RatingRow)) - CENTRE) / ELO_PER_LOGIT
+    placement = Placement(curves_of([curves[item.id] for item in items]), centre, seed=config.random_seed)
+    asked: list[Row] = []
+    responses: list[ResponseRow] = []
+    draw = f"place:{run.lineage[-1]}"  # The model may have changed since it was last asked.
+    while places := placement.next_items(questions - len(responses)):
+        batch = await each(lambda at: respond(context, items[at], model, "place", draw=draw), places)
+        placement.learn(places, [response.correct for response in batch])
+        asked += [ItemRow(**vars(items[at]), item_set="asked") for at in places]
+        responses += batch
+    if not placement.graded:
+        return [*asked, *responses]
+    scale = run.warehouse.read(night, NightRow)[0].scale
+    rating = rating_rows(PLACED, {model: placement.ability()}, scale, None)[0].model_copy(update={"rank": None})
+    basis = "estimated, public items only" if barred else "estimated"
+    return [*asked, *responses, rating, score_row("release", "accuracy", model, placement.full_score(), basis)]
+
+
+def _gates(context: Context) -> list[Gate]:
+    fitted_on = median(row.models for row in context.run.warehouse.read(context.run.arguments["night"], ItemCurveRow))
+    graded = [mark is not None for mark in context.column(ResponseRow, "correct")]
+    return [
+        Gate("graded", graded or [0], 0.5, "Most replies were cut off, empty or failed.", at_least=True),
+        Gate(
+            "models_behind_the_items",
+            [fitted_on],
+            _ENOUGH_MODELS,
+            "With items fitted on so few models, as many random questions estimate the score about as well.",
+            at_least=True,
+            blocking=False,
+        ),
+    ]
+
+
+PLACE = Stage("place", (ItemRow, ResponseRow, RatingRow, ScoreRow), _place, gates=_gates)

@@ -1,0 +1,21 @@
+"""A simulated benchmark that is run night after night, on five models whose abilities a test may change."""
+
+from benchwright.flows.nightly import nightly
+
+from .simulation import JUDGES
+
+MODELS = {f"sim-{n}": ability for n, ability in enumerate((-1.2, -0.5, 0.2, 0.8, 1.4), 1)}
+
+
+def quick(**settings):
+    """Arguments for `bench`: one round and one judge, on a generator that makes no mistakes."""
+    world = {"abilities": dict(MODELS), "ill_posed": 0, "wrong_key": 0, "judge_error": 0, "step": (1.2, 0.8)}
+    return {
+        "world": world | settings.pop("world", {}),
+        "roles": {"pool": list(MODELS), "judges": JUDGES[:1]},
+        "evolution": {"rounds": 1, "candidates": 2},
+    } | settings
+
+
+def night(bench, *settings):
+    return bench.flow(nightly, settings=list(settings)).run_id
