@@ -49,7 +49,7 @@ def _print_scores(run: Run) -> None:
         missing = [
             percent(scores.get((item_set, "missing", model)), interval=False) for item_set in ("seeds", "release")
         ]
-        return [label, *cells, percent(change, sign="+") if change else "", " / ".join(missing) if model else ""]
+        return [label, *cells, percent(change, sign="+") if change else "", " / ".join(missing) if metric == "accuracy" else ""]
 
     metrics = ("difficulty", "separability", "fairness", "alignment", "mean_accuracy", "separated_pairs")
     rows = [line(metric.replace("_", " "), metric) for metric in metrics]
@@ -96,6 +96,8 @@ def _print_rejections(run: Run) -> None:
     causes = ", ".join(f"{reason} {count:,}" for reason, count in reasons.most_common())
     print(f"\nRejected {reasons.total():,} of {candidates:,} candidates{f': {causes}' if causes else ''}.")
     print(f"Evolved {sum(row.outcome == 'evolved' for row in outcomes):,} of {len(outcomes):,} seeds.")
+    if doubted := sum(bool(row.evidence.get("doubts")) for row in run.read(ReleasedItemRow)):
+        print(f"  {doubted:,} in doubt, though no judge objected; to decide: {run.command(f'review {run.id}')}")
     for outcome, label in _UNEVOLVED.items():
         if ids := [row.seed_id for row in outcomes if row.outcome == outcome]:
             more = f" and {len(ids) - _NAMED_SEEDS:,} more (see `outcomes`)" if len(ids) > _NAMED_SEEDS else ""
