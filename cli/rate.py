@@ -40,9 +40,11 @@ def rate(
         raise InputError(f"--spread is a standard deviation in logits, from 0.01 to 10, not {spread:g}.")
     board = read_leaderboard(against, against_column) if against else None
 
+    from ..tasks.audit.material import subject_of
     from ..tasks.rating.stage import RateOptions, rate_run
 
-    found = open_run(warehouse, run)
+    named = open_run(warehouse, run)
+    found = open_run(warehouse, subject_of(named.warehouse, named.id))
     rate_run(found, RateOptions(consensus or found.arguments.get("consensus", False), spread, board))
     summarise(found)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections import defaultdict
 from dataclasses import replace
 from itertools import product
@@ -25,6 +26,7 @@ from .replies import Forecast, Proposal, QuestionCheck
 from .rulings import commitment, earlier_texts, honesty, is_reasked, joint_ruling, ruled_out, ruling
 
 TARGET_WEIGHT = 2
+_OPEN_QUESTION = re.compile(r"(what|which|who|why|how)\b[^?.:;]*\?", re.IGNORECASE)
 
 
 async def _propose(context: Context) -> list[Row]:
@@ -105,6 +107,8 @@ async def _verify(context: Context) -> list[RulingRow]:
             return early
         if challenge.kind == "program":
             return await _run(challenge)
+        if _is_open_question(challenge.text or ""):
+            return ruling(challenge, "invalid", reason="it is not a yes/no question")
         verifiers = verifiers_of(context, challenge)
         calls = (request(context, verifier, "check_question", challenge, tested=False) for verifier in verifiers)
         checks = await each(lambda call: ask_for(context.ask, call, QuestionCheck), calls)
@@ -112,6 +116,11 @@ async def _verify(context: Context) -> list[RulingRow]:
         return joint_ruling(challenge, verifiers, found)
 
     return await each(verify, context.read(ChallengeRow, round=[context.round]))
+
+
+def _is_open_question(text: str) -> bool:
+    """Weak verifiers answer yes or no to anything, even to "What is…?"."""
+    return bool(_OPEN_QUESTION.fullmatch(text)) and "yes" not in text.casefold()
 
 
 async def _run(challenge: ChallengeRow) -> RulingRow:
