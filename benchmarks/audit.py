@@ -33,13 +33,13 @@ USING (item_id) WHERE suspects.run_id = $1
 Rows = list[dict[str, Any]]
 
 
-def audited(files: Sequence[Path], settings: list[str], scratch: Path) -> Rows:
+def audited(files: Sequence[Path], settings: list[str], scratch: Path, by: str | None = None) -> Rows:
     from benchwright.flows.audit import audit
 
     folder = tempfile.mkdtemp(dir=scratch)
     for path in files:
         shutil.copy(path, folder)
-    result = audit(folder, settings=settings, warehouse=str(scratch / "warehouse"))
+    result = audit(folder, by=by, settings=settings, warehouse=str(scratch / "warehouse"))
     return Warehouse(result.warehouse).query(_AUDITED, [result.run_id])
 
 
@@ -84,12 +84,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, prefect_server():
         scratch, files = Path(folder), subjects(data)
         others = [path for path in files if path.stem != "virology"]
-        apart = [row for path in files for row in audited([path], MMLU, scratch)]
         solutions = audited([data / "gsm8k/example_model_solutions.jsonl"], [], scratch)
         lines = [
             line("MMLU-Redux, six subjects", audited(files, MMLU, scratch), redux_broken),
-            line("the same, each subject audited apart", apart, redux_broken),
+            line("the same, `--by file`", audited(files, MMLU, scratch, "file"), redux_broken),
             line("MMLU-Redux without virology", audited(others, MMLU, scratch), redux_broken),
+            line("the same, `--by file`", audited(others, MMLU, scratch, "file"), redux_broken),
             line("GSM8K, four models", solutions, platinum_broken(data)),
         ]
     print(f"| items | broken | AUC | AUC, counting | top {TOP} | top {TOP}, counting |\n{'| --- ' * 6}|")

@@ -135,11 +135,13 @@ def _print_standing(docket: "Docket") -> None:
         return
     invalid = {name for name, review in decided.items() if review.decision != "accept"}
     drawn, picked = decided.keys() & sample, decided.keys() - set(sample)
-    print(f"Invalid rate: {rate.value:.1%}, 95% interval {rate.low:.1%} to {rate.high:.1%}.")
-    print(
-        f"Invalid were {len(invalid & picked):,} of the {len(picked):,} picked out, and {len(invalid & drawn):,} of "
-        f"the {len(drawn):,} drawn at random from the other {len(docket.items) - len(picked):,}."
-    )
+    spread = "exact" if rate.low == rate.high else f"95% interval {rate.low:.1%} to {rate.high:.1%}"
+    print(f"Invalid rate: {rate.value:.1%} ({spread}).")
+    if picked:
+        print(f"  Picked out: {len(invalid & picked):,} of {len(picked):,} invalid.")
+    if drawn:
+        rest = len(docket.items) - len(picked)
+        print(f"  Drawn at random from {rest:,}: {len(invalid & drawn):,} of {len(drawn):,} invalid.")
     if skipped := len(sample) - len(drawn):
         print(f"Skipped items of the sample, which widen the interval until they are decided: {skipped:,}.")
 

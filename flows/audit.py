@@ -24,6 +24,7 @@ def audit(
     *,
     judges: bool = False,
     top: int = 30,
+    by: str | None = None,
     model: str | None = None,
     limit: int | None = None,
     config: Config | str | None = None,
@@ -33,6 +34,7 @@ def audit(
     """Rank the items of a run, a file of responses or a file of items by how likely they are to be broken.
 
     A file of items is first answered by the models. With `judges`, the `top` suspects are put to the config's judges.
+    `by` names a metadata field, such as `subject`, whose groups are fitted apart.
     """
     if top < 1 or (limit is not None and limit < 1):
         raise InputError("top and limit must be at least 1.")
@@ -52,7 +54,7 @@ def audit(
         raise InputError("--limit is for a file of items. Stored responses are all audited, at no cost.")
     if judges and not setup.config.roles.judges:
         raise InputError("--judges needs a config that names some in roles.judges.")
-    return launch("audit", setup, warehouse, {**arguments, "judges": judges, "top": top, "limit": limit})
+    return launch("audit", setup, warehouse, {**arguments, "judges": judges, "top": top, "by": by, "limit": limit})
 
 
 def _setup_for(store: Warehouse, run_id: str, config: Config | str | None, settings: list[str]) -> Setup:

@@ -53,10 +53,10 @@ def cell_text(text: str | None) -> str:
 
 
 def was_edited(cell: str, written: str | None) -> bool:
-    """Whether a cell differs from what was written by more than a spreadsheet's spacing, quotes and encoding."""
+    """Whether a cell differs from what was written by more than a spreadsheet's spacing and punctuation."""
 
     def skeleton(text: str) -> list[str]:
-        return re.findall(r"[A-Za-z0-9]|[-./](?=[0-9])", text)
+        return re.findall(r"\w|[-./](?=\d)", unicodedata.normalize("NFKC", text))
 
     return bool(cell) and skeleton(cell) != skeleton(cell_text(written))
 

@@ -13,14 +13,18 @@ Marks = dict[str, list[tuple[bool, str | None]]]
 """For each model, whether each of its samples was right, and what it answered."""
 
 
-def screen(warehouse: Warehouse, run_id: str) -> dict[str, Suspicion]:
-    """Every item that was asked or released, the most suspect first."""
+def screen(warehouse: Warehouse, run_id: str, by: str | None = None) -> dict[str, Suspicion]:
+    """Every item asked or released, the most suspect first. Each value of the metadata `by` is fitted apart."""
     sets, marks, asked = item_sets(warehouse, run_id), _marks(warehouse, run_id), answered(warehouse, run_id)
     found: dict[str, Suspicion] = {}
     # A release is harder than its seeds and has fewer false keys, so each set is fitted apart.
     for name, items in (sets or {"items": dict.fromkeys(asked)}).items():
-        ids = sorted(item_id for item_id in items if name == "release" or item_id in asked)
-        found |= zip(ids, suspicions([_pattern(items[item_id], marks[item_id]) for item_id in ids]), strict=True)
+        groups = defaultdict(list)
+        for item_id, item in sorted(items.items()):
+            if name == "release" or item_id in asked:
+                groups[str(item.metadata.get(by)) if item and by else None].append(item_id)
+        for ids in groups.values():
+            found |= zip(ids, suspicions([_pattern(items[item_id], marks[item_id]) for item_id in ids]), strict=True)
         for item_id, flaw in flaws(filter(None, items.values())).items():
             found[item_id] = _joined(flaw, found[item_id]) if item_id in found else flaw
     return dict(sorted(found.items(), key=lambda pair: (-pair[1].suspicion, pair[0])))

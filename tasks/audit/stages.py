@@ -3,6 +3,7 @@
 from collections import defaultdict
 from itertools import islice, product
 
+from ...formats.columns import listed
 from ...schemas.errors import InputError
 from ...schemas.tables.audit import FindingRow, SuspectRow
 from ...scoring.suspicion import Suspicion
@@ -21,7 +22,11 @@ def _subject(context: Context) -> str:
 
 def _screened(context: Context) -> dict[str, Suspicion]:
     if screen not in context.run.memo:
-        context.run.memo[screen] = screen(context.run.warehouse, _subject(context))
+        warehouse, subject, by = context.run.warehouse, _subject(context), context.run.arguments["by"]
+        fields = {name for item in items_of(warehouse, subject).values() for name in item.metadata} if by else set()
+        if by and by not in fields:
+            raise InputError(f"--by: no item has the metadata {by!r}. They have {listed(sorted(fields)) or 'none'}.")
+        context.run.memo[screen] = screen(warehouse, subject, by)
     return context.run.memo[screen]
 
 

@@ -26,10 +26,11 @@ def doubts(warehouse: Warehouse, run_id: str) -> dict[str, Suspicion]:
 
 
 def _suspects(warehouse: Warehouse, run_id: str) -> dict[str, Suspicion]:
-    """What the run's responses say, except where an audit's judges have ruled."""
-    found = screen(warehouse, run_id)
-    for audit in runs_with(warehouse, SuspectRow):
-        if subject_of(warehouse, audit) == run_id:
-            for row in warehouse.read(audit, SuspectRow, confirmed=[True, False]):
-                found[row.item_id] = Suspicion(row.suspicion if row.confirmed else 0, row.reason, row.suggested_answer)
-    return found
+    """What the run's latest audit says, or else its responses. A ruling of judges outlasts later audits without."""
+    audits = [audit for audit in runs_with(warehouse, SuspectRow) if subject_of(warehouse, audit) == run_id]
+    rows = [row for audit in audits[-1:] for row in warehouse.read(audit, SuspectRow)]
+    rows += [row for audit in audits for row in warehouse.read(audit, SuspectRow, confirmed=[True, False])]
+    return screen(warehouse, run_id) | {
+        row.item_id: Suspicion(0 if row.confirmed is False else row.suspicion, row.reason, row.suggested_answer)
+        for row in rows
+    }

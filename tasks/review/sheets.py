@@ -108,7 +108,7 @@ def _review(docket: Docket, by_code: dict[str, str], row: SheetRow, reviewer: st
     if was_edited(cells["key"], written["key"]):
         raise RowError(f"the key is no longer {written['key']}; put it back, and write another in new_key")
     if decision != "reject" and was_edited(cells["item"], written["item"]):
-        raise RowError("the item's text has changed; a review cannot repair an item, so reject it or put the text back")
+        raise RowError("the item's text has changed, or was not saved as UTF-8; put it back, or reject the item")
     if typed and decision != "rekey":
         raise RowError(f"the decision is {decision}, yet new_key is filled in; write rekey, or clear it")
     if typed and typed == cells["suggested_key"]:

@@ -115,7 +115,7 @@ def test_the_sheet_holds_no_formula_or_date_or_control_code(sheet):
 def test_decisions_survive_a_spreadsheet(sheet, saved, half):
     warehouse, path, rows = sheet
     rows["007"] |= {"id": "7", "item": "=1+1 is what, over 4?", "decision": "Re-key ", "new_key": half}
-    rows["1-2"] |= {"id": "02-Jan", "new_key": "b"}
+    rows["1-2"] |= {"id": "02-Jan", "new_key": "b", "item": rows["1-2"]["item"].replace("é", "e\u0301")}
     rows["1e5"] |= {"id": "1.00E+05", "decision": "rekey", "new_key": "TRUE"}
     path = saved(path, [{"mine": "x"} | dict(reversed(row.items())) for _, row in sorted(rows.items())])
     assert "3 recorded, 0 already known, 1 left blank" in review(warehouse, "--import", path)
