@@ -1,22 +1,33 @@
 """What every flow shares: a run tied to the Prefect flow run, and each stage as a named task."""
 
 import importlib
-from collections.abc import Mapping
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import copy_context
 from typing import Any
+from uuid import UUID
 
-from prefect import get_run_logger, task
+from prefect import get_client, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 from prefect.runtime import flow_run
+from prefect.states import Completed, State
 
 from ..formats.config import Setup
-from ..tasks.runner.execute import FINISHED, current_attempt, run_stage
+from ..formats.keys_file import load_keys
+from ..schemas.errors import BudgetSpent
+from ..tasks.runner.execute import FINISHED, Shard, current_attempt, run_stage, work_here
 from ..tasks.runner.lifecycle import attempting, start_run
-from ..tasks.runner.progress import say, summary, title
+from ..tasks.runner.progress import Progress, say, summary, title
 from ..tasks.runner.resume import reopen
 from ..tasks.runner.run import Run, RunResult
-from ..tasks.runner.stage import Stage
+from ..tasks.runner.stage import Stage, Tally
 from ..warehouse.store import Warehouse
 from . import module_of
+from .artifact import post_summary
+from .cluster import work_on_cluster
+from .deadline import deadline_of
+from .discretion import discreet_errors
+from .notifying import tell_of
 
 DEFAULT_WAREHOUSE = "benchwright-data"
 
@@ -26,13 +37,29 @@ def do(run: Run, stage: Stage) -> None:
     previous = current_attempt(run, stage)
     if previous and previous.status in FINISHED:
         return
+    deadline, outside = deadline_of(run), copy_context()
+    spent: list[BudgetSpent] = []
+
+    def workers(run: Run, shards: Sequence[Shard], progress: Progress) -> list[Tally]:
+        if not (run.config.execution.dask and shards[0].ids):
+            return work_here(run, shards, progress)
+        # Submitted from outside this stage's task, which would otherwise be pickled along with its run.
+        return outside.run(work_on_cluster, deadline, run, shards, progress)
 
     # The task takes no arguments: Prefect would walk through each of them, and the run holds live connections.
     @task(name=stage.name, task_run_name=title(stage.label, stage.batch), cache_policy=NO_CACHE, persist_result=False)
-    def stage_task() -> None:
-        get_run_logger().info("%s", summary(run_stage(run, stage)))
+    def stage_task() -> State | None:
+        try:
+            with discreet_errors(run):
+                row = run_stage(run, deadline.imposed_on(stage) if deadline else stage, workers)
+        except BudgetSpent as error:  # A night is meant to end this way, so the task is not shown as failed.
+            spent.append(error)
+            return Completed(name="OutOfBudget", message=str(error))
+        get_run_logger().info("%s", " ".join(summary(row).split()))
 
     stage_task()
+    if spent:
+        raise spent[0]
 
 
 def own_suffix() -> str | None:
@@ -53,8 +80,32 @@ def launch(flow: str, setup: Setup, warehouse: str, arguments: Mapping[str, Any]
 
 
 def carry_out(run: Run) -> RunResult:
-    """Call the `stages(run)` of the run's flow."""
+    """Call the `stages(run)` of the run's flow, and tell how it ended."""
     say(f"Run {run.id}")
-    with attempting(run):
-        importlib.import_module(f".{module_of(run.row.flow)}", __package__).stages(run)
+    _tolerating("name the flow run", _name_flow_run, run)
+    ours = False
+    try:
+        with attempting(run):
+            ours = True
+            load_keys(run.row.config_path)
+            deadline_of(run)
+            importlib.import_module(f".{module_of(run.row.flow)}", __package__).stages(run)
+    finally:
+        if ours and run.row.status != "interrupted":
+            _tolerating("send the notification", tell_of, run)
+            _tolerating("post the summary to Prefect", post_summary, run)
     return RunResult(run.id, run.row.status, str(run.warehouse.root))
+
+
+def _name_flow_run(run: Run) -> None:
+    if flow_run.id:
+        with get_client(sync_client=True) as client:
+            client.set_flow_run_name(UUID(flow_run.id), f"{run.row.benchmark} {run.id}")
+
+
+def _tolerating(doing: str, step: Callable[[Run], object], run: Run) -> None:
+    """Telling of a run must not change how it ends."""
+    try:
+        step(run)
+    except Exception as error:
+        logging.getLogger(__name__).warning("Could not %s (%s).", doing, type(error).__name__)

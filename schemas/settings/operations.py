@@ -1,19 +1,62 @@
-"""Settings for the nightly flow and for running it."""
+"""Settings for where a run works, how long a night may take, and who hears of a failure."""
 
-from pydantic import Field
+import re
+from datetime import timedelta
+from typing import Any
+
+from pydantic import Field, field_validator
 
 from . import Section
+
+_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_AMOUNT = r"(\d{1,5}(?:\.\d+)?) ?(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?) ?"
+
+
+def duration(given: Any) -> timedelta:
+    """Read `5h`, `2h30m` or `90 days`. A bare number is refused, as YAML makes one of `7:00`."""
+    text = str(given).strip().lower()
+    if not re.fullmatch(f"(?:{_AMOUNT})+", text):
+        raise ValueError("must be a length of time with its unit, such as 45m, 5h or 90d")
+    return timedelta(seconds=sum(float(amount) * _SECONDS[unit[0]] for amount, unit in re.findall(_AMOUNT, text)))
 
 
 class Execution(Section):
     shard_size: int | None = Field(
         None, gt=0, description="Seeds or items in one unit of work. Never changes a result."
     )
+    dask: str | None = Field(None, description="A Dask scheduler's address. The shards then run on its workers.")
+    deadline: str = Field("20h", description="How long after its scheduled start a night must be done.")
 
+    @field_validator("deadline", mode="before")
+    @classmethod
+    def _is_a_duration(cls, given: Any) -> Any:
+        if not duration(given):
+            raise ValueError("must be more than nothing")
+        return given
 
-class Nightly(Section):
-    pass
+    @field_validator("dask")
+    @classmethod
+    def _is_an_address(cls, given: str | None) -> str | None:
+        if given is not None and not re.fullmatch(r"(\w+://)?[^\s/@]+:\d+", given):
+            raise ValueError("must be a scheduler's address, such as tcp://scheduler:8786")
+        return given
 
 
 class Notify(Section):
-    pass
+    block: str | None = Field(None, description="A saved Prefect notification block, as `type/name`.")
+    webhook_env: str | None = Field(None, description="The environment variable that holds a webhook's URL.")
+
+    # A webhook's URL is a secret, and the config is stored with each run.
+    @field_validator("block")
+    @classmethod
+    def _names_a_block(cls, given: str | None) -> str | None:
+        if given is not None and not re.fullmatch(r"[a-z0-9-]+/[a-z0-9-]+", given):
+            raise ValueError("must be a block's type and name, such as slack-webhook/ops")
+        return given
+
+    @field_validator("webhook_env")
+    @classmethod
+    def _names_a_variable(cls, given: str | None) -> str | None:
+        if given is not None and not given.isidentifier():
+            raise ValueError("must be the name of the variable that holds the URL, such as OPS_WEBHOOK")
+        return given

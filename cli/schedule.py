@@ -1,0 +1,71 @@
+"""`benchwright schedule`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..schemas.errors import BenchwrightError, InputError
+from . import options
+from .launching import prefect_server
+
+
+def schedule(
+    cron: Annotated[str, typer.Option(metavar="SPEC", help="When a night starts.")] = "0 3 * * *",
+    timezone: Annotated[str, typer.Option(metavar="ZONE", help="The zone of --cron, as in Europe/London.")] = "UTC",
+    deadline: Annotated[
+        str | None, typer.Option(metavar="TIME", help="How long a night may take, as in 5h; or execution.deadline.")
+    ] = None,
+    pool: Annotated[str, typer.Option(metavar="NAME", help="A process work pool; made if missing.")] = "benchwright",
+    test_message: Annotated[
+        bool, typer.Option("--test-message", help="Only send a message to where `notify` points.")
+    ] = False,
+    config: options.ConfigFile = None,
+    warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
+    settings: options.Settings = None,
+) -> None:
+    """Deploy the nightly schedule, and the other flows, to your Prefect server. Run it again to change them."""
+    from ..flows.temporary_server import user_has_server
+    from ..formats.config import item_source, load_config
+    from ..formats.keys_file import load_keys
+
+    pairs = [*(settings or []), *([f"execution.deadline={deadline}"] if deadline else [])]
+    setup = load_config(options.require_config(config), pairs)
+    if not user_has_server():
+        raise InputError(
+            "A schedule needs a Prefect server. Run `prefect server start`, and set "
+            "PREFECT_API_URL=http://127.0.0.1:4200/api here and for the worker."
+        )
+    with prefect_server():
+        from ..flows.deployments import check_schedule, deploy
+        from ..flows.notifying import blocks_of, send
+        from ..tasks.evolution.roles import require_roles
+
+        load_keys(setup.path)
+        name, notify = setup.config.name, setup.config.notify
+        if test_message:
+            if not blocks_of(notify):
+                raise InputError("The config names nobody to tell. Set notify.block or notify.webhook_env.")
+            if not send(notify, f"Benchwright: a test for {name}", "A failed night will be reported here."):
+                raise BenchwrightError("The test message did not arrive.")
+            print("The test message was sent.")
+            return
+        # What would fail the first night should fail now, while someone is watching.
+        check_schedule(cron, timezone)
+        require_roles(setup.config)
+        if "://" not in (seeds := item_source(None, setup)) and not Path(seeds).exists():
+            raise InputError(f"The config's seeds, {seeds}, do not exist.")
+        blocks_of(notify.model_copy(update={"webhook_env": None}))  # That variable is the worker's to have.
+        paths = Path(setup.path or ""), Path(warehouse).expanduser().resolve()
+        names = deploy(name, *paths, cron=cron, timezone=timezone, pool=pool, settings=pairs)
+    told = " and ".join(filter(None, [notify.block, notify.webhook_env and f"the webhook in {notify.webhook_env}"]))
+    print("Deployed:", *names, sep="\n  ")
+    print(f"\nA night of {name} starts at `{cron}` ({timezone}), and has {setup.config.execution.deadline} to finish.")
+    print(f"It reads {paths[0]} afresh each time, and writes to {paths[1]}.")
+    print(f"A failure is reported to {told}." if told else "Nobody is told of a failure: set `notify` in the config.")
+    print(f"Nothing runs without a worker. Start one with: prefect worker start --pool {shlex.quote(pool)}")
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(schedule)

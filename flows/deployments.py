@@ -1,0 +1,74 @@
+"""The deployments of `prefect.yaml`, for an installed package and any number of benchmarks."""
+
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from prefect import Flow, get_client
+from prefect.client.schemas.actions import WorkPoolCreate
+from prefect.client.schemas.schedules import CronSchedule
+from prefect.deployments.runner import RunnerDeployment
+from prefect.exceptions import ObjectNotFound
+from prefect.schedules import Cron
+from prefect.types.entrypoint import EntrypointType
+from prefect.workers.process import ProcessWorker
+from pydantic import ValidationError
+
+from ..schemas.errors import InputError
+from .evaluate import evaluate
+from .evolve import evolve
+from .nightly import nightly
+from .play import play
+from .rerun import rerun
+
+GAMES = ("separation", "peer-review", "duel")
+
+
+def check_schedule(cron: str, timezone: str) -> None:
+    try:
+        ZoneInfo(timezone)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise InputError(f"{timezone!r} is not a time zone. Give a name such as Europe/London or UTC.") from None
+    try:
+        CronSchedule(cron=cron, timezone=timezone)
+    except ValidationError:
+        raise InputError(f"{cron!r} is not a cron schedule. '0 3 * * *' is 03:00 every day.") from None
+
+
+def deploy(
+    benchmark: str, config: Path, warehouse: Path, *, cron: str, timezone: str, pool: str, settings: list[str]
+) -> list[str]:
+    """Create or update the benchmark's deployments, and return their names. `settings` apply to the nights."""
+    _require_pool(pool)
+    paths = {"config": str(config), "warehouse": str(warehouse)}
+    wanted: list[tuple[Flow[..., Any], str, dict[str, Any]]] = [
+        (nightly, benchmark, {**paths, "settings": settings}),
+        (evolve, benchmark, paths),
+        (evaluate, benchmark, paths),
+        *((play, f"{benchmark}-{game}", {**paths, "game": game}) for game in GAMES),
+        (rerun, benchmark, {"warehouse": str(warehouse)}),
+    ]
+    for flow, name, parameters in wanted:
+        deployment = RunnerDeployment.from_flow(
+            flow,
+            name,
+            schedule=Cron(cron, timezone=timezone) if flow is nightly else None,
+            parameters=parameters,
+            tags=[benchmark],
+            work_pool_name=pool,
+            job_variables={"working_dir": str(config.parent)},
+            entrypoint_type=EntrypointType.MODULE_PATH,  # A file path deploys, and then crashes on the worker.
+        )
+        deployment.apply()  # pyright: ignore[reportUnusedCoroutine]
+    return [f"{flow.name}/{name}" for flow, name, _ in wanted]
+
+
+def _require_pool(name: str) -> None:
+    with get_client(sync_client=True) as client:
+        try:
+            kind = client.read_work_pool(name).type
+        except ObjectNotFound:
+            template = ProcessWorker.get_default_base_job_template()
+            kind = client.create_work_pool(WorkPoolCreate(name=name, type="process", base_job_template=template)).type
+    if kind != "process":
+        raise InputError(f"The work pool {name} is of type {kind}. Name a process pool, or a new one, with --pool.")

@@ -1,0 +1,105 @@
+"""What a Dask worker does: one lane of a stage's shards, for as long as the flow waits for it."""
+
+import asyncio
+import os
+import pickle
+import socket
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from importlib.metadata import version
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ..schemas.errors import BenchwrightError
+from ..schemas.tables.base import Row
+from ..tasks.prompting import prompt_hashes
+from ..tasks.runner.execute import Shard, work_shard
+from ..tasks.runner.progress import Progress
+from ..tasks.runner.run import Run
+from ..tasks.runner.stage import Context, Tally
+from ..warehouse.store import Warehouse
+
+_LEASH_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Lane:
+    warehouse: str
+    run_id: str
+    shards: Sequence[Shard]
+    share: float
+    leash: str
+    """A lock that the flow holds while it wants the work. Dask cannot stop a task, so a lane watches this."""
+    installation: tuple[str, dict[str, str]]
+    keys: Sequence[str]
+    """The variables that must hold keys. Their values never travel."""
+
+    def packed(self) -> bytes:
+        """Prefect and Dask would each walk through every id."""
+        return pickle.dumps(self)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """An error is returned, so that the calls made before it still count, and the worker logs no item."""
+
+    tally: Tally
+    error: Exception | None = None
+
+
+@cache
+def installation() -> tuple[str, dict[str, str]]:
+    return version("benchwright"), prompt_hashes()
+
+
+def work_lane(packed: bytes) -> Outcome:
+    lane: Lane = pickle.loads(packed)
+    progress = Progress(lane.shards[0].stage)
+    try:
+        _require_fit(lane)
+        run = Run(Warehouse(lane.warehouse), lane.run_id, share=lane.share)
+        try:
+            for shard in lane.shards:
+                stage = replace(shard.stage, work=partial(_while_wanted, lane.leash, shard.stage.work))
+                work_shard(run, replace(shard, stage=stage), progress)
+        finally:
+            run.settle()
+            run.close()
+    except Exception as error:
+        return Outcome(progress.tally(), error)
+    return Outcome(progress.tally())
+
+
+def _require_fit(lane: Lane) -> None:
+    worker = f"The Dask worker on {socket.gethostname()}"
+    if not Path(lane.leash).exists():
+        raise BenchwrightError(f"{worker} does not see {lane.warehouse}. Share that folder, at the same path.")
+    if not _is_held(lane.leash):
+        raise BenchwrightError(f"{worker} does not see this machine's file locks in {lane.warehouse}.")
+    if lane.installation != installation():
+        raise BenchwrightError(f"{worker} has another Benchwright than the flow's {lane.installation[0]}.")
+    if missing := [name for name in lane.keys if not os.environ.get(name)]:
+        raise BenchwrightError(f"{worker} lacks {', '.join(missing)}. Start it with the keys in its environment.")
+
+
+def _is_held(leash: str) -> bool:
+    try:
+        with FileLock(leash).acquire(blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
+async def _while_wanted(
+    leash: str, work: Callable[[Context], Awaitable[Iterable[Row]]], context: Context
+) -> Iterable[Row]:
+    working = asyncio.ensure_future(work(context))
+    try:
+        while _is_held(leash):
+            if (await asyncio.wait([working], timeout=_LEASH_SECONDS))[0]:
+                return working.result()
+        raise BenchwrightError("The flow no longer waits for this lane.")
+    finally:
+        working.cancel()
