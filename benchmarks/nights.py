@@ -57,13 +57,14 @@ def run_nights(bench: Bench, world: World, nights: int) -> list[dict]:
             bench.flow(nightly)
         except GateFailed as stop:
             if "is held" not in str(stop):
-                raise
+                print(f"{night:5}  {str(stop).splitlines()[0]}", flush=True)
+                continue
         release = releases_of(store)[-1]
         run = release.run_id
         scores = {(row.item_set, row.metric): row.value for row in store.read(run, ScoreRow) if not row.model}
         ratings = {row.model: row.rating for row in store.read(run, RatingRow)}
         changes = {row.model: row.shift for row in store.read(run, DriftRow, changed=[True])}
-        log.append({"run": run, "truth": truth, "ratings": ratings, "changes": changes})
+        log.append({"number": night, "run": run, "truth": truth, "ratings": ratings, "changes": changes})
         figures = [
             " ".join(f"{100 * scores[name, m]:5.1f}" for m in ("mean_accuracy", "separability", "separated_pairs"))
             for name in ("seeds", "release")
@@ -92,8 +93,8 @@ def report(log: list[dict]) -> None:
                 shift * (night["truth"][model] - old["truth"][model]) > 0 for old in log[since[model] : at]
             )
             since[model] = at
-            if model == REGRESSING and shift < 0 and at + 1 >= REGRESSION_NIGHT:
-                caught = caught or at + 1
+            if model == REGRESSING and shift < 0 and night["number"] >= REGRESSION_NIGHT:
+                caught = caught or night["number"]
     print(f"Regression planted on night {REGRESSION_NIGHT}, flagged on night {caught}; {alarms} alarms, {false} false")
 
 

@@ -21,10 +21,11 @@ from ..tasks.nightly.watch import DRIFT
 from ..tasks.runner.run import Run, RunResult
 from ..warehouse.store import Warehouse
 from .evolve import evolve_seeds
+from .notifying import on_crashed, on_failure
 from .orchestration import DEFAULT_WAREHOUSE, do, launch
 
 
-@flow(name="benchwright-nightly")
+@flow(name="benchwright-nightly", on_failure=[on_failure], on_crashed=[on_crashed])
 def nightly(
     *, config: Config | str = "benchwright.yaml", settings: list[str] | None = None, warehouse: str = DEFAULT_WAREHOUSE
 ) -> RunResult:

@@ -63,12 +63,15 @@ def _sum_of_draws(tries: Counts, marked: Counts, drawn: Counts) -> Floats:
     """The distribution of a sum of hypergeometric counts."""
     chances = np.ones(1)
     for urn, times in Counter(zip(tries.tolist(), marked.tolist(), drawn.tolist(), strict=True)).items():
-        for _ in range(times):
-            chances = np.convolve(chances, _hypergeometric(*urn))
+        chances = np.convolve(chances, _draws_from(*urn, times))
     return chances
 
 
-@lru_cache(maxsize=4096)
-def _hypergeometric(tries: int, marked: int, drawn: int) -> Floats:
+@lru_cache(maxsize=1 << 15)
+def _draws_from(tries: int, marked: int, drawn: int, times: int) -> Floats:
+    """The same, for `times` anchors with equal counts."""
+    if times > 1:
+        halves = (times // 2, times - times // 2)
+        return np.convolve(*(_draws_from(tries, marked, drawn, half) for half in halves))
     ways = [comb(marked, k) * comb(tries - marked, drawn - k) for k in range(min(marked, drawn) + 1)]
     return np.array([count / comb(tries, drawn) for count in ways])

@@ -21,6 +21,7 @@ class NightRow(Row):
     number: int = Field(description="The number that its release was due to get.")
     base_run: str | None = Field(description="The run that made the release which it carries on from.")
     base_version: int | None = Field(description="That release.")
+    current_run: str | None = Field(description="The run of the current release, which is older if that one waits.")
     previous_run: str | None = Field(description="The last night that made a release, even one that is held.")
     anchors: list[str] = Field(description="The anchors that it asks.")
     scale: int = Field(description="1, and one more each time that no anchor was left to link a night to the last.")

@@ -53,7 +53,7 @@ def _on_release(context: Context, items: Iterable[ReleasedItemRow]) -> Iterator[
     for row in items:
         for model, epoch in epochs.items():
             since_change = f"{PURPOSE}:{config.name}:{epoch}" if epoch else PURPOSE
-            if not (row.private and model in config.nightly.barred):
+            if model not in config.nightly.barred or not (row.private or row.id in night.still_private):
                 draw = PURPOSE if row.first_version >= epoch else since_change
                 yield _Question(row.item, row.seed_id, model, RELEASE, draw)
                 yield _Question(night.seeds[row.seed_id], row.seed_id, model, SEED, since_change)

@@ -11,7 +11,7 @@ from ..evolution.seeds import decisions
 from ..release import next_version
 from ..runner.stage import Context, Stage
 from ..standing import fingerprint
-from .history import base_of, last_night, releases_of
+from .history import base_of, current_of, last_night, releases_of
 
 _DISCLOSED = """
     SELECT item_id, bool_or(how = 'flagged') AS flagged FROM (
@@ -24,7 +24,7 @@ _DISCLOSED = """
 async def _carry(context: Context) -> list[Row]:
     warehouse, name = context.run.warehouse, context.config.name
     releases = [release for release in releases_of(warehouse, name) if release.run_id not in context.run.lineage]
-    base, previous = base_of(releases), last_night(warehouse, releases)
+    base, current, previous = base_of(releases), current_of(releases), last_night(warehouse, releases)
     seeds = {row.id: row.item for row in context.read(ItemRow, item_set=["seeds"])}
     leaks = {row["item_id"]: row["flagged"] for row in warehouse.query(_DISCLOSED, [name])} if releases else {}
     notices = []
@@ -39,6 +39,7 @@ async def _carry(context: Context) -> list[Row]:
         number=next_version(releases),
         base_run=base and base.run_id,
         base_version=base and base.version,
+        current_run=current and current.run_id,
         previous_run=previous and previous.run_id,
         anchors=anchors,
         scale=scale if anchors else scale + 1,

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import timedelta
 from uuid import uuid4
 
-from ...schemas.config import Config
 from ...schemas.tables.releases import ReleaseRow
 from ...schemas.tables.runs import StageRow, now
 from ...warehouse.arrow import R
@@ -63,7 +62,7 @@ def stale_releases(warehouse: Warehouse, benchmark: str | None = None, hours: fl
         if current is None:
             problems.append(f"{name} has no published release.{later}")
             continue
-        limit = hours or Config.model_validate(warehouse.run(runs[name]).config).nightly.stale_hours
+        limit = warehouse.run(runs[name]).config["nightly"]["stale_hours"] if hours is None else hours
         if (age := (now() - current.created_at) / timedelta(hours=1)) > limit:
             problems.append(
                 f"Release {current.version} of {name} is {age:,.1f} hours old, past the limit of {limit:g}.{later}"

@@ -70,7 +70,7 @@ def _renewal(context: Context, items: Sequence[ReleasedItemRow], marks: Floats) 
     Neither choice looks at an item's own results, which would carry the models' luck into the scale.
     """
     night, most = night_of(context), context.config.nightly.anchors
-    taken = {*night.row.anchors, *night.exposed}
+    taken = {*night.row.anchors, *night.exposed, *night.still_private}
     free = {row.id: at for at, row in enumerate(items) if not row.private and row.id not in taken}
     newest = sorted(map(free.__getitem__, shuffled(free, context.config)), key=lambda at: -items[at].first_version)
     renewable = marks[:, [not row.core for row in night.anchors]]

@@ -17,12 +17,24 @@ from ..runner.run import Run
 from ..runner.stage import Context
 from ..scores import response_frame, share_matrix
 from ..standing import with_key
+from .privacy import private_before
 
 ANCHOR, RELEASE, SEED = "anchor", "release", "seed"
 """The purposes of a night's own responses."""
 
 UNFIT = ("rejected", "seed_changed", "seed_removed")
 """An item that one of these has befallen leaves at once, replaced or not."""
+
+# What the judges and the program said was about the old key.
+_REKEYED = {
+    "route": "reviewer",
+    "summary": "A reviewer corrected its key.",
+    "key_from": "a reviewer",
+    "program_agrees": None,
+    "confirmed_by": [],
+    "judges": {},
+    "doubts": [],
+}
 
 
 class Night:
@@ -63,11 +75,15 @@ class Night:
         carried = {}
         for seed_id, row in self.base.items():
             if key := keys.get(seed_id):
-                evidence = row.evidence | {"route": "reviewer", "summary": "A reviewer corrected its key."}
-                row = row.model_copy(update=vars(with_key(row.item, key)) | {"evidence": evidence})
+                row = row.model_copy(update=vars(with_key(row.item, key)) | {"evidence": row.evidence | _REKEYED})
             if seed_id not in unfit:
                 carried[seed_id] = row.model_copy(update={"metadata": self.seeds[seed_id].metadata})
         return carried
+
+    @cached_property
+    def still_private(self) -> set[str]:
+        """The ids that stay private if tonight's release is held, whatever it says of them."""
+        return {row.id for row in private_before(self._run.warehouse, self.row)}
 
     @cached_property
     def anchors(self) -> list[AnchorRow]:

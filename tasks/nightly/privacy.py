@@ -14,9 +14,15 @@ from ..runner.run import Run
 from .history import record, releases_of
 
 _STILL_PRIVATE = """
-    SELECT question FROM released_items
-    QUALIFY private AND version = max(version) OVER (PARTITION BY benchmark, id)
+    SELECT question FROM released_items JOIN (SELECT run_id, status FROM releases) USING (run_id)
+    QUALIFY private AND row_number() OVER (PARTITION BY benchmark, id ORDER BY status <> 'published', version DESC) = 1
 """
+
+
+def private_before(warehouse: Warehouse, night: NightRow) -> list[ReleasedItemRow]:
+    """The items that were private when the night began."""
+    runs = filter(None, {night.base_run, night.current_run})
+    return [row for run_id in runs for row in warehouse.read(run_id, ReleasedItemRow, private=[True])]
 
 
 def private_seeds(warehouse: Warehouse, run_id: str) -> set[str]:
@@ -24,11 +30,8 @@ def private_seeds(warehouse: Warehouse, run_id: str) -> set[str]:
     nights = warehouse.read(run_id, NightRow)
     if not nights:
         return set()
-
-    def seeds_in(run: str | None) -> set[str]:
-        return {row.seed_id for row in warehouse.read(run, ReleasedItemRow, private=[True])} if run else set()
-
-    seeds = seeds_in(run_id) | seeds_in(nights[0].base_run)
+    private = [*warehouse.read(run_id, ReleasedItemRow, private=[True]), *private_before(warehouse, nights[0])]
+    seeds = {row.seed_id for row in private}
     if not warehouse.read(run_id, ReleaseRow) and warehouse.run(run_id).config["nightly"]["private"]:
         seeds |= {row.seed_id for row in warehouse.read(run_id, QueueRow)}  # Any of them may yet become private.
     return seeds
