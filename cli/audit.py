@@ -40,7 +40,7 @@ def audit(
 
 
 def summarise(run: "Run") -> None:
-    from ..schemas.tables.audit import SuspectRow
+    from ..schemas.tables.audit import FindingRow, SuspectRow
     from ..tasks.audit.material import item_sets, items_of, subject_of
     from ..tasks.nightly.privacy import private_among
     from ..tasks.standing import standing_of
@@ -50,7 +50,8 @@ def summarise(run: "Run") -> None:
     standing = standing_of(run.warehouse, run.config.name)
     waiting = [row for row in suspects if not (row.item_id in items and standing.review(items[row.item_id]))]
     private = private_among(run.warehouse, list(items.values()))
-    for row in waiting[: run.arguments["top"]]:
+    heard = {row.item_id for row in run.read(FindingRow)}
+    for row in [row for row in waiting if row.item_id in heard] or waiting[: run.arguments["top"]]:
         if row.item_id in private:
             print(f"\n{row.rank:>3}. a private item (suspicion {min(row.suspicion, 0.99):.2f}); `review` shows it")
         else:
@@ -61,7 +62,9 @@ def summarise(run: "Run") -> None:
         print(f"A reviewer has decided {decided:,} of them, which are not shown.")
     if run.arguments["judges"]:
         broken, sound = (sum(row.confirmed is value for row in suspects) for value in (True, False))
-        print(f"The judges confirmed {broken:,} as broken, which `evolve` will hold back, and cleared {sound:,}.")
+        print(f"The judges heard {len(heard):,}: they confirmed {broken:,} as broken and cleared {sound:,}.")
+        if broken:
+            print("Later releases leave the confirmed items out, unless a reviewer accepts or re-keys them.")
     _print_caution(run, subject)
     query = f"sql \"from suspects where run_id = '{run.id}' order by rank\""
     print(f"All of them: {run.command(query)}")

@@ -3,15 +3,18 @@ from dataclasses import replace
 import pytest
 
 from benchwright.cli.launching import open_run, print_summary
+from benchwright.cli.review import review
 from benchwright.flows.audit import audit
 from benchwright.flows.evolve import evolve
 from benchwright.flows.rerun import rerun
 from benchwright.schemas.errors import GateFailed, InputError
+from benchwright.schemas.tables.releases import ReleasedItemRow, ReleaseRow
+from benchwright.schemas.tables.runs import now
 from benchwright.tasks.review.docket import Docket
 from benchwright.tasks.review.minutes import Minutes
 from benchwright.warehouse.store import Warehouse
 from support.simulation import make_seeds
-from support.suspects import sums, write_replies
+from support.suspects import response, stored, sums, write_replies
 
 SOUND_JUDGES = {"judge_error": 0, "seed_difficulty": (-2.5, 0.5)}
 BRIEF = {"rounds": 1, "candidates": 2}
@@ -49,7 +52,7 @@ def test_verdicts_alone_are_ranked_but_cannot_be_judged(bench):
         made.flow(audit, "latest", judges=True)
 
 
-def test_rulings_and_decisions_shape_later_releases(bench):
+def test_rulings_and_decisions_shape_later_releases(bench, capsys):
     seeds = make_seeds(12, ("numeric", "choice"))
     made = bench(seeds, world=SOUND_JUDGES, evolution=BRIEF)
     true_letter = next(letter for letter in "ABCD" if letter != seeds[1].answer)
@@ -63,6 +66,8 @@ def test_rulings_and_decisions_shape_later_releases(bench):
     assert made.value("SELECT count(*) FROM calls WHERE run_id = ?", judged) == 5 * 3
     confirmed = made.sql("SELECT item_id, suggested_answer FROM suspects WHERE confirmed")
     assert dict(map(dict.values, confirmed)) == {"s0": "31", "s1": true_letter, "s2": None}
+    print_summary(open_run(made.warehouse, judged))
+    assert "heard 5: they confirmed 3 as broken and cleared 2" in capsys.readouterr().out
 
     decide(made, audited, None, "s0", "rekey", "31")
     decide(made, audited, None, "s2", "accept")
@@ -80,8 +85,8 @@ def test_rulings_and_decisions_shape_later_releases(bench):
     decide(made, first, "release", rejected["id"], "reject")
     decide(made, first, "release", miskeyed["id"], "rekey", "1")
     made.flow(evolve)
-    now = {row["question"]: row["answer"] for row in made.release()}
-    assert rejected["question"] not in now and now.get(miskeyed["question"], "1") == "1"
+    later = {row["question"]: row["answer"] for row in made.release()}
+    assert rejected["question"] not in later and later.get(miskeyed["question"], "1") == "1"
 
 
 def test_judges_that_say_yes_to_everything_confirm_nothing(bench):
@@ -103,3 +108,18 @@ def test_mistakes_show_before_anything_is_paid_for(bench):
         with pytest.raises(InputError, match=cause):
             made.flow(audit, target, **options)
     assert not made.provider.requests
+
+
+def test_private_items_reach_neither_a_barred_judge_nor_the_screen_nor_a_sheet(bench, capsys):
+    made = bench(make_seeds(1), nightly={"barred": ["sim-judge-a"]}, roles={"judges": ["sim-judge-a"]})
+    (item,) = make_seeds(1)
+    lineage = {"benchmark": "sim", "version": 1, "seed_id": "s", "operator": "rewrite", "ability": None}
+    released = ReleasedItemRow(**vars(item), **lineage, evidence={}, private=True)
+    facts = {"status": "published", "reason": None, "created_at": now(), "partial": False, "degraded": None}
+    release = ReleaseRow(benchmark="sim", version=1, items=1, seeds=1, path="", digest="", **facts)
+    stored(made.warehouse, [], [response(item, "sim-1", "1")], [released, release], name="sim")
+    made.flow(audit, judges=True)
+    print_summary(open_run(made.warehouse, "latest"))
+    assert not made.sql("FROM calls") and "a private item" in capsys.readouterr().out
+    with pytest.raises(InputError, match="--private"):
+        review(export=made.folder / "sheet.csv", warehouse=made.warehouse)

@@ -1,6 +1,9 @@
 """Benchmarks with planted faults, and runs of them that need no Prefect server."""
 
 import json
+import shutil
+import tempfile
+from functools import cache
 
 from benchwright.formats.config import Setup
 from benchwright.schemas.config import Config
@@ -42,9 +45,17 @@ def response(item, model, answer, **more):
     return ResponseRow(item_id=item.id, seed_id=item.id, model=model, answer=answer, **fields)
 
 
+@cache
+def _blank():
+    """Copying a warehouse is several times quicker than making one."""
+    folder = tempfile.TemporaryDirectory()
+    Warehouse.create(folder.name)
+    return folder
+
+
 def stored(folder, items, responses=(), more=(), name="sums"):
-    """A warehouse with one more run, which holds these rows; and that run's id."""
-    warehouse = Warehouse.create(folder)
+    """A warehouse with one run, which holds these rows; and that run's id."""
+    warehouse = Warehouse(shutil.copytree(_blank().name, folder, dirs_exist_ok=True))
     run = start_run(warehouse, "evaluate", Setup(Config(name=name)), {})
     rows = [*(ItemRow(**vars(item), item_set="items") for item in items), *responses, *more]
     for model in {type(row) for row in rows}:
