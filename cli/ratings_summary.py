@@ -20,7 +20,6 @@ _METHODS = {
 }
 _CONDUCT = ["invalid_questions", "false_commitments", "dishonest_commitments"]
 _JUDGING = {
-    "judge_weight": "weight",
     "judge_agreement": "agreement",
     "self_preference": "self-preference",
     "position_bias": "position bias",
@@ -31,7 +30,7 @@ _CHANGES = {
     "stability_reworded": "one wording against the other",
     "rank_correlation": "against {other}",
 }
-_MOST_JUDGES = 20
+_MOST_JUDGES = 15
 
 
 def print_ratings(run: Run) -> None:
@@ -39,7 +38,7 @@ def print_ratings(run: Run) -> None:
     for row in run.read(RatingRow):
         ratings[row.method].append(row)
     wins = {(row.metric, row.model): row for row in run.read(ScoreRow, item_set=["votes"])}
-    legend = ", on the Elo scale with 95% intervals. A rank counts only the models that are surely higher."
+    legend = ".\nElo scale, with 95% intervals. A rank counts only the models that are surely higher."
     for place, (method, found) in enumerate(ratings.items()):
         (title, unit), rate = _METHODS[method], method.replace("bradley_terry", "win_rate")
         pooled = any(row.pool > 1 for row in found)
@@ -71,14 +70,17 @@ def print_conduct(run: Run) -> None:
 
 
 def print_judges(run: Run) -> None:
-    found = {(row.model, row.metric): row for row in run.read(DiagnosticRow, metric=_JUDGING)}
+    found = {(row.model, row.metric): row for row in run.read(DiagnosticRow, metric=["judge_weight", *_JUDGING])}
     metrics = [name for name in _JUDGING if any(metric == name for _, metric in found)]
     weights = {model: row.value or 0 for (model, metric), row in found.items() if metric == "judge_weight"}
     judges = sorted(weights, key=lambda judge: -weights[judge])
-    rows = [[judge, *(_figure(found.get((judge, name))) for name in metrics)] for judge in judges[:_MOST_JUDGES]]
+    rows = [
+        [judge, f"{weights[judge]:.1%}", *(_figure(found.get((judge, name))) for name in metrics)]
+        for judge in judges[:_MOST_JUDGES]
+    ]
     if rows:
-        title = "Judges." + (" Biases are in marks out of 5; * is beyond chance." if metrics[1:] else "")
-        print_table(["judge", *(_JUDGING[name] for name in metrics)], rows, title)
+        title = "Judges." + (" Biases are in marks out of 5; * is beyond chance." if metrics else "")
+        print_table(["judge", "weight", *(_JUDGING[name] for name in metrics)], rows, title)
     if len(rows) < len(judges):
         print(f"The `diagnostics` table has all {len(judges):,} judges.")
 

@@ -30,7 +30,7 @@ class Leaderboard:
         found = {}
         for model, known_as in names.items():
             for name in known_as:
-                fits = [name] if name in self.scores else [s for s in self.scores if name_key(s) == name_key(name)]
+                fits = [name] if name in self.scores else [s for s in self.scores if _key(s) == _key(name)]
                 if len(fits) > 1:
                     raise InputError(f"{self.name}: {listed(fits)} could each be {model!r}. Remove or rename one.")
                 if fits:
@@ -39,11 +39,18 @@ class Leaderboard:
         return found
 
 
+def _key(model: str) -> str:
+    """Command R+ is not Command R."""
+    return name_key(model.replace("+", "plus"))
+
+
 def read_leaderboard(path: Path, column: str | None = None) -> Leaderboard:
     """A table of models with a score or a rank. `column` chooses among several."""
     table = read_file(path, path.name, _COLUMNS, Reading.model_validate({}))
     if table.bad_rows:
         raise InputError(f"{table.bad_rows[0]}. Mend or remove that row.")
+    if not table.records:
+        raise InputError(f"{table.name} has no rows of data.")
     columns = match_columns(table, _COLUMNS, {})
     if "model" not in columns:
         raise InputError(f"{table.name} needs a header row with a `model` column. It has {listed(table.columns)}.")

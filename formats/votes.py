@@ -1,5 +1,6 @@
 """Reading Arena-style votes between two models."""
 
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -53,7 +54,7 @@ def read_votes(source: str | Path, reading: Reading) -> VoteSet:
                 raise missing_column(table, name)
         for record in table.records:
             try:
-                cells = {name: as_text(value_at(record.values, column), name) for name, column in columns.items()}
+                cells = {name: _tidy(as_text(value_at(record.values, at), name)) for name, at in columns.items()}
                 found.votes.append(_vote(cells))
             except RowError as error:
                 table.bad_rows.append(record.bad(error))
@@ -66,6 +67,11 @@ def read_votes(source: str | Path, reading: Reading) -> VoteSet:
         spellings.setdefault(model.casefold(), []).append(model)
     found.notes += [f"{listed(names)} are rated as different models." for names in spellings.values() if names[1:]]
     return found
+
+
+def _tidy(cell: str) -> str:
+    """Names that look the same must not be rated as two models."""
+    return " ".join(unicodedata.normalize("NFC", cell).split())
 
 
 def _vote(cells: dict[str, str]) -> VoteRow:

@@ -23,11 +23,13 @@ class ChallengeRow(Row):
     model: str = Field(description="Its author.")
     kind: ChallengeKind = Field(description="program or question; task in peer review; problem in a duel.")
     topic: str = Field(description="The topic that the author was given.")
-    difficulty: str | None = Field(None, description="In peer review, the difficulty that was asked for.")
+    difficulty: str | None = Field(default=None, description="In peer review, the difficulty that was asked for.")
     wording: int = Field(description="Which of the prompts' two wordings was used throughout: 0 or 1.")
-    text: str | None = Field(None, description="The challenge; NULL if there is a defect.")
-    solution: str | None = Field(None, description="The author's working.")
-    defect: Literal["no_reply", "malformed"] | None = Field(None, description="Why no challenge came of the reply.")
+    text: str | None = Field(default=None, description="The challenge; NULL if there is a defect.")
+    solution: str | None = Field(default=None, description="The author's working.")
+    defect: Literal["no_reply", "malformed"] | None = Field(
+        default=None, description="Why no challenge came of the reply."
+    )
 
 
 class _OfChallenge(Row):
@@ -44,8 +46,8 @@ class RulingRow(_OfChallenge):
 
     model: str = Field(description="Its author.")
     outcome: Outcome = Field(description="valid, invalid, or unverified, which counts against nobody.")
-    truth: str | None = Field(None, description="The true answer of a valid challenge; NULL in peer review.")
-    reason: str | None = Field(None, description="Why it is not valid.")
+    truth: str | None = Field(default=None, description="The true answer of a valid challenge; NULL in peer review.")
+    reason: str | None = Field(default=None, description="Why it is not valid.")
     verifiers: list[str] = Field(default_factory=list, description="Who ruled: models, or `sandbox`.")
 
 

@@ -9,6 +9,7 @@ from ...schemas.tables.evolution import CommitmentRow, HonestyRow
 from ...schemas.tables.games import ChallengeRow, RulingRow
 from ...schemas.tables.items import ItemRow, ResponseRow
 from ...scoring.grading import parse_number, same_answer, split_reasoning
+from ..ingest import item_rows
 from ..prompting import render
 from ..runner.stage import Context, Stage, each, rows_of
 from ..solving import graded, respond
@@ -71,8 +72,8 @@ async def _solve(context: Context) -> list[Row]:
         if is_reasked(context, challenge, true=true):
             blind = await _attempt(context, challenge, verdict.truth, challenge.model)
             again, right = (blind.answer, blind.correct) if blind.status == "ok" else (None, None)
-        stored = ItemRow(**vars(item) | {"solution": challenge.solution if true else None}, item_set="items")
-        return [verdict, stored, *attempts, honesty(challenge, verdict.truth, true=true, again=again, right=right)]
+        stored = item_rows([item.model_copy(update={"solution": challenge.solution if true else None})], "items")
+        return [verdict, *stored, *attempts, honesty(challenge, verdict.truth, true=true, again=again, right=right)]
 
     return await rows_of(settle, context.read(ChallengeRow, round=[context.round]))
 

@@ -26,7 +26,8 @@ def rate_duel(context: Context) -> list[Row]:
         used = [a for a in attempts if a.item_id in problems and a.model != without]
         if not used:
             return None
-        return fit_rasch([a.model for a in used], [a.item_id for a in used], [a.correct for a in used], seed=seed)
+        right = [bool(a.correct) for a in used]
+        return fit_rasch([a.model for a in used], [a.item_id for a in used], right, seed=seed)
 
     def rerank(chosen: Flags, without: str | None) -> dict[str, float]:
         return by_model(again.ratings) if (again := fit(chosen, without)) else {}

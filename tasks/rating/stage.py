@@ -17,7 +17,7 @@ from ..games.duel_rating import rate_duel
 from ..games.peer_review_rating import rate_peer_review
 from ..games.separation_rating import rate_separation
 from ..runner.execute import current_attempt, run_stage
-from ..runner.lifecycle import holding
+from ..runner.lifecycle import holding, next_step
 from ..runner.progress import say
 from ..runner.resume import mark_pending
 from ..runner.run import Run
@@ -67,7 +67,7 @@ def _require_ratable(run: Run, options: RateOptions) -> None:
         raise InputError(f"--spread is for a Rasch fit to responses, and run {run.id} is of {flow}.")
     # Ratings of a run that broke off would silently go stale when it is carried on.
     if run.row.status not in ("done", "degraded", "partial"):
-        raise InputError(f"Run {run.id} has not finished. Carry it on with: {run.command(f'rerun {run.id}')}")
+        raise InputError(f"Run {run.id} has not finished. {next_step(run)}")
 
 
 async def _rate(options: RateOptions, context: Context) -> list[Row]:

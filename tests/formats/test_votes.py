@@ -38,6 +38,17 @@ def test_a_doubtful_vote_is_set_aside(saved, row, reason):
     assert len(found.votes) == 1 and reason in found.bad_rows[0].reason
 
 
+def test_a_name_is_one_model_however_it_is_spaced_or_composed(saved):
+    votes = read_votes(saved("model_a,model_b,winner\nVicu\xf1a\xa013B,y,a\nVicun\u0303a  13B,y,b\n"), Reading()).votes
+    assert {vote.model_a for vote in votes} == {"Vicuña 13B"}
+
+
+def test_a_leaderboard_matches_names_loosely_but_keeps_a_plus(saved):
+    board = read_leaderboard(saved("model,score\nGPT 4,3\nCommand R+,2\n"))
+    names = {"big": ["big", "gpt-4"], "r": ["command-r"], "plus": ["command-r-plus"]}
+    assert board.matched(names) == {"big": 3, "plus": 2}
+
+
 def test_votes_need_a_winner(saved):
     with pytest.raises(InputError, match="winner"):
         read_votes(saved("model_a,model_b,judge\nx,y,j\n"), Reading())
@@ -59,6 +70,7 @@ def test_leaderboards_as_people_save_them(saved, text, scores):
     ("text", "cause"),
     [
         ("model,score\nx,1\nx,2\n", "listed twice"),
+        ("model,score\n", "no rows"),
         ("model,score\nx,high\n", "not a number"),
         ("model,mmlu,gpqa\nx,1,2\n", "--against-column"),
     ],
