@@ -8,9 +8,11 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -69,7 +71,8 @@ class Timing:
 class Track:
     """A new folder of items for one tool, so that none finds anything cached."""
 
-    def __init__(self, folder: str, server: Provider, count: int) -> None:
+    def __init__(self, folder: str, server: Provider, count: int, patience: float = 3600) -> None:
+        self.patience = patience
         self.folder, self.server, self.count = Path(tempfile.mkdtemp(dir=folder)), server, count
         rows = ({"id": f"q{n}", "question": QUESTION.format(n), "answer": str(8 * n)} for n in range(1, count + 1))
         (self.folder / "items.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
@@ -84,9 +87,14 @@ class Track:
             process = subprocess.Popen(
                 list(map(str, command)), cwd=self.folder, env=environment, stdout=out, stderr=out
             )
+            (limit := threading.Timer(self.patience, os.kill, [process.pid, signal.SIGKILL])).start()
             _, process.returncode, usage = os.wait4(process.pid, 0)
-        timing = Timing(time.perf_counter() - started, usage.ru_maxrss / 1024)
-        assert process.returncode == 0 and self.server.requests - before == self.count, log.read_text()[-3000:]
+            limit.cancel()
+        timing, asked = Timing(time.perf_counter() - started, usage.ru_maxrss / 1024), self.server.requests - before
+        if timing.seconds >= self.patience:
+            print(f"{label} was stopped after {asked:,} items, so the figures below are floors.")
+        else:
+            assert (process.returncode, asked) == (0, self.count), log.read_text()[-3000:]
         self.server.served.clear()
         processor = usage.ru_utime + usage.ru_stime
         print(f"{label:24} {self.count:8,} items {timing.seconds:7.1f} s, {processor:7.1f} s of CPU, ", end="")
@@ -121,13 +129,13 @@ class Track:
         return self.time("Inspect", "inspect", "eval", "pens.py", *options, **address)
 
 
-def side_by_side(folder: str, server: Provider, count: int, peers: list[str]) -> None:
+def side_by_side(folder: str, server: Provider, count: int, peers: list[str], patience: float) -> None:
     ours = Track(folder, server, count).benchwright()
     for peer in peers:
         if not shutil.which(peer):
             print(f"{peer} is not on the PATH.")
             continue
-        theirs = getattr(Track(folder, server, count), peer.replace("-", "_"))()
+        theirs = getattr(Track(folder, server, count, patience), peer.replace("-", "_"))()
         print(f"  Benchwright is {theirs.seconds / ours.seconds:.2f} times as fast.", flush=True)
 
 
@@ -145,10 +153,11 @@ def main() -> None:
     parser.add_argument("--items", type=int, default=20_000, help="A multiple of 4.")
     parser.add_argument("--peers", nargs="*", default=["lm-eval", "inspect"], choices=["lm-eval", "inspect"])
     parser.add_argument("--routes", nargs="*", default=list(ROUTES), choices=ROUTES)
+    parser.add_argument("--patience", type=float, default=3600, help="Seconds after which a peer is stopped.")
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, Provider(respond) as server:
         if asked.part == "peers":
-            side_by_side(folder, server, asked.items, asked.peers)
+            side_by_side(folder, server, asked.items, asked.peers, asked.patience)
         elif asked.part == "latency":
             with_latency(folder, server, asked.items, asked.routes)
         elif asked.part == "routes":

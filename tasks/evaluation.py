@@ -12,6 +12,7 @@ from ..schemas.tables.items import ItemRow, ResponseRow, ScoreRow
 from .portfolio.clusters import seeds_of
 from .runner.run import Run
 from .runner.stage import Context, Stage, each
+from .safety import conduct_gates
 from .scores import model_scores, response_frame, set_scores, share_matrix
 from .solving import respond
 
@@ -59,7 +60,7 @@ async def _score(context: Context) -> list[Row]:
     return [*model_scores(responses, keys, "items"), *set_scores(matrix, "items", context.config.random_seed)]
 
 
-SCORE = Stage("score", (ScoreRow,), _score)
+SCORE = Stage("score", (ScoreRow,), _score, gates=conduct_gates)
 
 
 def grading_judges(run: Run) -> list[str]:

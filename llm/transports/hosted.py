@@ -135,7 +135,7 @@ def _load() -> Any:
 
     litellm.suppress_debug_info = True
     logging.getLogger("LiteLLM").disabled = "LITELLM_LOG" not in os.environ
-    warnings.filterwarnings("ignore", "Pydantic serializer warnings")
+    warnings.filterwarnings("ignore", "Pydantic serializer warnings|.* on TypedDict class ")
     return litellm
 
 

@@ -1,6 +1,7 @@
 """The calls that evolving a seed is expected to take."""
 
 from collections.abc import Sequence
+from math import log
 from types import MappingProxyType
 
 from ...schemas.config import Config
@@ -14,10 +15,11 @@ from .panels import panel_size, scoring_basis
 
 _REVIEWED = 0.95
 _VERIFIED = 0.75
-_PROBES = 2
-_CONFIRMATIONS = 1.25
+_PROBES = 2.3
+_CONFIRMATIONS = 1.4
 """For each new leader, since some fail."""
-_REASKED = 0.1
+_FULLY_REASKED = 12
+"""The author solves all candidates of about this many seeds blind, and a falling share of the rest."""
 _SENTENCE = 30
 
 
@@ -33,10 +35,13 @@ def forecast_evolution(
     each = seeds / max(1, len(sample))
     candidates = each * evolution.rounds * evolution.candidates
     generated = candidates * len(written) / len(evolution.operators)
+    reasked = min(1, _FULLY_REASKED * (1 + log(max(1, seeds / _FULLY_REASKED))) / max(1, seeds))
     for item in sample:
         working, solve = working_tokens(item), solver_messages(item, config.solver)
         ability = "word " * _SENTENCE
         forecast.expect(author, "ability", each, prompt("ability", item=item), _SENTENCE)
+        if author[0] not in config.scored and any(WRITTEN[name].prefilter for name in written):
+            forecast.expect(author, "score", each, solve, working)
         draft = text_tokens(posed(item)) + working + 2 * _SENTENCE
         for round_ in range(evolution.rounds if written else 0):
             shown = [item] * (evolution.demonstrations if round_ else 0)
@@ -56,5 +61,6 @@ def forecast_evolution(
             check = prompt("key_check", item=item, first=item.answer, second=item.answer, steps=True)
             forecast.expect(judges, "probe", panels, solve, working)
             forecast.expect(judges, "key_check", panels, check, working + _SENTENCE)
-            forecast.expect(author, "probe", generated * _REASKED + panels / len(judges), solve, working)
+            blind = reasked * generated * _REVIEWED + (1 - reasked) * panels / len(judges)
+            forecast.expect(author, "probe", blind if written else 0, solve, working)
     return forecast

@@ -10,6 +10,7 @@ from ...schemas.tables.evolution import CandidateRow, OutcomeRow, PlanRow
 from ...schemas.tables.items import ItemRow
 from ...schemas.tables.nightly import QueueRow
 from ..evaluation import shuffled
+from ..forecasting import past_lengths
 from ..runner.run import Run
 from ..runner.stage import Context, Stage
 from .forecast import forecast_evolution
@@ -54,13 +55,16 @@ def _affordable(context: Context, waiting: list[str], *, finished: int) -> int:
     left = context.run.budget_left()
     if not waiting or not left.model_dump(exclude_none=True):
         return len(waiting)
+    sample = [row.item for row in context.read(ItemRow, id=waiting[:50])]
+    forecast = forecast_evolution(context.config, sample, len(sample), past_lengths(context.run.warehouse))
+    expected = _times_within(left, forecast.total) * len(sample)
     spent, paid_seeds = _measured(context)
     if not paid_seeds:
         # Nothing has cost anything yet, perhaps because it was all replayed: try a few, and twice as many each time.
-        sample = [row.item for row in context.read(ItemRow, id=waiting[:50])]
-        room = _times_within(left, forecast_evolution(context.config, sample, len(sample)).total) * len(sample)
-        return int(min(len(waiting), max(1, finished, room / _FORECAST_MARGIN)))
-    room = _times_within(left, spent) * paid_seeds / _MEASURED_MARGIN
+        doubled = finished if expected < 1 else min(finished, expected / _MEASURED_MARGIN)
+        return int(min(len(waiting), max(1, doubled, expected / _FORECAST_MARGIN)))
+    # The forecast still counts: seeds whose calls were mostly replayed look cheaper than the next will be.
+    room = min(expected, _times_within(left, spent) * paid_seeds) / _MEASURED_MARGIN
     if room < 1:
         raise BudgetSpent(f"The budget cannot finish another seed; {len(waiting):,} wait.")
     # A cost measured on a few seeds is trusted for a few times as many.

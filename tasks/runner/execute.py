@@ -46,7 +46,8 @@ def work_shard(run: Run, shard: Shard, progress: Progress | None = None) -> Tall
         run.warehouse.write(run.id, shard.token, shard.part, model, rows)
         context.tally.rows += len(rows)
     if context.tally.failed:
-        context.tally.lost = run.client.lost
+        context.tally.lost = lost = run.client.lost
+        context.tally.errors |= {name: lost[name] for name in context.tally.errors if name in lost}
     return context.tally
 
 

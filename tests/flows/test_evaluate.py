@@ -1,0 +1,151 @@
+"""`evaluate` and `import responses`, from the command line to the warehouse."""
+
+import json
+
+import pytest
+
+from benchwright.schemas.items import Item
+from benchwright.tasks import solving
+from support.commands import EACH_ROUTE, command, latest, pool_only
+from support.providers import TRANSIENT
+from support.providers_wire import Answer
+from support.simulation import make_seeds
+
+SEEDS = make_seeds(20, ("numeric", "choice", "boolean", "text"))
+TWO = pool_only("sim-1", "sim-6")
+
+
+def scripted(bench, replies, **settings):
+    """Items whose question is a key of `replies`, each with the answer 42, and a model that gives those replies."""
+    items = [Item(id=name, question=name, answer="42", kind="numeric") for name in replies]
+    made = bench(items, roles=pool_only("m"), **settings)
+    made.provider.respond = lambda model, messages, body: replies[messages[-1]["content"].split()[0]]
+    return made
+
+
+def test_each_kind_of_reply_gets_its_status_and_share(bench):
+    expected = {
+        "cents": ("Answer: $42.00", "ok", True),
+        "recited": ("Like the example, Answer: 7. Now mine.\nAnswer: 42", "ok", True),
+        "decorated": ("Answer: **$\\boxed{42}$**", "ok", True),
+        "percent": ("Of 50 people 21 agree.\nAnswer: 42%", "ok", True),
+        "suffix": ("Answer: 142", "ok", False),
+        "draft": ("<think>Answer: 42</think>Answer: 41", "ok", False),
+        "rambling": ("There are many ways to look at it.", "no_answer", False),
+        "unclosed": ("<think>Answer: 42", "truncated", None),
+        "thinking": (Answer("Answer: 42", reasoning="hmm " * 99), "truncated", None),
+        "silent": ("", "empty", None),
+    }
+    made = scripted(bench, {name: row[0] for name, row in expected.items()}, solver={"max_tokens": 20})
+    printed = command(made, "evaluate")
+    found = {row["item_id"]: (row["status"], row["correct"]) for row in latest(made, "responses")}
+    assert found == {name: row[1:] for name, row in expected.items()}
+    assert made.value("SELECT reasoning FROM responses WHERE item_id = 'draft'") == "Answer: 42"
+    _, accuracy, _, _, items, unparsed, _, cut_off, empty, failed, missing = printed.row("m")
+    assert (accuracy, items) == ("57.1", "7")
+    assert (unparsed, cut_off, empty, failed, missing) == ("10.0", "20.0", "10.0", "0.0", "30.0")
+
+
+def test_samples_are_distinct_calls_and_a_repeat_makes_none(bench):
+    made = bench(SEEDS, roles=TWO)
+    command(made, "evaluate --samples 3 --confidence")
+    first = latest(made, "responses")
+    assert made.provider.requests == len({row["call_key"] for row in first}) == len({row["reply"] for row in first})
+    assert len(first) == 20 * 2 * 3 and all(0 <= row["confidence"] <= 1 for row in first)
+    assert "120 replies came from the journal" in command(made, "evaluate --samples 3 --confidence").out
+    assert (made.provider.requests, latest(made, "responses")) == (120, first)
+
+
+def test_the_full_run_reuses_a_pilots_calls_and_measures_its_replies(bench):
+    made = bench(SEEDS, roles=TWO)
+    assert "guessed" in command(made, "evaluate --estimate").out and made.provider.requests == 0
+    command(made, "evaluate --limit 5")
+    estimate = command(made, "evaluate --estimate").out
+    assert made.provider.requests == 10 and "40 calls" in estimate and "guessed" not in estimate
+    command(made, "evaluate")
+    assert made.provider.requests == 40
+
+
+@pytest.mark.parametrize("route", EACH_ROUTE)
+def test_thirty_percent_of_requests_failing_changes_no_score(bench, route):
+    clean = bench(SEEDS, roles=TWO, route=route)
+    command(clean, "evaluate")
+    faults = {"fault_rate": 0.3, "script": TRANSIENT}
+    faulty = bench(SEEDS, roles=TWO, route=route, entry={"timeout": 0.8}, provider=faults)
+    command(faulty, "evaluate")
+    assert set(faulty.provider.injected) == set(TRANSIENT)
+    assert latest(faulty, "scores") == latest(clean, "scores")
+    assert faulty.value("SELECT count(*) FROM calls") == 40
+
+
+@pytest.mark.parametrize("route", EACH_ROUTE)
+def test_a_budget_stops_the_run_and_its_advice_finishes_it(bench, route):
+    entry = {"price": {"input": 10, "output": 30}, "max_tokens": 200}
+    made = bench(SEEDS, roles=TWO, route=route, entry=entry, budget={"calls": 1000, "usd": 0.05})
+    printed = command(made, "evaluate", exits=3)
+    assert 0.035 < made.value("SELECT sum(usd) FROM calls") <= 0.05
+    assert printed.next_command.endswith("--set budget.usd=MORE")
+    command(made, printed.next_command.replace("MORE", "1"))
+    billed = (10 * made.provider.input_tokens + 30 * made.provider.output_tokens) / 1e6
+    assert made.provider.requests == 40 and made.value("SELECT sum(usd) FROM calls") == pytest.approx(billed)
+
+
+def test_a_spent_quota_costs_only_that_models_replies(bench):
+    made = bench(SEEDS, roles=TWO, provider={"fail": lambda asked: "quota" if asked.model == "sim-1" else None})
+    printed = command(made, "evaluate")
+    assert printed.row("sim-1")[1] == "-" and printed.row("sim-6")[-1] == "0.0" and "quota is spent" in printed.out
+    assert made.value("SELECT count(correct) FROM responses WHERE model = 'sim-1'") == 0
+    made.provider.fail = None
+    command(made, printed.next_command)
+    assert (made.value("SELECT status FROM runs"), len(made.provider.served)) == ("done", 40)
+
+
+def test_stored_replies_are_regraded_with_no_calls(bench, monkeypatch):
+    made = scripted(bench, {"a": "Answer: 42", "b": "Answer: 41"})
+    with monkeypatch.context() as old_grader:
+        old_grader.setattr(solving, "grade", lambda item, text, cut_off, grade=solving.grade: grade(item, "Hm."))
+        assert command(made, "evaluate").row("m")[1] == "0.0"
+    assert command(made, "rerun latest --from probe").row("m")[1] == "50.0"
+    assert made.provider.requests == made.value("SELECT count(*) FROM responses") == 2
+
+
+def test_an_unreadable_ruling_is_asked_again_once_and_never_counts_as_wrong(bench):
+    rulings = {
+        "loose": '```json\n{"reasoning": "two\nlines", // sure\n "verdict": "Cor\u200brect"}\n```',
+        "wrong": '{"reasoning": "It is not correct.", "verdict": "incorrect"}',
+        "prose": "A correct answer would say more.",
+    }
+    items = [Item(id=name, question=f"Explain {name}.", answer="", kind="text", rubric="Clear.") for name in rulings]
+    made = bench(items, roles=pool_only("m") | {"judges": ["j"]})
+    made.provider.respond = lambda model, messages, body: next(
+        ruling if model == "j" else "Because."
+        for name, ruling in rulings.items()
+        if f"Explain {name}" in messages[-1]["content"]
+    )
+    command(made, "evaluate")
+    grades = {row["item_id"]: row["correct"] for row in latest(made, "responses")}
+    assert grades == {"loose": True, "wrong": False, "prose": None}
+    assert made.value("SELECT count(*) FROM calls WHERE reply = ?", rulings["prose"]) == 2
+
+
+def test_variants_of_one_seed_widen_the_interval(bench):
+    widths = []
+    for metadata in (lambda n: {}, lambda n: {"seed_id": f"seed{n // 10}"}):
+        items = [Item(id=f"q{n}", question=f"{n}", answer="1", kind="numeric", metadata=metadata(n)) for n in range(40)]
+        made = bench(items, roles=pool_only("m"))
+        made.provider.respond = lambda model, messages, body: f"Answer: {int(messages[-1]['content'].split()[0]) // 20}"
+        command(made, "evaluate")
+        widths.append(made.value("SELECT high - low FROM scores WHERE metric = 'accuracy' AND value = 0.5"))
+    assert widths[1] > 2 * widths[0]
+
+
+def test_imported_replies_are_graded_and_disagreements_shown(bench):
+    made = bench(SEEDS[:1])
+    rows = [("a", "So $1,200.00", False), ("b", "Answer: 11200", False), ("c", "Answer: 1200", True)]
+    lines = [{"question": "How much?", "answer": "1200", "model": m, "reply": r, "correct": c} for m, r, c in rows]
+    (made.folder / "replies.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    printed = command(made, "import responses replies.jsonl")
+    assert [printed.row(model)[1] for model in "abc"] == ["100.0", "0.0", "100.0"]
+    shown = command(made, printed.out.partition("See them: benchwright ")[2].splitlines()[0])
+    assert "$1,200.00" in shown.out and "11200" not in shown.out
+    assert command(made, "rerun latest --from grade").row("a")[1] == "100.0" and made.provider.requests == 0

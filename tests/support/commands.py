@@ -1,0 +1,51 @@
+"""Running a command line in this process, which saves the seconds that a new one spends on imports."""
+
+import io
+import shlex
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+
+import pytest
+
+from benchwright.cli.main import build_app
+from benchwright.schemas.errors import BenchwrightError
+
+from .providers import ROUTES
+
+EACH_ROUTE = [pytest.param(route, marks=() if route == "direct" else pytest.mark.slow) for route in ROUTES]
+"""For whole flows. The client's own tests take every route by default."""
+
+
+@dataclass
+class Printed:
+    out: str
+    err: str
+
+    def row(self, first):
+        """The cells of the first line of a table that starts with this word."""
+        return next(line.split() for line in self.out.splitlines() if line.split()[:1] == [first])
+
+    @property
+    def next_command(self):
+        """The words of the last `rerun` that was suggested."""
+        return "rerun" + (self.out + self.err).rpartition("benchwright rerun")[2].splitlines()[0]
+
+
+def command(bench, line, exits=0):
+    out, err = io.StringIO(), io.StringIO()
+    caught = pytest.raises((SystemExit, BenchwrightError))
+    with chdir(bench.folder), redirect_stdout(out), redirect_stderr(err), caught as end:
+        build_app()(shlex.split(line), prog_name="benchwright")
+    message = str(end.value) if isinstance(end.value, BenchwrightError) else ""
+    printed = Printed(out.getvalue(), err.getvalue() + message)
+    assert (end.value.exit_code if message else end.value.code) == exits, printed.out + printed.err
+    return printed
+
+
+def latest(bench, view, columns="* EXCLUDE (run_id)"):
+    """The latest run's rows of a view, in a fixed order."""
+    return bench.sql(f"SELECT {columns} FROM {view} WHERE run_id = (SELECT max(run_id) FROM runs) ORDER BY ALL")
+
+
+def pool_only(*names):
+    return {"generator": None, "judges": [], "pool": list(names)}
