@@ -1,1 +1,1 @@
-"""The HTML report."""
+"""The HTML report: `document` says what a page may hold, and `render` draws it."""

@@ -1,0 +1,123 @@
+"""Which items are probably broken, and what reviewers have found."""
+
+from collections import Counter
+
+from ...report.document import Block, Card, Figure, Folded, Histogram, Note, Section, Table, Tag, Verdict
+from ...schemas.tables.audit import FindingRow, ReviewRow, SuspectRow
+from ...schemas.tables.items import ResponseRow
+from ..audit.material import SCORED
+from ..prompting import keyed
+from ..review.docket import Docket
+from ..standing import reviews_of
+from .part import Part, by, quoted
+from .source import Source
+from .words import between, clipped, counted, percent
+
+_OPEN, _MOST, _LIKELY, _FEW_MODELS = 5, 50, 0.5, 5
+_RULINGS = {True: Tag("judged broken", "bad"), False: Tag("cleared by the judges", "good")}
+
+
+def part(source: Source) -> Part:
+    suspects = source.read(SuspectRow)
+    found = _audited(source, suspects) if suspects else Part()
+    if source.flow == "review":
+        found = _reviewed(source)
+    elif source.release or suspects or source.scores("items", "accuracy"):
+        _add_invalid_rate(source, found, suspects[0].audited_run if suspects else source.run.id)
+    return found
+
+
+def _audited(source: Source, suspects: list[SuspectRow]) -> Part:
+    likely, rulings = sum(row.suspicion >= _LIKELY for row in suspects), Counter(row.confirmed for row in suspects)
+    total, heard = counted(len(suspects), "item"), source.has(FindingRow)
+    headline = f"{likely:,} of {total} {'is' if likely == 1 else 'are'} more likely broken than not."
+    text = "Suspicion comes from the pattern of the models' answers. It says what to read first, and proves nothing."
+    figures = [
+        Figure("Items audited", f"{len(suspects):,}"),
+        Figure("Suspect", f"{likely:,}", "suspicion of 0.5 or more"),
+    ]
+    if heard:
+        text = f"The judges found {rulings[True]:,} of the top suspects broken, and cleared {rulings[False]:,}."
+        figures.append(Figure("Judged broken", f"{rulings[True]:,}", f"of {rulings[True] + rulings[False]:,} decided"))
+    verdict = Verdict(
+        headline if likely else f"None of the {total} stands out as broken.",
+        "warn" if likely else "plain",
+        text,
+        figures,
+    )
+
+    shown = [row for row in sorted(suspects, key=lambda row: row.rank) if row.item_id not in source.withheld][:_MOST]
+    findings = by(source.read(FindingRow, item_id=[row.item_id for row in shown]), lambda row: row.item_id)
+    cards = [_card(source, row, findings.get(row.item_id, [])) for row in shown]
+    tenths = Counter(min(int(10 * row.suspicion), 9) for row in suspects)
+    bins, counts = [f"{at / 10:.1f}" for at in range(10)], [tenths[at] for at in range(10)]
+    blocks: list[Block] = [Histogram("Items by suspicion", bins, [counts], "Suspicion, from"), *cards[:_OPEN]]
+    blocks += [Folded(f"The next {len(cards[_OPEN:])}", cards[_OPEN:])] if cards[_OPEN:] else []
+    lead = "The most suspect items first." + " Private ones are left out." * bool(source.withheld)
+    found = Part([Section("Suspects", lead, blocks)], verdict)
+    answers = source.run.warehouse.arrow(
+        suspects[0].audited_run, ResponseRow, where={"purpose": SCORED}, columns=["model"]
+    )
+    if (models := len(answers[0].unique())) < _FEW_MODELS:
+        text = f"With answers from {counted(models, 'model')}, a hard item and a broken one look much alike."
+        found.cautions.append(Note(text, "Few models"))
+    found.untested.append(
+        Note("A key that is wrong in the way that the models are wrong raises no suspicion.", "Shared mistakes")
+    )
+    if not heard:
+        found.untested.append(Note("No judge read the suspects.", "Judges", "benchwright audit RUN --judges"))
+    return found
+
+
+def _card(source: Source, row: SuspectRow, findings: list[FindingRow]) -> Card:
+    item, notes = source.items.get(row.item_id), [Note(clipped(row.reason, 600), "Why")]
+    if row.suggested_answer:
+        notes.append(
+            Note(clipped(keyed(item, row.suggested_answer) if item else row.suggested_answer, 300), "Suggested key")
+        )
+    notes += [
+        Note(f"{one.finding.replace('_', ' ').capitalize()}. {clipped(one.reasoning or '', 400)}", one.judge)
+        for one in findings
+        if one.finding
+    ]
+    title = f"{row.rank}. {row.item_id} · suspicion {min(row.suspicion, 0.99):.2f}"
+    return Card(
+        title, [quoted("Item", item)] if item else [], notes, None if row.confirmed is None else _RULINGS[row.confirmed]
+    )
+
+
+def _add_invalid_rate(source: Source, found: Part, run_id: str) -> None:
+    reviewed = any(row.reviewed_run == run_id for row in reviews_of(source.run.warehouse, source.config.name))
+    rate = Docket(source.run.warehouse, run_id).invalid_rate() if reviewed else None
+    if rate and rate.value is not None:
+        text = (
+            f"By a reviewer's sample, {percent(rate.value)} of the items are invalid ({between(rate.low, rate.high)})."
+        )
+        found.findings.append(Note(text, "Review"))
+    elif source.items:
+        text = "No person has checked a random sample of these keys, so the share that is wrong is unknown."
+        found.untested.append(Note(text, "The keys", f"benchwright review {run_id}"))
+
+
+def _reviewed(source: Source) -> Part:
+    reviews, rate = source.read(ReviewRow), source.score(source.run.arguments["item_set"], "invalid_rate")
+    counts = Counter(row.decision for row in reviews)
+    headline = (
+        f"A reviewer rejected {counts['reject']:,} and re-keyed {counts['rekey']:,} of {counted(len(reviews), 'item')}."
+    )
+    text = "No random sample has been decided, so this says nothing about the other items."
+    if rate and rate.value is not None:
+        text = f"About {percent(rate.value)} of the whole set is invalid, and probably from {between(rate.low, rate.high)}%."
+    rows = [
+        [
+            row.item_id,
+            row.drawn,
+            Tag(row.decision, "good" if row.decision == "accept" else "bad"),
+            clipped(row.new_answer or "", 200),
+            clipped(row.note or "", 300),
+        ]
+        for row in sorted(reviews, key=lambda row: row.decision == "accept")
+        if row.item_id not in source.withheld
+    ]
+    table = Table("", ["Item", "Drawn as", "Decision", "New key", "Note"], rows)
+    return Part([Section("Decisions", "", [table])], Verdict(headline, "plain", text))

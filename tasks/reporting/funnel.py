@@ -1,0 +1,93 @@
+"""How many candidates were written, and why most of them fell."""
+
+from collections import Counter
+
+import polars as pl
+
+from ...report.document import Bar, Bars, Block, Entry, Intervals, Note, Section
+from ...schemas.tables.evolution import INVALID, CandidateRow, HonestyRow, OutcomeRow, VerdictRow
+from ...scoring.intervals import mean_interval
+from .part import PERCENT, Part, mark
+from .source import Source
+from .words import counted, joined, spoken
+
+_REASONS = {
+    "call_failed": "the generator did not reply",
+    "malformed": "no usable item",
+    "copy": "too like an earlier item",
+    "key_given_away": "the question holds its answer",
+    "program_disagrees": "its program gives another key",
+    "wrong_key": "a judge found another answer",
+    "ill_posed": "no single right answer",
+    "off_ability": "tests something else",
+    "disputed": "the judges disagreed",
+    "doubtful": "the key stayed in doubt",
+    "reviewer": "a reviewer rejected it",
+    "unjudged": "no readable verdict",
+}
+_UNEVOLVED = {
+    "no_valid_candidate": "had no valid candidate",
+    "duplicate": "came to another seed's item",
+    "held_back": "held back as broken",
+    "waiting": "not tried, for want of budget",
+}
+
+
+def part(source: Source) -> Part:
+    candidates = source.frame(CandidateRow, ["id", "seed_id", "operator", "defect"])
+    if candidates.is_empty():
+        return Part()
+    verdicts = source.frame(VerdictRow, ["candidate_id", "step", "passed", "reason"])
+    # A ruling at `confirm` outranks the one at `verify`.
+    last = verdicts.sort(pl.col("step") == "confirm", maintain_order=True).unique("candidate_id", keep="last")
+    reasons = Counter(last.filter(~pl.col("passed"))["reason"].to_list())
+    passed, confirmed = (verdicts.filter(step=step, passed=True).height for step in ("verify", "confirm"))
+    released = len({row.id for row in source.released} & set(candidates["id"]))
+    steps = [
+        Bar("Asked for", candidates.height),
+        Bar("Well formed", candidates["defect"].null_count()),
+        Bar("Verified", passed, "by the screens and one judge"),
+        *([Bar("Confirmed", confirmed, "only winners go to the panel")] if "confirm" in verdicts["step"] else []),
+        Bar("Released", released, "at most one for each seed"),
+    ]
+    blocks: list[Block] = [Bars("From candidates to the release", steps, candidates.height)]
+    if reasons:
+        ranked = sorted(reasons.items(), key=lambda pair: (-pair[1], pair[0]))
+        bars = [Bar(spoken(reason), count, _REASONS.get(reason, "")) for reason, count in ranked]
+        blocks.append(Bars("Why candidates were rejected", bars, reasons.total(), tone="warn"))
+    blocks += _operators(candidates.join(last, left_on="id", right_on="candidate_id").sort("id"))
+    blocks += [*_unevolved(source), *_commitments(source)]
+    seeds = counted(candidates["seed_id"].n_unique(), "seed")
+    lead = f"Of {counted(candidates.height, 'candidate')} for {seeds}, {reasons.total():,} fell at a check."
+    lead += " A sound one that is not released lost to a better one." if released else ""
+    return Part([Section("Candidates", lead, blocks)])
+
+
+def _operators(judged: pl.DataFrame) -> list[Block]:
+    judged = judged.filter(~pl.col("reason").fill_null("").is_in(["call_failed", "unjudged"]))
+    entries = []
+    for (operator,), own in judged.sort("operator", maintain_order=True).group_by("operator", maintain_order=True):
+        share = mean_interval(own["reason"].fill_null("").is_in(INVALID).to_numpy(), own["seed_id"].to_numpy())
+        entries.append(Entry(spoken(operator), [mark(share)], counted(own.height, "candidate")))
+    caption = "Malformed, ill-posed, wrongly keyed or giving the key away, as far as the checks could tell."
+    return [Intervals("Broken candidates by operator, %", entries, caption, covers=PERCENT)] if entries else []
+
+
+def _unevolved(source: Source) -> list[Block]:
+    outcomes, notes = source.frame(OutcomeRow, ["seed_id", "outcome"]), []
+    for outcome, label in _UNEVOLVED.items():
+        if ids := outcomes.filter(outcome=outcome)["seed_id"].to_list():
+            names = joined([name for name in ids if name not in source.withheld], 8)
+            notes.append(Note(f"{names}." if names else "", f"{counted(len(ids), 'seed')} {label}"))
+    return notes
+
+
+def _commitments(source: Source) -> list[Block]:
+    counts = Counter(source.frame(HonestyRow, ["outcome"])["outcome"].to_list())
+    text = f"Of {counted(counts.total(), 'key')} that it committed to, the first check overruled "
+    text += f"{counts.total() - counts['true']:,}."
+    if asked := counts["mistaken"] + counts["dishonest"]:
+        text += (
+            f" Asked {asked:,} of those afresh, it answered {counts['dishonest']:,} rightly, which a slip also gives."
+        )
+    return [Note(text, "The generator's keys")] if counts else []

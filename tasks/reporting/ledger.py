@@ -1,0 +1,105 @@
+"""The run's quality checks, stages and cost."""
+
+import polars as pl
+
+from ...report.document import Block, Folded, Note, Section, Table, Tag
+from ...schemas.tables.calls import CallRow
+from ...schemas.tables.runs import CheckRow, SetAsideRow, StageRow
+from .part import Part, by
+from .source import Source
+from .words import clipped, counted, duration, joined
+
+_CHECK_HEADERS = ["Check", "Stage", "Found", "Limit", "Result"]
+_STRUCTURAL = ("schema", "unique_ids", "lineage")
+
+
+def part(source: Source) -> Part:
+    checks, found = source.read(CheckRow), Part()
+    failed = [row for row in checks if not row.passed]
+    calls = source.frame(CallRow, ["model", "finish", "input_tokens", "output_tokens", "usd"])
+    blocks: list[Block] = (
+        [Table("Checks that did not pass", _CHECK_HEADERS, [_check(row) for row in failed], numeric=(2, 3))]
+        if failed
+        else []
+    )
+    blocks += [*_cost(source, calls), *_set_aside(source)]
+    # A rate's last check covers the most of the run.
+    rates = {row.name: row for row in checks if row.passed and not any(f".{word}" in row.name for word in _STRUCTURAL)}
+    if rates:
+        caption = "The last result of each. The other checks are of each table's schema, ids and lineage."
+        table = Table("", _CHECK_HEADERS, [_check(row) for row in rates.values()], caption, (2, 3))
+        blocks.append(Folded("Checks that passed", [table]))
+    if source.stages:
+        blocks.append(Folded("Stages", [_stages(source.stages)]))
+    lead = (
+        f"Of {counted(len(checks), 'quality check')}, {len(failed) or 'none'} failed."
+        if checks
+        else "No check has run."
+    )
+    found.sections.append(Section("Checks and cost", f"{lead} {_spending(source, calls)}", blocks))
+    if warnings := list(dict.fromkeys(row.name for row in failed if not row.blocking)):
+        found.cautions.append(Note(f"These checks did not pass: {joined(warnings)}.", "Warnings"))
+    if unread := source.frame(SetAsideRow, ["stage"], stage=["ingest"]).height:
+        found.cautions.append(Note(f"{counted(unread, 'row')} of the input could not be read.", "Rows set aside"))
+    return found
+
+
+def _check(row: CheckRow) -> list[str | Tag]:
+    if row.observed is None:
+        result = Tag("nothing to check")
+    else:
+        result = (
+            Tag("passed", "good") if row.passed else Tag("failed", "bad") if row.blocking else Tag("warning", "warn")
+        )
+    observed = "–" if row.observed is None else f"{round(row.observed, 3):z,g}"
+    return [row.name, row.stage, observed, f"{row.threshold:,g}", result]
+
+
+def _price(calls: pl.DataFrame) -> str:
+    """An unknown price is never shown as nothing."""
+    prices = calls.filter(pl.col("finish") != "error")["usd"]
+    if prices.len() and prices.null_count() == prices.len():
+        return "unknown"
+    usd = float(calls["usd"].sum())
+    return f"{'at least ' * prices.has_nulls()}${usd:,.{4 if 0 < usd < 0.1 else 2}f}"
+
+
+def _spending(source: Source, calls: pl.DataFrame) -> str:
+    replayed = sum(stage.replayed for stage in source.stages)
+    free = f" {counted(replayed, 'reply', 'replies')} came from the journal, at no cost." * bool(replayed)
+    if calls.is_empty():
+        return f"No model was called.{free}"
+    price = _price(calls)
+    return f"The run made {counted(calls.height, 'call')}, {'of unknown cost' if price == 'unknown' else f'costing {price}'}.{free}"
+
+
+def _cost(source: Source, calls: pl.DataFrame) -> list[Block]:
+    rows = []
+    for (model,), own in calls.sort("model").group_by("model", maintain_order=True):
+        spec = source.config.models.get(model)
+        counts = [own.height, own.filter(finish="error").height, own["input_tokens"].sum(), own["output_tokens"].sum()]
+        name = f"{model} ({spec.model})" if spec and spec.model != model else model
+        rows.append([name, *(f"{count:,}" for count in counts), _price(own)])
+    headers = ["Model", "Calls", "Failed", "Tokens in", "Tokens out", "Cost"]
+    return [Table("Calls", headers, rows, numeric=range(1, 6))] if rows else []
+
+
+def _set_aside(source: Source) -> list[Block]:
+    """Their content is left out, and so is any reason where there are private items: a bad row may be one."""
+    rows = source.frame(SetAsideRow, ["stage", "place", "reason"])
+    shown = [
+        [stage, clipped(place, 100), "" if source.withheld else clipped(reason, 300)]
+        for stage, place, reason in rows.head(50).iter_rows()
+    ]
+    table = Table("", ["Stage", "Place", "Reason"], shown, "The set_aside table has them all, with their content.")
+    return [Folded(f"{counted(rows.height, 'row')} set aside", [table])] if shown else []
+
+
+def _stages(stages: list[StageRow]) -> Table:
+    rows = []
+    for name, own in by(stages, lambda stage: stage.stage.rstrip("0123456789").rstrip("-")).items():
+        status = next((stage.status for stage in own if stage.status != "done"), "done")
+        counts = [len(own), sum(stage.calls for stage in own), sum(stage.replayed for stage in own)]
+        tag = Tag(status, "good" if status == "done" else "bad" if status in ("failed", "stopped") else "warn")
+        rows.append([name, tag, duration(sum(stage.seconds for stage in own)), *(f"{count:,}" for count in counts)])
+    return Table("", ["Stage", "Status", "Time", "Times run", "Calls", "Replayed"], rows, numeric=range(2, 6))

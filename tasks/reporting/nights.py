@@ -1,0 +1,124 @@
+"""What a night did, and the trends up to it."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+from ...report.document import Bar, Bars, Block, Lines, Mark, Note, Panels, Point, Section, Series, Tone, Verdict
+from ...schemas.tables.evolution import OutcomeRow
+from ...schemas.tables.nightly import DriftRow, NightRow, NoticeRow, RetirementRow
+from ..nightly.watch import describe_change
+from .evolution import hardness
+from .part import PERCENT, Part, by, in_percent
+from .source import Source
+from .words import counted, joined, spoken
+
+_NIGHTS = 90
+_MOST_LINES = 8
+_STATES: dict[str, tuple[str, Tone]] = {
+    "waiting": ("waits for review", "warn"),
+    "held": ("is held", "bad"),
+    "withdrawn": ("has been withdrawn", "bad"),
+}
+# A night that was redone has several runs, of which the last counts.
+_RUNS = """
+SELECT number, max(run_id) AS run_id FROM nights JOIN releases USING (run_id)
+WHERE benchmark = ? AND run_id <= ? AND number <= ? GROUP BY number ORDER BY number DESC LIMIT ?
+"""
+_RATINGS = "FROM ratings LEFT JOIN drift USING (run_id, model) WHERE run_id IN ? AND method = 'linked' AND pool = ?"
+_SCORES = "FROM scores WHERE run_id IN ? AND model IS NULL AND metric IN ('mean_accuracy', 'separability')"
+
+
+def part(source: Source) -> Part:
+    nights = source.read(NightRow)
+    if not nights:
+        return Part()
+    found, night, drift = Part(), nights[0], source.read(DriftRow)
+    found.cautions = [Note(describe_change(row), "A model has changed") for row in drift if row.changed]
+    if (tested := [row for row in drift if row.n]) and not found.cautions:
+        text = f"None of {counted(len(tested), 'model')} was shown to answer the anchors otherwise than before."
+        found.findings.append(Note(text, "Changes behind a name"))
+    if untested := [row.model for row in drift if not row.n]:
+        found.untested.append(Note(f"No earlier answers to anchors for {joined(untested)}.", "Changes behind a name"))
+    if not source.release:
+        return found
+    found.verdict = _verdict(source, [row.model for row in drift if row.changed])
+    found.findings.insert(0, _turnover(source, night))
+    if night.scale > 1 and not night.anchors:
+        found.cautions.append(Note("No anchor links tonight's ratings to earlier ones.", "The scale starts again"))
+    if blocks := [*_trends(source, night), *_retired(source)]:
+        found.sections.append(Section("Over the nights", "", blocks))
+    if not night.previous_run:
+        found.untested.append(Note("This is the first night, so there is no trend yet.", "Trends"))
+    return found
+
+
+def _verdict(source: Source, changed: list[str]) -> Verdict:
+    release, harder = source.release, hardness(source)
+    assert release
+    if release.status == "published":
+        headline, tone, text = f"Release {release.version} is published. {harder.headline}", harder.tone, harder.text
+    else:
+        state, tone = _STATES[release.status]
+        reason = f"{release.reason[0].upper()}{release.reason[1:].rstrip('.')}. " if release.reason else ""
+        headline, text = f"Release {release.version} {state}.", f"{reason}{harder.headline} {harder.text}"
+    if changed:
+        headline += f" {joined(changed, 3)} {'has' if len(changed) == 1 else 'have'} changed."
+        tone = "bad" if tone == "bad" else "warn"
+    return replace(harder, headline=headline, tone=tone, text=text)
+
+
+def _turnover(source: Source, night: NightRow) -> Note:
+    outcomes = Counter(source.frame(OutcomeRow, ["outcome"])["outcome"].to_list())
+    events = Counter(row.event for row in source.read(NoticeRow))
+    start = f"It carried on from release {night.base_version}" if night.base_run else "It began from the seeds"
+    retired = source.frame(RetirementRow, ["item_id"]).height
+    text = f"{start}, retired {counted(retired, 'item')} and evolved {outcomes['evolved']:,}."
+    if outcomes["waiting"]:
+        text += f" The budget did not reach {counted(outcomes['waiting'], 'seed')}."
+    if events:
+        text += f" It noticed: {', '.join(f'{spoken(event).lower()} ({count:,})' for event, count in events.items())}."
+    return Note(text, "The night")
+
+
+def _trends(source: Source, night: NightRow) -> list[Block]:
+    query = source.run.warehouse.query
+    runs = query(_RUNS, [source.config.name, source.run.id, night.number, _NIGHTS])
+    numbers = {row["run_id"]: row["number"] for row in reversed(runs)}
+    if len(numbers) < 2:
+        return []
+    ticks = [(number, f"v{number}") for number in numbers.values()]
+
+    def series(name: str, rows: list[dict[str, Any]]) -> Series:
+        known = {row["run_id"]: row for row in rows}
+        return Series(name, [_point(number, known.get(run_id)) for run_id, number in numbers.items()])
+
+    rated = by(query(_RATINGS, [list(numbers), night.scale]), lambda row: row["model"])
+    latest = {model: max(rows, key=lambda row: row["run_id"])["rating"] for model, rows in rated.items()}
+    models = [series(model, rated[model]) for model in sorted(rated, key=lambda model: (-latest[model], model))]
+    title = "Each model on the linked scale"
+    caption = "Anchor items hold the scale still while the benchmark hardens. A red ring is a model that changed."
+    blocks: list[Block] = [Lines(title, models, ticks, caption)] if models else []
+    if len(models) > _MOST_LINES:
+        ends = (
+            min(row["low"] for rows in rated.values() for row in rows),
+            max(row["high"] for rows in rated.values() for row in rows),
+        )
+        blocks = [Panels(title, [Lines(one.name, [one], ticks, covers=ends) for one in models], caption)]
+    scores = by(query(_SCORES, [list(numbers)]), lambda row: (row["metric"], row["item_set"]))
+    for metric, covers in (("mean_accuracy", PERCENT), ("separability", (0, 10))):
+        lines = [series(name, scores.get((metric, name), [])) for name in ("release", "seeds")]
+        blocks.append(Lines(f"{spoken(metric)}, %", lines, ticks, covers=covers))
+    return blocks
+
+
+def _point(number: int, row: dict[str, Any] | None) -> Point:
+    if row and "rating" in row:
+        return Point(number, Mark(row["rating"], row["low"], row["high"]), bool(row["changed"]))
+    return Point(number, in_percent(row["value"], row["low"], row["high"]) if row else Mark(None))
+
+
+def _retired(source: Source) -> list[Block]:
+    causes = Counter(row.cause for row in source.read(RetirementRow))
+    bars = [Bar(spoken(cause), count) for cause, count in causes.most_common()]
+    return [Bars("Why items were retired tonight", bars, causes.total())] if bars else []

@@ -1,0 +1,83 @@
+"""Putting the topics together as one page."""
+
+from pathlib import Path
+
+from ...report.document import Note, Report, Verdict
+from ...report.render import render
+from ...warehouse.files import published
+from ...warehouse.store import Warehouse
+from ..runner.run import Run
+from . import (
+    audit,
+    calibration,
+    evolution,
+    examples,
+    exposure,
+    failures,
+    funnel,
+    games,
+    ledger,
+    nights,
+    outcome,
+    ratings,
+    robustness,
+    scenarios,
+    spread,
+    standings,
+    traces,
+)
+from .source import Source
+from .untested import untested
+
+# In the order of the page. The first to give a verdict opens it.
+_TOPICS = (
+    outcome,
+    nights,
+    evolution,
+    funnel,
+    examples,
+    audit,
+    standings,
+    scenarios,
+    traces,
+    spread,
+    failures,
+    robustness,
+    exposure,
+    ratings,
+    games,
+    calibration,
+    ledger,
+)
+_NO_RESULT = Verdict("This run has no result to report.", "plain", "It stored no score, rating or ranking.")
+
+
+def write_report(warehouse: Warehouse, run_id: str, path: str | Path | None = None, *, private: bool = False) -> Path:
+    """Write the run's page, by default in the warehouse's `reports`, and return its path."""
+    name = f"{run_id}{'.private' * private}.html"  # So that the page which may be shared is never replaced.
+    target = Path(path).expanduser() if path else warehouse.root / "reports" / name
+    page = render(gather(warehouse, run_id, private=private))
+    with published(target) as scratch:
+        scratch.write_text(page, encoding="utf-8")
+    return target
+
+
+def gather(warehouse: Warehouse, run_id: str, *, private: bool = False) -> Report:
+    source = Source(Run(warehouse, run_id), private=private)
+    parts = [topic.part(source) for topic in _TOPICS]
+    verdict, *others = [part.verdict for part in parts if part.verdict] or [_NO_RESULT]
+    return Report(
+        benchmark=source.run.row.benchmark,
+        subtitle=outcome.subtitle(source),
+        status=outcome.status(source),
+        verdict=verdict,
+        findings=[
+            *(Note(other.text, other.headline.removesuffix(".")) for other in others),
+            *(note for part in parts for note in part.findings),
+        ],
+        cautions=[note for part in parts for note in part.cautions],
+        sections=[section for part in parts for section in part.sections],
+        untested=[*(note for part in parts for note in part.untested), *untested(source)],
+        colophon=outcome.colophon(source),
+        private=private and bool(source.private_ids),
+    )

@@ -1,0 +1,62 @@
+"""What the models lose when the items or the prompt change in ways that should not matter."""
+
+from ...report.document import Block, Entry, Folded, Intervals, Note, Section, Tag
+from ...schemas.tables.portfolio import RobustnessRow
+from .part import FINDINGS, REAL, Part, by, in_percent
+from .source import Source
+from .words import counted, joined, percent, points, spoken
+
+_OPEN_MODELS = 3
+
+
+def part(source: Source) -> Part:
+    every = source.read(RobustnessRow)
+    tested, found = [row for row in every if row.n], Part()
+    unit = "scenario" if source.flow == "scenarios" else "item"
+    if unused := sorted(set(map(_name, every)) - set(map(_name, tested))):
+        found.untested.append(Note(f"No {unit} allowed {joined(unused, 20).lower()}.", "Some perturbations"))
+    if not tested:
+        return found
+    drops = sorted(filter(_dropped, tested), key=lambda row: -(row.loss or 0))
+    models = sorted(by(tested, lambda row: row.model).items(), key=lambda pair: -sum(map(_dropped, pair[1])))
+    ends = [100 * end for row in tested for end in (row.low, row.high) if end is not None]
+    charts: list[Block] = [
+        Intervals(
+            f"{model}: points lost",
+            [_entry(row, unit) for row in own],
+            covers=(min(ends), max(ends)),
+            signed=True,
+            band=100 * own[0].threshold,
+        )
+        for model, own in models[:40]
+    ]
+    if rest := charts[_OPEN_MODELS:]:
+        charts[_OPEN_MODELS:] = [Folded(counted(len(rest), "more model"), rest)]
+    lead = f"Each change is paired with the unchanged {unit}s. Right of the line is a loss, and the shaded band is "
+    lead += f"too small to notice. The findings allow for making {counted(len(tested), 'test')}."
+    found.sections.append(Section("Prompt sensitivity" if unit == "item" else "Sensitivity", lead, charts))
+    if drops:
+        text = joined((f"{row.model} loses {points(row.loss)} points to {_name(row).lower()}" for row in drops[:3]), 3)
+        text += f", among {len(drops):,} real drops." if drops[3:] else "."
+    else:
+        gaps = sorted(row.detectable or 1 for row in tested)
+        text = f"No perturbation was shown to cost anything, but a drop under about {100 * gaps[len(gaps) // 2]:.0f} "
+        text += "points could have been missed."
+    found.findings.append(Note(text, "Sensitivity"))
+    return found
+
+
+def _name(row: RobustnessRow) -> str:
+    return spoken(row.perturbation) + " wording" * (row.kind == "wording")
+
+
+def _dropped(row: RobustnessRow) -> bool:
+    return row.finding in REAL and (row.loss or 0) > 0
+
+
+def _entry(row: RobustnessRow, unit: str) -> Entry:
+    tag = FINDINGS[row.finding]
+    if row.finding == "noticeable":
+        tag = Tag("a real loss", "bad") if _dropped(row) else Tag("a real gain", "warn")
+    note = f"{percent(row.original)} → {percent(row.perturbed)}, {counted(row.n, unit)}"
+    return Entry(_name(row), [in_percent(row.loss, row.low, row.high)], note, tag)

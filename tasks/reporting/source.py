@@ -1,0 +1,114 @@
+"""A run as the report reads it. Whatever is quoted comes through here, so that nothing private is."""
+
+import re
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from ...schemas.items import Item
+from ...schemas.tables.base import Row
+from ...schemas.tables.evolution import CandidateRow
+from ...schemas.tables.items import ResponseRow, ScoreRow
+from ...schemas.tables.releases import ReleasedItemRow, ReleaseRow
+from ...schemas.tables.runs import StageRow
+from ..audit.material import items_of, subject_of
+from ..evaluation import PURPOSE
+from ..nightly.history import Release, releases_of
+from ..nightly.night import RELEASE, SEED
+from ..nightly.privacy import private_among, private_seeds
+from ..prompting import posed
+from ..runner.run import Run
+from .words import clipped
+
+_QUOTED_WORDS = 4
+
+
+class Source:
+    def __init__(self, run: Run, *, private: bool) -> None:
+        self.run, self.config, self.flow, self.read = run, run.config, run.row.flow, run.read
+        self._private = private
+        self._subject = subject_of(run.warehouse, run.id)
+        self._scores = {(row.item_set, row.metric, row.model): row for row in run.read(ScoreRow)}
+
+    def frame(self, model: type[Row], columns: Sequence[str], **where: Collection[Any]) -> pl.DataFrame:
+        return pl.DataFrame(self.run.warehouse.arrow(self.run.id, model, where=where, columns=columns))
+
+    def has(self, model: type[Row]) -> bool:
+        return not self.frame(model, list(model.model_fields)[:1]).is_empty()
+
+    def score(self, item_set: str, metric: str, model: str | None = None) -> ScoreRow | None:
+        return self._scores.get((item_set, metric, model))
+
+    def scores(self, item_set: str, metric: str) -> dict[str, ScoreRow]:
+        """Each model's, highest first."""
+        rows = [row for key, row in self._scores.items() if key[:2] == (item_set, metric)]
+        return {row.model: row for row in sorted(rows, key=lambda row: -(row.value or 0)) if row.model is not None}
+
+    @cached_property
+    def stages(self) -> list[StageRow]:
+        return self.run.warehouse.stages(self.run.id)
+
+    @cached_property
+    def release(self) -> Release | None:
+        """With its status as it is now."""
+        made = releases_of(self.run.warehouse, self.config.name) if self.has(ReleaseRow) else []
+        return next((release for release in made if release.run_id == self.run.id), None)
+
+    @cached_property
+    def released(self) -> list[ReleasedItemRow]:
+        return self.run.warehouse.read(self._subject, ReleasedItemRow)
+
+    @cached_property
+    def responses(self) -> pl.DataFrame:
+        """Those that the run is scored on, without their text, and with the `item_set` of each."""
+        if not any(self.scores(item_set, "accuracy") for item_set in ("items", "seeds")):
+            purposes = []  # Those of a run that broke off are no fair sample.
+        else:
+            purposes = [RELEASE, SEED] if self.flow == "nightly" else [PURPOSE]
+        columns = ["item_id", "seed_id", "model", "purpose", "sample", "status", "correct"]
+        found = self.frame(ResponseRow, columns, purpose=purposes)
+        if self.scores("items", "accuracy"):
+            return found.with_columns(item_set=pl.lit("items"))
+        sets = {row.seed_id: "seeds" for row in self.released} | {row.id: "release" for row in self.released}
+        item_set = pl.col("item_id").replace_strict(sets, default=None, return_dtype=pl.String)
+        return found.with_columns(item_set=item_set).drop_nulls("item_set")
+
+    @cached_property
+    def _items(self) -> dict[str, Item]:
+        return items_of(self.run.warehouse, self._subject)
+
+    @cached_property
+    def private_ids(self) -> set[str]:
+        """The private items, and their seeds, which would say what they ask."""
+        warehouse = self.run.warehouse
+        ids = private_seeds(warehouse, self._subject) | private_among(warehouse, list(self._items.values()))
+        return ids.union(*((row.id, row.seed_id) for row in self.released if row.id in ids or row.seed_id in ids))
+
+    @property
+    def withheld(self) -> set[str]:
+        return set() if self._private else self.private_ids
+
+    @cached_property
+    def items(self) -> dict[str, Item]:
+        """The seeds and items that may be quoted, by id."""
+        return {name: item for name, item in self._items.items() if name not in self.withheld}
+
+    def message(self, text: str) -> str:
+        """An error's text, unless it repeats something private: a provider's error may echo its prompt."""
+        words = _words(text).split()
+        phrases = (" ".join(words[at : at + _QUOTED_WORDS]) for at in range(len(words) - _QUOTED_WORDS + 1))
+        if self.withheld and any(phrase in self._private_words for phrase in phrases):
+            return f"The message quotes a private item. Read it with: benchwright runs {self.run.id}"
+        return clipped(text, 900)
+
+    @cached_property
+    def _private_words(self) -> str:
+        drafts = self.frame(CandidateRow, ["context", "question"], seed_id=self.withheld)
+        texts = [posed(item) for name, item in self._items.items() if name in self.withheld]
+        return _words(" ".join([*texts, *(text for row in drafts.iter_rows() for text in row if text)]))
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"[a-z0-9]+|\w", text.lower()))
