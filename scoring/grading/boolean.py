@@ -16,7 +16,7 @@ _SHORT = {"y": True, "t": True, "1": True, "n": False, "f": False, "0": False}
 _WORD = re.compile(rf"(?<![\w-])(?:{'|'.join(_WORDS | _JUDGEMENTS)})(?!\w|-\w)", re.IGNORECASE)
 _STANDS_ALONE = re.compile(
     r"\s*(?:$|[^\w\s]|(?:because|since|as|and|or|but|if|it|it's|they|he|she|I|we|there|that|this|the|is|at|for|in"
-    r"|though|given|indeed|statement|claim|according|based)\b)",
+    r"|though|given|indeed|statement|claim|according|based|now|here)\b)",
     re.IGNORECASE,
 )
 _OF_THE_CLAIM = re.compile(
@@ -30,10 +30,11 @@ _SUPPOSED = re.compile(
     r"|might be|may be|could be|neither|nor)\b[^,;:]*$",
     re.IGNORECASE,
 )
-_ECHO = re.compile(r".*?\b(?:yes|true)(?: or |/)(?:no|false)(?:\)?:|[)\]])", re.IGNORECASE)
+_ECHO = re.compile(r".*?\b(?:yes|true)[\"']?(?: or |/)[\"']?(?:no|false)[\"']?(?:\)?:|[)\]])", re.IGNORECASE)
 _CURT = re.compile(
     r"(?:I (?P<doubt>don't |do not )?(?:think|believe) so"
-    r"|(?:absolutely|certainly|definitely|probably|of course|I think) (?P<denial>not)|(?:absolutely|definitely)(?=\W*$))\s*(?:[.,!;]|$)",
+    r"|(?:absolutely|certainly|definitely|probably|of course|I think) (?P<denial>not)"
+    r"|(?:absolutely|definitely)(?=\W*$))\s*(?:[.,!;]|$)",
     re.IGNORECASE,
 )
 _FIRST_IMPRESSION = re.compile(r"\b(?:at first|initially|in some|sometimes|on the surface)\b", re.IGNORECASE)
@@ -47,6 +48,8 @@ def parse_boolean(text: str) -> bool | None:
 
 class BooleanReader(Reader):
     """Reads `yes` or `no`."""
+
+    condition = re.compile(r"[ ,()]+(?:if|when|otherwise|in|for|on|under)\b", re.IGNORECASE)
 
     def __init__(self, key: str) -> None:
         self.key = parse_boolean(key)

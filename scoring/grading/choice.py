@@ -29,7 +29,8 @@ _NAMES_A_THING = re.compile(
     re.IGNORECASE,
 )
 _DENIED_AFTER = re.compile(
-    r"[ )\]]*(?:(?:is|are|does|do|would|will|can|could)(?: ?not|n't|'t)|won't|fails?|is false)\b", re.IGNORECASE
+    r"[ )\]]*(?:all |both )?(?:(?:is|are|does|do|would|will|can|could)(?: ?not|n't|'t)|won't|fails?|is false)\b",
+    re.IGNORECASE,
 )
 _PUNCTUATION = re.compile(r"[\s.:)(\[\],\"'=–—-]*(?:(?:which is|that is|i\.e\.,?|namely|the|an?) )?")
 _LABEL_END = re.compile(r"\s*(?:$|[^\w\s]|(?:because|since|as)\b|is (?:the )?(?:correct|right|best|answer))")
@@ -96,8 +97,8 @@ class ChoiceReader(Reader):
     def verbatim(self, line: str) -> Reading:
         label = re.match(r"\(?([A-Z])[.):] ", line)
         said = line.rstrip(".")
-        if label and self.texts.get(label[1]) == said[label.end() :]:
-            return (label[1],)
+        if label and len(text := said[label.end() :]) > 1 and text in self.texts.values():
+            return (label[1],) if self.texts.get(label[1]) == text else VOID
         quoted = [letter for letter, text in self.texts.items() if text == said and len(said) > 1]
         return tuple(quoted) if len(quoted) == 1 else None
 

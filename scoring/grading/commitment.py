@@ -42,6 +42,7 @@ _RECITED = re.compile(
     r"|(?:example|e\.g\.|format\w*|like|such as|end with|says?|asks?|asked)\b[^\n.]{0,40}[\"'])$",
     re.IGNORECASE,
 )
+_QUOTED_MARKER = re.compile(r"""(["'])(?:final )?answer:[^"'\n]{0,60}\1""", re.IGNORECASE)
 _OTHER_CASE = re.compile(
     r"(?:\bif|\bwithout|\bignoring|\bnote:) (?:(?!\b(?:so|therefore|thus)\b)[^.!?\n;])*$", re.IGNORECASE
 )
@@ -81,7 +82,7 @@ def committed(reader: Reader, text: str, bold: str = "") -> Reading:
     """The last marked answer that stands or, if none is marked, the answer that the prose arrives at."""
     quoted = None if text.endswith((":", "?")) and " " not in text else reader.verbatim(text)
     reading = quoted or _marked(reader, text)
-    return conclusion(reader, text.translate(_BOXES), bold) if reading is None else reading
+    return conclusion(reader, _QUOTED_MARKER.sub("", text).translate(_BOXES), bold) if reading is None else reading
 
 
 def _marked(reader: Reader, text: str) -> Reading:
@@ -145,10 +146,10 @@ def _read(reader: Reader, marker: re.Match[str], before: str, rest: str) -> Read
         rest = (value[1] or value[2] or value[3] or "") if value else ""
         if rest.strip() == "null":
             return VOID
-    said = phrases.sentences(rest.lstrip(" :"))
+    said = phrases.sentences_after(rest)
     if not said:
         return VOID
-    if quoted := reader.verbatim(rest.strip(" :\n").partition("\n")[0]):
+    if (quoted := reader.verbatim(rest.strip(" :\n").partition("\n")[0])) is not None:
         return quoted
     sentence = said[0]
     if marker["prose"]:

@@ -10,12 +10,13 @@ _EDGE = 3000
 _LONGEST = 600
 _MOST = 40
 _ENUMERATOR = re.compile(r"^ ?(?:\d{1,2}[.)]|[-•>]|#+) +(?=\S)", re.MULTILINE)
+_NEW_CLAUSE = re.compile(r"(?:, (?:and|whereas|while|\w+ \w+ (?=\w))|\b(?:and (?:we|I|the|it)|so|then|but))\b ?\w")
 _INTERJECTION = re.compile(r"^(?:no|sorry|oops)[,:—–] ?(?=\S+$)", re.IGNORECASE)
 _AFFIRMATION = re.compile(
     r"(?<!not )\b(?:(?:is|are|seems?|looks?) (?:\w+ly |also )?(?:correct|right|best|better"
     r"|the (?:one|only|best|correct|right))"
     r"|(?:it|that)(?:'s| is| must be| has to be| should be)(?= \(?(?-i:[A-Z])\b)|must be|(?<!is )only|fits"
-    r"|I prefer|settled? on)\b"
+    r"|I prefer|settled? on|(?<=\b[A-Z] )it is(?=\W*$))\b"
     r"|[✓✔✅]|[:(–—-] ?(?:correct|yes\W*$)",
     re.IGNORECASE,
 )
@@ -29,7 +30,7 @@ def conclusion(reader: Reader, text: str, bold: str = "") -> Reading:
     last = None if said[-1].endswith(("+", "×", " x", "/", "=", ",")) or _turns(said[-1]) else reader.bare(said[-1])
     if last is not None:
         return VOID if len(said) > 1 and _listed(reader, said[-2], last) else last
-    first = None if len(said) == 1 and phrases.DANGLING.search(said[0][-20:]) else reader.opening(said[0])
+    first = None if len(said) == 1 and phrases.dangles(said[0]) else reader.opening(said[0])
     if first and len(said) > 1 and _listed(reader, said[1], first):
         first = None
     if first:
@@ -51,7 +52,8 @@ def conclusion(reader: Reader, text: str, bold: str = "") -> Reading:
 
 def afterthought(reader: Reader, reading: tuple[str, ...], tail: str) -> Reading:
     """What is left of an answer after `tail`, the text from it onwards, which may correct, retract or hedge it."""
-    later = phrases.sentences(tail[:_EDGE])[1:3]
+    split = phrases.sentences if reader.verbatim(tail.partition("\n")[0]) else phrases.sentences_after
+    later = split(tail[:_EDGE])[1:3]
     for sentence in later:
         if guess := phrases.SECOND_GUESS.match(sentence):
             offered = sentence[guess.end() :].strip(" ,").removeprefix("perhaps ").removeprefix("maybe ")
@@ -106,17 +108,15 @@ def _listed(reader: Reader, neighbour: str, reading: tuple[str, ...]) -> bool:
 
 def _breaks_off(reader: Reader, said: list[str]) -> bool:
     ending = said[-1]
-    if phrases.DANGLING.search(ending[-20:]) or (phrases.UNFINISHED.match(ending) and "=" not in ending):
+    if phrases.dangles(ending) or (phrases.UNFINISHED.match(ending) and "=" not in ending):
         return True
-    if not ending[-1].isalpha() or not reader.last_wins:
+    if not ending[-1].isalpha() or _AFFIRMATION.search(ending):
         return False
-    # Working that ends without a full stop was cut short if a new line or clause began after its last number.
+    # Prose that ends without a full stop was cut short if a new line or clause began after its last possible answer.
     found = reader.mentions(ending)
-    return (
-        bool(re.search(r"(?:, and|\b(?:and (?:we|I|the|it)|so|then|but))\b ?\w", ending[found[-1].end :]))
-        if found
-        else len(said) > 1
-    )
+    if not found:
+        return len(said) > 1 and not reader.concluded(ending)
+    return bool(_NEW_CLAUSE.search(ending, found[-1].end))
 
 
 def _declines(reader: Reader, said: list[str]) -> bool:
@@ -125,11 +125,11 @@ def _declines(reader: Reader, said: list[str]) -> bool:
             # "I can't tell for sure, but it is probably 12" still answers.
             _, but, guess = sentence.rpartition(" but ")
             return not (but and not reader.gives_up(guess) and re.search(r"(?i)guess|probably|think|likely|say", guess))
-        if reader.concluded(sentence) and (_sums_up(sentence) or "=" in sentence or _AFFIRMATION.search(sentence)):
-            return False
         if complaint := phrases.COMPLAINT.search(sentence):
             onwards = phrases.CONCLUSION.search(sentence, complaint.end())
-            return not (onwards and reader.concluded(sentence[onwards.start() :]))
+            return not (onwards and reader.concluded(sentence[onwards.start() :])) and "=" not in sentence
+        if reader.concluded(sentence) and (_sums_up(sentence) or "=" in sentence or _AFFIRMATION.search(sentence)):
+            return False
     return False
 
 

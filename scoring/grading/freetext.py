@@ -24,7 +24,7 @@ _COPULA = re.compile(
     re.IGNORECASE,
 )
 _PREPOSITION = re.compile(
-    r"(?:\w+ )?\w+(?:ed|en|t|de|rn|nd|ng) (?:by|in|on|at) |(?:in|on|at|by) "
+    r"(?:\w+ )?\w+(?:ed|en|t|de|rn|nd|ng) (?:by|in|on|at|with|of|from) |(?:in|on|at|by) "
     r"|the (?:planet|element|river|colou?r|word|novel|play|(?:city|town|state|country|island) of) ",
     re.IGNORECASE,
 )
@@ -48,11 +48,15 @@ _RELATION = re.compile(
     re.IGNORECASE,
 )
 _GLOSS = re.compile(
-    r" \(|(?<![а-я]) [–—-] |(?<! )—|, (?:the|an?|who|whose|not|it|its|located|known|ahead|followed|also|of course"
+    r" \(|(?<![а-я]) [–—-] |(?<! )—|, (?:the|an?|who|whose|(?:\w+ly )?not|it|its|located|known|ahead|followed|also"
+    r"|of course"
     r"|I think|in|on|at|near|\w+'s)\b| not | rather than | instead of |(?<=\") by "
 )
 _CHOICE_OFFERED = re.compile(r"\b(?:or|either|maybe|perhaps|possibly|could (?:also )?be|might be|или)\b|或", re.I)
-_DENIAL = re.compile(r"\b(?:not|never|neither|nor|cannot|wrong|incorrect|mistake\w*|не)\b|n't|不是", re.IGNORECASE)
+_CONCEDED = re.compile(r"\b(?:though|although|but),? (?:possibly|maybe|perhaps|it (?:could|might|may) (?:\w+ )?be)\b")
+_DENIAL = re.compile(
+    r"\b(?:not|never|neither|nor|cannot|wrong|incorrect|mistake\w*|не)\b|^no \w|n't|不是", re.IGNORECASE
+)
 _HEARSAY = re.compile(
     r"\b(?:if|whether|doubt|(?:many|some|people|might|often) (?:\w+ )?(?:think|say|believe|assume|guess))", re.I
 )
@@ -102,7 +106,7 @@ class TextReader(Reader):
     def stated(self, sentence: str) -> Reading:
         if self._is_key(sentence):
             return (sentence,)
-        if self.gives_up(sentence):
+        if self.gives_up(sentence) or _CONCEDED.search(sentence):
             return VOID
         if self.formulas:
             return self._formula(sentence)
@@ -168,6 +172,8 @@ class TextReader(Reader):
         head = _GLOSS.split(phrases.main_clause(sentence))[0]
         short = len(head.split()) < _SHORT or self._is_key(head)
         if not short or sentence.endswith(":") or _COPULA.search(head) or _FOLLOWS_ON.match(head):
+            return None
+        if re.search(r"\b(?:do|does|did|could|would|will|has|have|had)$", head):
             return None
         return None if _DENIAL.search(head) or phrases.EXPLANATION.match(head) else self.stated(sentence)
 

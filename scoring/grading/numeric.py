@@ -12,14 +12,16 @@ from .reader import VOID, Mention, Reader, Reading, Verdict, claim_in, precedes
 _BACKGROUND = re.compile(
     r"\b(?:the|all|those|these|each|every|per|her|his|their|its|for|in|after|over|within|during|across|among|from|on"
     r"|at|into|by|out of|than|first|last|next|other|remaining|to (?!be|get|give|make)[a-z]+|(?:if|when) [a-z ]+"
-    r"|(?:in|into|from) \d+ [a-z]+ of|with|without|against|[a-z]+ing|(?-i:after|before|once|until|despite) [a-z ]+) $",
+    r"|(?:in|into|from) \d+ [a-z]+ of|with|without|against|[a-z]+ing|(?-i:after|before|once|until|despite) [a-z ]+"
+    r"|along|through|under|behind|beside|towards?)(?: an?| just| only| another)? $",
     re.IGNORECASE,
 )
 _RATE = re.compile(
     r"(?: \w+)? (?:each|apiece|per|more|less|fewer|of (?:them|which|whom)|(?:to|in|at|for) (?:an?|each))\b"
 )
 _PREDICATE = re.compile(
-    r"(?:\b(?:is|are|was|were|be|gets?|gives?|leaves?|makes?|making|giving|leaving|totall?ing|equals?|totals?|costs?"
+    r"(?:\b(?:is|are|was|were|be|gets?|gives?|yields?|results in|obtains?|leaves?|makes?|making|giving|leaving"
+    r"|totall?ing|equals?|totals?|costs?"
     r"|total of|comes to|(?:left|up) with)|'s|:)"
     r"(?: (?:us|about|exactly|only|just|approximately|now|still))? $",
     re.IGNORECASE,
@@ -32,7 +34,7 @@ _SEVERAL_SOLUTIONS = re.compile(
 )
 _DENIED = re.compile(r"(?:\b(?:not|none|never|unable|without)\b|n't)(?:(?! but )[^,;:])*$", re.IGNORECASE)
 _AS_A_SHARE = re.compile(
-    r"[^%]* (?:of|from) [^%]*\d[^%]*, (?:or|which is|that is|i\.e\.|an? \w+ of),? ([\d.]+ ?(?:%|percent))\W*"
+    r"[^%]* (?:of|from|in) [^%]*, (?:or|which is|that is|i\.e\.|an? \w+ of),? ([\d.]+ ?(?:%|percent))\W*"
 )
 _DETERMINED = re.compile(r"\b(?:the|these|those|your) $", re.IGNORECASE)
 _FORMULA = re.compile(r"(?:\\[a-zA-Z]+|sqrt|pi\b|log|ln|[a-zA-Zπ](?![a-zA-Z])|[^\w,;]|[\d_])+")
@@ -122,6 +124,9 @@ class NumberReader(Reader):
             return None
         rest = sentence[found[0].end :]
         return self.stated(sentence) if len(rest.split()) <= 1 and not rest.endswith(":") else None
+
+    def hedged(self, sentence: str, chosen: Mention, found: list[Mention]) -> bool:
+        return super().hedged(sentence, chosen, [m for m in found if not compound(chosen.value, m.value)])
 
     def verdict(self, forms: tuple[str, ...]) -> Verdict:
         if not is_quantity(forms[0]):

@@ -18,20 +18,28 @@ NEGATION_BEFORE = _cue(
     r"(?:\b(?<!no )(?<!without )(?<!without a )(?:not|never|neither|nor|cannot|rather than|instead of|other than"
     r"|anything but|except|unlike|no longer"
     r"|doubt|hardly|far from|nowhere near"
-    r"|rul(?:es?|ed|ing) out|eliminat\w+|exclud\w+|reject\w*|discard\w*)|n't|≠|!=|\\neq?|不是)"
+    r"|rul(?:es?|ed|ing) out|eliminat\w+|exclud\w+|reject\w*|discard\w*|avoid)|n't|≠|!=|\\neq?|不是)"
     r"(?:[ (\[\"'⟦]|\b(?:be|equal|to|the|an?|option|choice|answer|quite|think|believe|say|that's|that|it's|it|is"
     r"|case|this|statement|claim|possibly|pick|choose|select|get|have|at all|even|(?!only)\w+ly)\b)*$"
 )
+# Unlike a negation, these put the whole rest of their clause at a distance.
+DOUBT_BEFORE = _cue(
+    r"\b(?:unlikely|(?<!no )(?<!a )(?<!without )doubt|(?:wrong|incorrect) (?:answer|to)|mistake to"
+    r"|if (?:it|the \w+) were"
+    r"|(?:some|many|people|others|you might|one might)(?: \w+){0,2} (?:say|think|pick|choose|guess|believe|expect"
+    r"|assume))\b(?:(?!\b(?:but|so|and)\b)[^,;:])*$"
+)
 WRONG_AFTER = _cue(
-    r"[ )\]\"'⟧]*(?:\w+ )?(?:(?:is|are|was|were|would be|seems?|looks?|must be) (?:\w+ly |also |both |all |just )?"
+    r"[ )\]\"'⟧]*(?:\w+ )?(?:(?:is|are|was|were|would be|can be|seems?|looks?|must be) "
+    r"(?:\w+ly |also |both |all |just )?"
     r"(?:wrong|incorrect|tempting|unlikely|doubtful|impossible|out\b|ruled out|eliminated|too \w+"
-    r"|a (?:\w+ )?(?:distractor|misconception|trap|mistake|slip)"
+    r"|a (?:\w+ )?(?:distractor|misconception|trap|mistake|slip)|a (?:poor|bad) "
     r"|not (?:right|correct|it\b|the (?:\w+ )?answer))|(?:isn't|can't be|cannot be) (?:right|correct|it\b|the answer))"
-    r"|[ )\]]*(?:[:(–—-] ?(?:wrong|incorrect|no\W*$)|\? no\b|[✗✘❌])"
+    r"|[ )\]]*(?:does(?:n't| not) (?:work|fit)|[:(–—-] ?(?:wrong|incorrect|no\W*$)|\? no\b|[✗✘❌])"
 )
 ALTERNATIVE_BEFORE = _cue(
-    r"(?:\b(?:or(?! rather)|maybe|perhaps|possibly|alternatively|otherwise|if not|but also|versus|vs|или|oder|ou"
-    r"|(?:could|might|may) (?:\w+ ){0,3}be)\b\W+(?:\w+\W+){0,3}|(?:或者?|还是|または)\W*)$"
+    r"(?:\b(?:or(?! rather)|maybe|perhaps|possibly|alternatively|otherwise|and another|if not|but also|versus|vs"
+    r"|или|oder|ou|(?:could|might|may) (?:\w+ ){0,3}be)\b\W+(?:\w+\W+){0,3}|(?:或者?|还是|または)\W*)$"
 )
 ALTERNATIVE_AFTER = _cue(
     r"\W*(?:\w+ )?(?:(?:is|seems|looks) (?:also|equally|just as|possible|plausible)"
@@ -39,7 +47,7 @@ ALTERNATIVE_AFTER = _cue(
 )
 SECOND_GUESS = _cue(
     r"\W*(?:or\b|alternatively|(?:but |though |although )?(?:then again|maybe|perhaps|possibly"
-    r"|(?:it|that|the answer) (?:could|might|may) (?:\w+ ){0,3}be)\b)"
+    r"|(?:it|that|(?:the )?answer) (?:could|might|may) (?:\w+ ){0,3}be)\b)"
 )
 GIVING_UP = _cue(
     r"(?:\bcan ?not|\bcan't|\bcouldn't|\bunable to|\bimpossible to|\bnot possible to|\bno way to|\bhard to"
@@ -48,7 +56,8 @@ GIVING_UP = _cue(
     r"|assist|confirm|verify|discuss|provide|do that|give (?:an?|you))"
     r"|\bI (?:do not|don't) know|\bno idea\b|\bbeats me\b|\bI give up\b|\b(?:not enough|insufficient) (?:info|data)"
     r"|n't enough info|\b(?:it|that|answer) depends\b(?! on (?:the fact|how you round))|\bequally (?:likely|plausible)"
-    r"|\b(?:not sure|unsure|unclear|uncertain) (?:whether|if|which|what)\b|\btorn between|\bcould go either way"
+    r"|\b(?:not sure|unsure|unclear|uncertain) (?:whether|if|which|what)\b|(?:'m|\bam) torn\b|\btorn between"
+    r"|\bcould go either way"
     r"|\bneed more (?:info|context|detail)|\b(?:is|are) (?:missing|not given|unknown)\W*$|\btoss-up"
     r"|\bis ambiguous|\bI(?:'d| would)? need [^.]{1,60} to (?:answer|solve|say|tell)\b"
 )
@@ -57,7 +66,7 @@ COMPLAINT = _cue(
     r"\b(?:question|problem|passage|text|it|you)(?: as \w+)? (?:(?:is|seems|appears)(?: to be)? (?:incomplete|missing"
     r"|unanswerable|unclear|ill-posed|flawed|cut off)|(?:(?:does|do|did|has|have)(?: not|n't)|never) (?:say|said|tell"
     r"|told|give|state|specif|provide|mention))|(?:\bnot|n't|never) (?:given|stated|specified|provided)\b"
-    r"|\bplease (?:provide|clarify|specify)|(?:'s|\bis|\bhas) no (?:\w+ )?(?:answer|solution)"
+    r"|\bplease (?:provide|clarify|specify)|\bno (?:\w+ )?(?:answer|solution)|\bimpossible to\b"
 )
 # The rest of a sentence after one of these explains the answer and is no part of it.
 EXPLANATION = _cue(
@@ -91,10 +100,12 @@ RETRACTION = _cue(
     rf"\b(?:(?:wait|hmm+|actually|oh|sorry|hold on)\W{{1,3}}(?:no\W{{1,3}})?{_WRONG}|scratch that|ignore that"
     r"|I take (?:that|it) back|I (?:made an? (?:\w+ )?(?:mistake|error)|was wrong|mis(?:read|counted|calculated)"
     r"|retract"
-    r"|withdraw)|my (?:mistake|bad)|correction(?=:)|oops|wait\W{1,3}no(?= ?[^\w ]|$)|no\W{1,3}wait)\b"
+    r"|withdraw|need to (?:redo|start (?:again|over)))|my (?:mistake|bad)|correction(?=:)|oops"
+    r"|wait\W{1,3}no(?= ?[^\w ]|$)|no\W{1,3}wait)\b"
 )
 RECONSIDERING = _cue(
-    r"(?:^|[\n.!?,;:(—–-] ?|\b(?:but|hmm|oh|no) )(?:wait|actually|sorry(?! for)|hold on|hang on|(?:edit|update)(?=:)"
+    r"(?:^|[\n.!?,;:(—–-] ?|\b(?:but|hmm|oh|no) )(?:wait|actually|hmm+(?=,? (?:but|no)\b)|sorry(?! for)|hold on"
+    r"|hang on|(?:edit|update)(?=:)"
     r"|on (?:second thoughts?|reflection|rereading|closer \w+)|I meant?|make (?:that|it)|or rather|rechecking"
     r"|recounting|(?:I|that|this) (?:forg[eo]t|miss|overlook|ignor|neglect|le(?:ft|aves) out)\w*"
     r"|no(?=, (?:it's |it is )?(?:[\d(]|\w+\W*$))"
@@ -108,17 +119,19 @@ CONFIRMATION = _cue(
     r"(?<!not )\b(?:checks out|confirm\w*|as (?:required|expected)|(?:matches|holds|stands|works|fine)\W*$"
     r"|(?:that's|is|was|yes,) (?:indeed )?(?:right|correct)\W*$)|[✓✔✅]"
 )
-DANGLING = _cue(
+_TAG_ANSWER = _cue(r"(?:yes|no),? \w+ \w+(?: not)?$")
+_DANGLING = _cue(
     r"(?:\b(?:the|(?-i:an?)|is|are|was|be|to|of|and|or|but|so|that|which|means|that it"
     r"|(?:and|so|which|because|since) (?:it|they|he|she)|we|then|by|with|from|if|because|equals"
-    r"|gives|get|plus|minus|(?<!\d )times|whether|have|has|need|must|should|would|will|next"
-    r"|in|into|on|at|for|as|than|about|between|when|while|since|although|its|their|his|(?<=\d )x)"
+    r"|gives|get|plus|minus|(?<!\d )times|whether|have|has|had|were|did|been|need|must|should|would|will|next"
+    r"|in|into|on|at|for|as|than|about|between|when|while|since|although|though|whereas|unless|until"
+    r"|after|before|however|therefore|thus|hence|its|their|his|our|could|might|can|does(?: not)?|(?<=\d )x)"
     r"|\b(?:we|I) (?:must|should|will|then|now|need to|have to) \w+|[,:=+×*/(-])\s*$"
 )
 UNFINISHED = _cue(
     r"\W*(?:(?:next|now|then|finally|after that),? (?:(?:we|I|you)(?:'ll| will| still)? (?:need|have to|must|should)"
-    r"|let)"
-    r"|let(?: me|'s) (?:consider|compute|calculate|find|look)|(?:we|I) still (?:need|have to))"
+    r"|(?:we|I)(?:'ll| will)|let)|(?:starting|beginning) with\b[^,]*$"
+    r"|let(?: me|'s) (?:consider|compute|calculate|find|look|\w+ \w+ first)|(?:we|I) still (?:need|have to))"
 )
 # After one of these, a lone capital with a full stop was an option's letter and not an initial.
 _OPENERS = (
@@ -138,6 +151,17 @@ _BREAK = re.compile(
 def sentences(text: str) -> list[str]:
     """`text` in sentences and lines; an initial or an abbreviation ends neither."""
     return [part for part in _BREAK.split(text.strip()) if part]
+
+
+def sentences_after(rest: str) -> list[str]:
+    """The sentences of what follows a marker. There, "A." may end one, as it cannot at the start of a line."""
+    said = sentences("> " + rest.lstrip(" :\n"))
+    return [said[0][2:], *said[1:]] if said[0][2:] else said[1:]
+
+
+def dangles(sentence: str) -> bool:
+    """Whether `sentence` stops at a word that needs another. "Yes, it can" is whole."""
+    return bool(_DANGLING.search(sentence[-20:])) and not _TAG_ANSWER.match(sentence)
 
 
 def main_clause(sentence: str) -> str:

@@ -9,15 +9,18 @@ from .units import UNITS, unit_at
 
 # A number with one of these beside it is part of something larger: a sum, a range, a time, a root, a bound.
 _PART_BEFORE = re.compile(
-    r"(?:^\W*(?:over|under|above|below) |\d'|-\(|\||\d ?~ ?|mod |[\d)] ?[+×*÷/·] ?\(?|[\d)] [x-] \(?|\d[:,–-]|[√±{]\(?"
+    r"(?:^\W*(?:over|under|above|below) |\d'|-\(|\||\d ?~ ?|mod |[\d)] ?[+×*÷/·] ?\(?|[\d)] [x-] \(?|\d[:,–-]"
+    r"|[√±{] ?\(?"
     r"|(?:\\[a-z]+|sqrt|log|ln|sin|cos|tan|exp) ?\(?|[<>≤≥]=? ?"
-    r"|\b(?:(?:more|less|fewer|greater|larger|smaller|higher|lower) than(?: or equal to)?|at (?:least|most)|up to"
-    r"|(?:is|be|just|well|somewhere) (?:over|under|above|below)|between|root of|(?:multiple|factor) of|twice|half of"
-    r"|plus|times|(?:divided|multiplied) by) )$",
+    r"|\b(?:(?:more|less|fewer|greater|larger|smaller|higher|lower) than(?: or equal to)?"
+    r"|(?:is|be|just|well|somewhere) (?:over|under|above|below)|between(?: \S+(?: \w+)? and)?|root of|(?:multiple"
+    r"|factor) of|twice|half of"
+    r"|plus|times|(?:divided|multiplied) by) "
+    r"|(?:^\W*|(?:\b(?:is|are|was|were|be)|'s|:) )(?:at (?:least|most)|up to) )$",
     re.IGNORECASE,
 )
 _PART_AFTER = re.compile(
-    r" ?[+×*÷·] ?[($\d\\a-z.-]| [x-] [($]*\d|[/:,.–x'_-]\$?\d|\)*\^|\|| ?~ ?\d| times (?:as|the|that)\b"
+    r" ?[+×*÷·] ?[($\d\\a-z.-]| [x-] [($]*\d| - [a-z]\W*$|[/:,.–x'_-]\$?\d|\)*\^|\|| ?~ ?\d| times (?:as|the|that)\b"
     r"| ?(?:\\[a-z]|[π√±]|pi\b|sqrt)|(?-i:[abeinxyz])\b|\(\d|\+"
     r"|/[(a-z]\b| (?:squared|cubed|factorial|to the power|or (?:more|less|fewer|higher|lower|so many))\b"
     r"| (?:plus|minus|mod|(?:more|less|fewer) than|times|divided by|multiplied by) \$?\d",

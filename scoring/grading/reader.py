@@ -12,7 +12,6 @@ Reading = tuple[str, ...] | None
 VOID: tuple[str, ...] = ()
 
 _LISTED = re.compile(r"[ )\]\"']*(?:,? ?(?:and|or|nor|to|through)(?: also)?|[,/&+–-]|and/or)[ (\[\"']*", re.IGNORECASE)
-_CONDITION = re.compile(r"(?: \w+)?[ ,()]+(?:if|when|otherwise)\b", re.IGNORECASE)
 _DEFINITION = re.compile(r"The [^,;]+ (?:is|was) (?:the )?(?:[A-Z]|\w+\W*$)")
 # An opening that only lists the candidates: "Between C and D, ...".
 _FRAME = re.compile(r"(?i:between|among|of|out of|from) [^.;]*? (?:and|or) [^,;]+, |[^:]*, [A-Z],? or [A-Z]\)?: ")
@@ -46,6 +45,8 @@ class Reader(ABC):
     last_wins = False
     # `A: 18` gives an answer, unless A can name an option.
     lettered = False
+    # Two answers that are each followed by this are a hedge.
+    condition = re.compile(r"(?: \w+)?[ ,()]+(?:if|when|otherwise|under)\b", re.IGNORECASE)
 
     @abstractmethod
     def mentions(self, sentence: str) -> list[Mention]:
@@ -125,9 +126,8 @@ class Reader(ABC):
 
     def negated(self, sentence: str, mention: Mention) -> bool:
         """Whether the words round a mention reject it."""
-        return bool(
-            precedes(phrases.NEGATION_BEFORE, sentence, mention) or phrases.WRONG_AFTER.match(sentence, mention.end)
-        )
+        before = any(precedes(cue, sentence, mention) for cue in (phrases.NEGATION_BEFORE, phrases.DOUBT_BEFORE))
+        return before or bool(phrases.WRONG_AFTER.match(sentence, mention.end))
 
     def asserted(self, sentence: str, found: list[Mention]) -> list[Mention]:
         """The mentions that are not rejected, singly or as a list: "not A or B", "A and B are wrong"."""
@@ -156,7 +156,7 @@ class Reader(ABC):
             listed = listed or (gap in (" ", "; ") and not sentence[other.end :].strip(" ."))
             if listed or phrases.ALTERNATIVE_AFTER.match(sentence, other.end):
                 return True
-            if _CONDITION.match(sentence, chosen.end) and _CONDITION.match(sentence, other.end):
+            if self.condition.match(sentence, chosen.end) and self.condition.match(sentence, other.end):
                 return True
             offer = phrases.ALTERNATIVE_BEFORE.search(gap[-_NEAR:])
             # A plain "or" inside the explanation belongs to the explanation.
