@@ -1,27 +1,19 @@
-"""How long `read_items` takes on 100,000 rows in each format, in a fresh process."""
+"""How long `benchwright items` takes on 100,000 rows in each format, from start to exit."""
 
 import argparse
 import csv
 import json
+import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import xlsxwriter
-
-READ = """
-import sys, time
-start = time.perf_counter()
-from benchwright.formats.items import read_items
-found = read_items(sys.argv[1])
-assert len(found.items) == int(sys.argv[2]) and not found.bad_rows
-peak = next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith("VmHWM"))
-print(f"{time.perf_counter() - start:5.1f} s {time.process_time():5.1f} s of CPU {peak >> 10:5} MB")
-"""
 
 
 def made_rows(count: int, shape: str) -> list[dict[str, str]]:
@@ -55,6 +47,18 @@ def saved(rows: list[dict[str, str]], stem: Path) -> Iterator[Path]:
     yield stem.with_suffix(".xlsx")
 
 
+def measure(path: Path, count: int) -> str:
+    printed = path.with_suffix(".out")
+    with printed.open("wb") as out:
+        start = time.perf_counter()
+        command = [sys.executable, "-m", "benchwright", "items", path]
+        child = subprocess.Popen(command, stdout=out, stderr=subprocess.DEVNULL, cwd=path.parent)
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - start
+    assert status == 0 and printed.read_bytes().count(b"\n") == count
+    return f"{path.name:16}{seconds:5.1f} s {usage.ru_utime + usage.ru_stime:5.1f} s of CPU"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=100_000)
@@ -62,8 +66,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for shape in ("numeric", "choice"):
             for path in saved(made_rows(count, shape), Path(folder, shape)):
-                print(f"{path.name:16}", end="", flush=True)
-                subprocess.run([sys.executable, "-c", READ, path, str(count)], check=True)
+                print(measure(path, count), flush=True)
 
 
 if __name__ == "__main__":

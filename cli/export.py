@@ -1,5 +1,6 @@
 """`benchwright export`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -23,6 +24,7 @@ def export(
     """Write a run's release, or else its items, for another tool."""
     from ..tasks.audit.material import subject_of
     from ..tasks.exporting import export_run
+    from ..tasks.standing import standing_of
 
     named = open_run(warehouse, run)
     subject = open_run(warehouse, subject_of(named.warehouse, named.id))
@@ -42,6 +44,10 @@ def export(
         print(f"Left out {done.kept_private:,} private items; --private includes them.")
     if subject.row.flow == "nightly":
         print("Exported items count as exposed, and the next nights replace them.")
+    standing = standing_of(subject.warehouse, subject.config.name)
+    for item in done.items:
+        if why := standing.broken(item):
+            print(plain(f"Warning: {item.id} was exported as it stands, though {why}"), file=sys.stderr)
 
 
 def register(app: typer.Typer) -> None:
