@@ -13,7 +13,7 @@ from ..schemas.errors import BenchwrightError
 _MODULES = ("evolve", "evaluate", "items", "init", "runs", "sql", "export", "imports")
 _MODULES += tuple(
     m
-    for m in ("audit", "review", "play", "rate", "scenarios", "nightly", "schedule", "report")
+    for m in ("audit", "review", "play", "rate", "scenarios", "nightly", "schedule", "prune", "report")
     if os.path.exists(f"{os.path.dirname(__file__)}/{m}.py")
 )
 

@@ -21,6 +21,7 @@ from ..tasks.runner.progress import Progress, say, summary, title
 from ..tasks.runner.resume import reopen
 from ..tasks.runner.run import Run, RunResult
 from ..tasks.runner.stage import Stage, Tally
+from ..warehouse.costs import refresh_costs
 from ..warehouse.store import Warehouse
 from . import module_of
 from .artifact import post_summary
@@ -94,6 +95,9 @@ def carry_out(run: Run) -> RunResult:
         if ours and run.row.status != "interrupted":
             _tolerating("send the notification", tell_of, run)
             _tolerating("post the summary to Prefect", post_summary, run)
+            _tolerating("sum the costs", lambda run: refresh_costs(run.warehouse), run)
+            if run.row.flow == "nightly":
+                _tolerating("write the report", _write_report, run)
     return RunResult(run.id, run.row.status, str(run.warehouse.root))
 
 
@@ -101,6 +105,12 @@ def _name_flow_run(run: Run) -> None:
     if flow_run.id:
         with get_client(sync_client=True) as client:
             client.set_flow_run_name(UUID(flow_run.id), f"{run.row.benchmark} {run.id}")
+
+
+def _write_report(run: Run) -> None:
+    from ..tasks.reporting.page import write_report
+
+    write_report(run.warehouse, run.id)
 
 
 def _tolerating(doing: str, step: Callable[[Run], object], run: Run) -> None:

@@ -17,13 +17,13 @@ _OWN_FOLDER = r"regexp_replace(current_setting('temp_directory'), '[^/\\]*$', '.
 def refresh_catalog(root: Path) -> None:
     """Write the catalog if it is missing or the views have changed. An open client keeps the file that it has."""
     statements = []
-    for view in views(_OWN_FOLDER):
+    for view in views(root, _OWN_FOLDER):
         statements.append(f'CREATE VIEW "{view.name}" AS {view.select}')
         statements.append(f'COMMENT ON VIEW "{view.name}" IS {literal(view.description)}')
         statements += [f'COMMENT ON COLUMN "{view.name}"."{c.name}" IS {literal(c.description)}' for c in view.columns]
     script = ";\n".join(statements)
     digest = hashlib.sha256(script.encode()).hexdigest()
-    catalog, stamp = root / CATALOG_FILE, root / f".{CATALOG_FILE}.sha256"
+    catalog, stamp = root / CATALOG_FILE, root / f"{CATALOG_FILE}.sha256"
     if catalog.exists():
         written = stamp.read_text().split() if stamp.exists() else []
         if written[:1] == [digest]:

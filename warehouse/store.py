@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Collection, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,20 @@ from ..schemas.errors import InputError
 from ..schemas.tables.base import Row
 from ..schemas.tables.registry import tables
 from ..schemas.tables.runs import RunRow, StageRow
-from .arrow import R, arrow_schema, from_arrow, to_arrow
+from .arrow import R, arrow_schema, from_arrow, to_arrow, with_added_columns
 from .files import published, write_parquet
-from .layout import FORMAT_FILE, FORMAT_VERSION, NO_RUN, Commit, check_format, commits, folder
+from .layout import (
+    FORMAT_FILE,
+    FORMAT_VERSION,
+    Commit,
+    check_format,
+    check_place,
+    commits,
+    empty_file,
+    files_in,
+    folder,
+    runs_in,
+)
 
 Where = Mapping[str, Collection[Any]]
 """Keeps the rows whose value in each named column is one of those given."""
@@ -34,6 +46,7 @@ class Warehouse:
         from .catalog import refresh_catalog
 
         root = Path(root).expanduser().resolve()
+        check_place(root)
         try:
             (root / "locks").mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -41,8 +54,8 @@ class Warehouse:
         with FileLock(root / "locks" / "warehouse.lock"):
             if (root / FORMAT_FILE).exists():
                 check_format(root)
-            for name, model in tables().items():
-                if not (empty := folder(root, name, NO_RUN) / "empty.parquet").exists():
+            for model in tables().values():
+                if not (empty := empty_file(root, model)).exists():
                     write_parquet(empty, arrow_schema(model).empty_table())
             refresh_catalog(root)
             if not (root / FORMAT_FILE).exists():
@@ -59,24 +72,26 @@ class Warehouse:
 
     def run_ids(self) -> list[str]:
         """Oldest first."""
-        found = {path.parent.name.removeprefix("run_id=") for path in self.root.glob("runs/*/*.parquet")}
-        return sorted(found - {NO_RUN})
+        return [run_id for run_id in runs_in(self.root, "runs") if files_in(folder(self.root, "runs", run_id))]
 
     def find_run(self, name: str) -> str:
         """The id of the run called `name`, which may be `latest` or a unique part of an id."""
         known = self.run_ids()
-        found = known[-1:] if name == "latest" else [run_id for run_id in known if name in run_id]
+        if name == "latest":  # A review is stored as a run, but `export latest` after one still means the release.
+            found = list(islice((run_id for run_id in reversed(known) if self.run(run_id).flow != "review"), 1))
+        else:
+            found = [run_id for run_id in known if name in run_id]
         if len(found) != 1:
             problem = f"{len(found)} runs match {name!r}" if found else f"There is no run {name!r}"
             raise InputError(f"{problem} in {self.root}. `benchwright runs` lists them.")
         return found[0]
 
     def run(self, run_id: str) -> RunRow:
-        return _read_one(RunRow, max(folder(self.root, "runs", run_id).glob("*.parquet")))
+        return _read_one(RunRow, (states := folder(self.root, "runs", run_id)) / files_in(states)[-1])
 
     def save_run(self, run_id: str, row: RunRow) -> None:
         states = folder(self.root, "runs", run_id)
-        write_parquet(states / f"{len(list(states.glob('*.parquet'))) + 1:06}.parquet", to_arrow(RunRow, [row]))
+        write_parquet(states / f"{len(files_in(states)) + 1:06}.parquet", to_arrow(RunRow, [row]))
 
     def stages(self, run_id: str) -> list[StageRow]:
         """Each stage's current attempt, in order. Those that wait to be done again come last."""
@@ -136,7 +151,7 @@ class Warehouse:
         allowed = {name: pa.array(list(values), schema.field(name).type) for name, values in (where or {}).items()}
         parts = [schema.empty_table().select(wanted)]
         for path in paths:
-            with pq.ParquetFile(path) as file:
+            with _opened(model, path) as file:
                 for group in range(file.num_row_groups):
                     keep = _matching(file, group, allowed)
                     if keep is None or keep.true_count:
@@ -157,6 +172,15 @@ class Warehouse:
             return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
 
+def _opened(model: type[Row], path: Path) -> pq.ParquetFile:
+    file = pq.ParquetFile(path)
+    if set(model.model_fields) <= set(file.schema_arrow.names):
+        return file
+    with file:
+        pq.write_table(with_added_columns(model, file.read(use_threads=False)), widened := pa.BufferOutputStream())
+    return pq.ParquetFile(pa.BufferReader(widened.getvalue()))
+
+
 def _token(path: Path) -> str:
     return path.name.partition("-")[0]
 
@@ -173,5 +197,5 @@ def _matching(file: pq.ParquetFile, group: int, allowed: Mapping[str, pa.Array])
 
 
 def _read_one(model: type[R], path: Path) -> R:
-    with pq.ParquetFile(path) as file:
-        return from_arrow(model, file.read(use_threads=False))[0]
+    with _opened(model, path) as file:
+        return from_arrow(model, file.read(list(model.model_fields), use_threads=False))[0]

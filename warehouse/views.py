@@ -10,10 +10,11 @@ from ..schemas.tables.base import Row
 from ..schemas.tables.registry import tables
 from .columns import Column, columns
 from .derived import DERIVED
-from .layout import check_format
+from .layout import SNAPSHOTS, check_format, commit_names, empty_file, files_in, runs_in
 
 RUN_ID = Column("run_id", "VARCHAR", False, (), "The run.")
-_FILE_NAME = r"regexp_extract({}, '[^/\\]+$')"
+_PINNED = "internal.commits"
+_CATALOGUES = {"information_schema", "duckdb_columns", "duckdb_views"}
 
 
 @dataclass(frozen=True)
@@ -28,55 +29,93 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def views(root_sql: str) -> list[View]:
-    """Every view, each after those that it reads. `root_sql` is an expression for the warehouse's folder."""
-    root = rf"regexp_replace({root_sql}, '[*?\[]', '[\0]', 'g')"
+def views(root: Path, root_sql: str, commits: str | None = None) -> list[View]:
+    """Every view, each after those that it reads.
+
+    `root_sql` is an expression for the warehouse's folder. `commits` names a table of each current commit's `run_id`
+    and file `name`; without one, each view lists them itself.
+    """
+    place = rf"regexp_replace({root_sql}, '[*?\[]', '[\0]', 'g')"
     stored = [
-        View(name, (model.__doc__ or "").splitlines()[0], (RUN_ID, *columns(model)), _select(model, root))
+        View(
+            name,
+            (model.__doc__ or "").splitlines()[0],
+            (RUN_ID, *columns(model)),
+            _select(model, _files(model, root, place), commits or _listed_commits(place)),
+        )
         for name, model in tables().items()
     ]
     derived = [View(view.name, view.description, (RUN_ID, *columns(view.like)), view.select) for view in DERIVED]
     return stored + derived
 
 
-def _select(model: type[Row], root: str) -> str:
+def _files(model: type[Row], root: Path, place: str) -> str:
+    """Every row in the table's folder, with its `filename`."""
+    nulls = ", ".join(f'NULL::{column.sql_type} AS "{column.name}"' for column in (RUN_ID, *columns(model)))
+    blank = f"SELECT {nulls.replace('::JSON', '::VARCHAR')}, NULL::VARCHAR AS filename WHERE false"
+    read = (
+        f"read_parquet({place} || '/{model.table}/*/*.parquet', filename = true, hive_partitioning = true, "
+        "hive_types = {'run_id': 'VARCHAR'}"
+    )
+    empty = empty_file(root, model)
+    layouts = files_in(empty.parent)
+    if layouts == [empty.name]:
+        return f"{read})"
+    if not layouts and not runs_in(root, model.table):  # The table is newer than this warehouse.
+        return f"({blank})"
+    # Its columns have changed. Matching them by name opens every file first, so the other tables are spared it.
+    return f"(FROM {read}, union_by_name = true) UNION ALL BY NAME {blank})"
+
+
+def _listed_commits(place: str) -> str:
+    return (
+        "(SELECT run_id, max(name) AS name FROM (SELECT substr(parse_path(file)[-2], 8) AS run_id, "
+        f"parse_filename(file) AS name FROM glob({place} || '/stages/*/*.parquet')) "
+        "GROUP BY run_id, split_part(name, '.', 2), split_part(name, '.', 3))"
+    )
+
+
+def _select(model: type[Row], files: str, commits: str) -> str:
     listed = ", ".join(f'data."{column.name}"' for column in (RUN_ID, *columns(model)))
-    data = (
-        f"read_parquet({root} || '/{model.table}/*/*.parquet', filename = true, hive_partitioning = true, "
-        "hive_types = {'run_id': 'VARCHAR'}) AS data"
-    )
     if model.table == "calls":
-        return f"SELECT {listed} FROM {data}"
-    if model.table == "runs":
-        return f"SELECT {listed} FROM {data} QUALIFY filename = max(filename) OVER (PARTITION BY run_id)"
+        return f"SELECT {listed} FROM {files} AS data"
+    if model.table in SNAPSHOTS:
+        return f"SELECT {listed} FROM {files} AS data QUALIFY filename = max(filename) OVER (PARTITION BY run_id)"
+    name = "parse_filename(data.filename)"
+    token = f"split_part(commits.name, '.', 4) = split_part({name}, '-', 1)"
+    match = f"commits.name = {name}" if model.table == "stages" else token
     # Commits are read from their names alone, and before the data: the other order can see half a stage.
-    commits = (
-        "(SELECT run_id, split_part(max(name), '.', 4) AS token, max(name) AS name FROM ("
-        rf"SELECT regexp_extract(file, 'run_id=([^/\\]+)[/\\][^/\\]+$', 1) AS run_id, {_FILE_NAME.format('file')} AS name "
-        f"FROM glob({root} || '/stages/*/*.parquet')) "
-        "GROUP BY run_id, split_part(name, '.', 2), split_part(name, '.', 3)) AS commits"
-    )
-    name = _FILE_NAME.format("data.filename")
-    match = f"commits.name = {name}" if model.table == "stages" else f"commits.token = split_part({name}, '-', 1)"
-    return f"SELECT {listed} FROM {commits} JOIN {data} ON commits.run_id = data.run_id AND {match}"
+    return f"SELECT {listed} FROM {commits} AS commits JOIN {files} AS data ON commits.run_id = data.run_id AND {match}"
 
 
 def connect(root: Path, query: str = "") -> duckdb.DuckDBPyConnection:
-    """An in-memory connection, which blocks no run. Only the views that `query` names are built, if it names any."""
+    """An in-memory connection, which blocks no run. All its views show the stages that were committed as it opened.
+
+    Only the views that `query` names are built, if it names any.
+    """
     check_format(root)
     connection = duckdb.connect(config={"autoinstall_known_extensions": False})
-    everything = views(literal(str(root.resolve())))
+    connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+    everything = views(root, literal(str(root.resolve())), _PINNED)
     wanted = set(re.findall(r"\w+", query.lower()))
-    if not wanted & {view.name for view in everything} or wanted & {"information_schema", "duckdb_columns"}:
+    if not wanted & {view.name for view in everything} or wanted & _CATALOGUES:
         wanted = {view.name for view in everything}
     for derived in reversed(DERIVED):
         if derived.name in wanted:
             wanted |= set(re.findall(r"\w+", derived.select))
-    for view in everything:
-        if view.name in wanted:
-            select = view.select
-            if view.name in tables() and not (root / view.name).is_dir():  # A table newer than this warehouse.
-                nulls = ", ".join(f'NULL::{column.sql_type} AS "{column.name}"' for column in view.columns)
-                select = f"SELECT {nulls} WHERE false"
-            connection.execute(f'CREATE VIEW "{view.name}" AS {select}')
+    built = [view for view in everything if view.name in wanted]
+    if any(_PINNED in view.select for view in built):
+        _pin_commits(connection, root)
+    for view in built:
+        connection.execute(f'CREATE VIEW "{view.name}" AS {view.select}')
     return connection
+
+
+def _pin_commits(connection: duckdb.DuckDBPyConnection, root: Path) -> None:
+    # As one literal: a parameter would make DuckDB import pandas.
+    listed = "\n".join(f"{run_id}/{name}" for run_id in runs_in(root, "stages") for name in commit_names(root, run_id))
+    connection.execute(
+        f"CREATE SCHEMA internal; CREATE TABLE {_PINNED} AS "
+        "SELECT split_part(path, '/', 1) AS run_id, split_part(path, '/', 2) AS name "
+        f"FROM unnest(string_split({literal(listed)}, chr(10))) AS listed(path)"
+    )

@@ -1,0 +1,48 @@
+"""`benchwright prune`."""
+
+from typing import Annotated
+
+import typer
+
+from ..schemas.errors import InputError
+from . import options
+
+
+def prune(
+    older_than: Annotated[str, typer.Option(metavar="TIME", help="Prune the runs that ended this long ago.")] = "90d",
+    unfinished: Annotated[
+        bool, typer.Option("--unfinished", help="Also failed and stopped runs, whose rerun then pays again.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would go, and change nothing.")] = False,
+    warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
+    config: Annotated[str | None, typer.Option(hidden=True)] = None,
+) -> None:
+    """Drop old prompt and reply text for good. Costs, grades, scores, items and evidence stay."""
+    from ..schemas.settings.operations import duration
+    from ..schemas.tables.runs import now
+    from ..warehouse import pruning
+    from ..warehouse.store import Warehouse
+
+    try:
+        before = now() - duration(older_than)
+    except ValueError as error:
+        raise InputError(f"--older-than {error}.") from None
+    pruned = pruning.prune(Warehouse(warehouse), before, unfinished=unfinished, dry_run=dry_run)
+    when = f"ended before {before:%Y-%m-%d %H:%M} UTC"
+    if pruned.runs:
+        size = f"{pruned.size / 1e6:,.1f} MB" if pruned.size >= 1e5 else f"{pruned.size / 1e3:.0f} kB"
+        verb = "Would drop" if dry_run else "Dropped"
+        print(f"{verb} {size} of prompts and replies from {_runs(pruned.runs)} that {when}.")
+        print("A later run that asks the same questions pays for them again.")
+    else:
+        print(f"No finished run that {when} has text left to drop.")
+    if pruned.unfinished:
+        print(f"Left {_runs(pruned.unfinished)} whole for a rerun to finish; --unfinished prunes those too.")
+
+
+def _runs(count: int) -> str:
+    return f"{count:,} run{'s' * (count != 1)}"
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(prune)

@@ -1,0 +1,46 @@
+"""Keeping `costs` in step with `calls`, which has a file for every stage of every night."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from ..schemas.tables.calls import CallRow
+from ..schemas.tables.costs import CostRow
+from .arrow import to_arrow
+from .files import write_parquet
+from .layout import files_in, folder, runs_in
+from .store import Warehouse
+
+_GROUP = ["stage", "model", "provider"]
+
+
+def refresh_costs(warehouse: Warehouse) -> None:
+    """Sum the calls of every run that has new ones, so that a killed run is counted by the next."""
+    root = warehouse.root
+    with warehouse.lock("costs"):
+        for run_id in runs_in(root, "calls"):
+            path = folder(root, "costs", run_id) / f"{len(files_in(folder(root, 'calls', run_id))):06}.parquet"
+            if not path.exists():
+                write_parquet(path, to_arrow(CostRow, _costs(warehouse, run_id)))
+
+
+def _costs(warehouse: Warehouse, run_id: str) -> list[CostRow]:
+    groups = defaultdict(list)
+    calls = warehouse.arrow(run_id, CallRow, columns=[*_GROUP, "finish", "input_tokens", "output_tokens", "usd"])
+    for call in calls.to_pylist():
+        groups[tuple(call[name] for name in _GROUP)].append(call)
+    return [_summed(calls) for _, calls in sorted(groups.items())]
+
+
+def _summed(calls: Sequence[dict[str, Any]]) -> CostRow:
+    bought = [call for call in calls if call["finish"] != "error"]
+    prices = [call["usd"] for call in bought if call["usd"] is not None]
+    return CostRow(
+        **{name: calls[0][name] for name in _GROUP},
+        calls=len(bought),
+        failed_calls=len(calls) - len(bought),
+        unpriced_calls=len(bought) - len(prices),
+        input_tokens=sum(call["input_tokens"] or 0 for call in bought),
+        output_tokens=sum(call["output_tokens"] or 0 for call in bought),
+        usd=sum(prices) if prices else None,
+    )
