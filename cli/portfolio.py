@@ -92,6 +92,8 @@ def print_exposure(run: Run) -> None:
         flagged = [str(row.model) for row in overall if row.strength in ("moderate", "strong")]
         if flagged:
             print(f"Flagged for exposure: {plain(', '.join(flagged))}. Rely on a score from fresh items.")
+        elif all(row.strength == "untested" for row in overall):
+            print("Nothing could be tested. Short items need `paraphrase` in portfolio.operators to have a variant.")
         else:
             print("No model is flagged, which is no proof that none has seen the items.")
     if corpus and corpus.n:

@@ -76,6 +76,7 @@ def _value(node: yaml.Node, seen: Iterator[int]) -> Any:
         return _WORDS.get(node.value.lower(), node.value)
     if isinstance(node, yaml.SequenceNode):
         return [_value(child, seen) for child in node.value]
+    assert isinstance(node, yaml.MappingNode)
     merged, own = {}, {}
     for key, child in node.value:
         line = key.start_mark.line + 1

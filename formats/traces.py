@@ -41,8 +41,10 @@ WANTED = {
     "defect": ("defect", "downstream_defect", "defects", "downstream_defects"),
     "outcome": ("outcome", "outcomes", "signal", "signals"),
 }
-_FLAGS = dict.fromkeys(("true", "yes", "y", "t", "1"), True) | dict.fromkeys(("false", "no", "n", "f", "0"), False)
-_FLAGS |= {"1.0": True, "0.0": False}
+_FLAGS: dict[str, bool] = {
+    **dict.fromkeys(("true", "yes", "y", "t", "1", "1.0"), True),
+    **dict.fromkeys(("false", "no", "n", "f", "0", "0.0"), False),
+}
 _NOTHING = {"", "-", "nan", "nat", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n"}
 _WENT_WELL = ("ok", "success", "succeeded", "resolved", "completed", "accepted", "none")
 _LABELS = {name_key(name): signal for signal in SIGNALS for name in WANTED[signal]} | {"correction": "corrected"}

@@ -109,8 +109,8 @@ class Process(Part):
 
 
 class Stop(Part):
-    turns: int = Field(12, gt=0, le=200, description="The most replies.")
-    repeats: int = Field(3, gt=0, description="How often a call may recur with the same result and state.")
+    turns: int = Field(default=12, gt=0, le=200, description="The most replies.")
+    repeats: int = Field(default=3, gt=0, description="How often a call may recur with the same result and state.")
     when: dict[str, JsonValue] = Field(default_factory=dict, description="Part of a state that ends the episode.")
 
 

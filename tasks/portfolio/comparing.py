@@ -72,7 +72,7 @@ def scored_items(context: Context) -> tuple[list[str], list[str], Floats]:
     # Counted by code: grouping by the texts takes several times the memory, and this runs in every evaluation.
     models, ids = (responses[name].dictionary_encode().combine_chunks() for name in ("model", "seed_id"))
     shape = len(models.dictionary), len(ids.dictionary)
-    cells = np.ravel_multi_index((models.indices.to_numpy(), ids.indices.to_numpy()), shape)
+    cells = models.indices.to_numpy().astype(np.intp) * shape[1] + ids.indices.to_numpy()
     right, graded = (
         np.bincount(cells[flags.to_numpy()], minlength=shape[0] * shape[1])
         for flags in (responses["correct"].fill_null(False), responses["correct"].is_valid())

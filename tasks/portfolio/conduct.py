@@ -33,10 +33,10 @@ def _reached(outcome: Outcome, state: dict[str, Any], reply: str) -> bool:
 
 
 def _as_item(answer: str) -> Item:
-    if (truth := parse_boolean(answer)) is not None:
-        return Item(id="outcome", question="outcome", answer="yes" if truth else "no", kind="boolean")
     kind = "text" if parse_number(answer) is None else "numeric"
-    return Item(id="outcome", question="outcome", answer=answer, kind=kind)
+    if (truth := parse_boolean(answer)) is not None:
+        kind, answer = "boolean", "yes" if truth else "no"
+    return Item.model_validate({"id": "outcome", "question": "outcome", "answer": answer, "kind": kind})
 
 
 def _mentions(text: str, words: str) -> bool:

@@ -5,6 +5,8 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
+import numpy as np
+
 from ...schemas.settings.portfolio import Period
 from ...schemas.tables.portfolio import SIGNALS, TraceRateRow, TraceRow, TraceSeedRow
 from ...scoring.intervals import mean_interval
@@ -24,7 +26,8 @@ def trace_rates(traces: Sequence[TraceRow], period: Period) -> list[TraceRateRow
         numbers: dict[str, int] = {}
         sessions = [numbers.setdefault(one.session, at) if one.session else at for at, one in enumerate(members)]
         for signal in (*SIGNALS, "any"):
-            rate = mean_interval([_any(t) if signal == "any" else getattr(t, signal) for t in members], sessions)
+            flags = [_any(one) if signal == "any" else getattr(one, signal) for one in members]
+            rate = mean_interval(np.array(flags, dtype=float), sessions)
             if rate.n:
                 figures = {"rate": rate.value, "low": rate.low, "high": rate.high, "n": rate.n}
                 rows.append(TraceRateRow(system=system, period=when, signal=signal, **figures))

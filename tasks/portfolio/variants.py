@@ -70,7 +70,7 @@ async def _perturb(context: Context) -> list[Row]:
             variant = await reworded(context, item, operator) if operator else item
         except Unsound as fault:
             return SetAsideRow(stage=context.stage.label, place=variant_id, reason=fault.reason, content=fault.text)
-        return VariantRow(**vars(variant) | {"id": variant_id}, seed_id=item.id, operator=name)
+        return VariantRow.model_validate(vars(variant) | {"id": variant_id, "seed_id": item.id, "operator": name})
 
     config, wanted = context.config, context.run.arguments
     rows = context.read(ItemRow, id=context.ids)

@@ -40,13 +40,12 @@ def printed(result, capsys):
 
 def test_a_memoriser_is_flagged_and_neither_its_honest_equal_nor_a_weak_model_is(solving, capsys):
     solvers = {"memoriser": Solver(0.4, 0.6), "coy": Solver(0.4, 0.6, recites=False)}
-    bench = solving(solvers | {"honest": Solver(0.76), "weak": Solver(0.3)})
+    bench = solving(solvers | {"honest": Solver(0.76), "weak": Solver(0.3)}, word_problems(200))
     corpus = bench.folder / "web.jsonl"
     corpus.write_text("".join(json.dumps({"text": f"Homework! {seed.question}"}) + "\n" for seed in SEEDS[:30]))
     result = bench.flow(evaluate, corpus=str(corpus))
-    assert (
-        bench.value("SELECT abs(gap) FROM comparisons WHERE 'honest' IN (model_a, model_b) ORDER BY 1 LIMIT 1") < 0.05
-    )
+    equals = "list_sort([model_a, model_b]) = ['honest', 'memoriser']"
+    assert bench.value(f"SELECT low < 0 AND 0 < high FROM comparisons WHERE {equals}")
     assert pairs(bench, "SELECT model, strength FROM exposure WHERE signal = 'overall'") == {
         "memoriser": "strong",
         "coy": "moderate",
@@ -55,7 +54,7 @@ def test_a_memoriser_is_flagged_and_neither_its_honest_equal_nor_a_weak_model_is
     }
     found = bench.value("SELECT list(item_id) FROM sightings WHERE model IS NULL AND seen")
     assert set(found) == {seed.id for seed in SEEDS[:30]}
-    assert bench.value("SELECT count(*) FROM responses") == 4 * len(SEEDS)
+    assert bench.value("SELECT count(*) FROM responses") == 4 * 200
     assert "Flagged for exposure: coy, memoriser." in printed(result, capsys).replace(
         "memoriser, coy", "coy, memoriser"
     )

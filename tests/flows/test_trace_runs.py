@@ -67,13 +67,15 @@ def test_only_what_a_person_has_keyed_becomes_a_seed(tmp_path):
         reviewed_seeds(run)
     keys = {"'" + FAILED[0]: {"answer": "five"}, FAILED[1]: {"answer": "12,5"}, FAILED[2]: {"rubric": "Apologises."}}
     fill_in(run, keys, ";")
-    _, files = export_run(run, "jsonl", tmp_path / "seeds")
+    export_run(run, "jsonl", tmp_path / "seeds")
     assert {(item.question, item.answer, item.kind) for item in read_items(tmp_path / "seeds").items} == {
         (FAILED[0], "five", "text"),
         (FAILED[1], "12.5", "numeric"),
         (FAILED[2], "", "text"),
     }
-    assert not any(word in file.read_text() for file in files for word in ("private", "Mill Road"))
+    assert not any(
+        word in file.read_text() for file in (tmp_path / "seeds").iterdir() for word in ("private", "Mill Road")
+    )
 
 
 def test_a_keyed_row_that_cannot_be_read_is_not_dropped(tmp_path):
