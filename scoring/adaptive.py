@@ -4,8 +4,9 @@ Fluid Benchmarking (arXiv 2509.11106) asks the most informative items. They all 
 differ elsewhere too. So items are drawn in proportion to the standard deviation of their outcome (Neyman 1934).
 """
 
+from collections.abc import Sequence
+
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from .intervals import Estimate, Floats, critical
@@ -40,12 +41,12 @@ class Placement:
         self._offset = (self._offset + _GOLDEN) % 1
         return np.unique(unasked[np.searchsorted(mass, mass[-1] * (np.arange(count) + self._offset) / count)]).tolist()
 
-    def learn(self, places: ArrayLike, marks: ArrayLike) -> None:
-        """A NaN mark, as for a failed call, uses its item up and tells nothing."""
-        places, marks = np.asarray(places), np.asarray(marks, dtype=float)
-        self._asked[places], self._marks[places] = True, marks
+    def learn(self, places: list[int], marks: Sequence[float | None]) -> None:
+        """A mark of None, as for a failed call, uses its item up and tells nothing."""
+        right = np.array(marks, dtype=float)
+        self._asked[places], self._marks[places] = True, right
         chance = np.clip(self._curves.take(places).chance(self._grid), 1e-12, 1 - 1e-12)
-        self._log_posterior += np.log(chance) @ np.nan_to_num(marks) + np.log1p(-chance) @ np.nan_to_num(1 - marks)
+        self._log_posterior += np.log(chance) @ np.nan_to_num(right) + np.log1p(-chance) @ np.nan_to_num(1 - right)
 
     @property
     def graded(self) -> int:

@@ -71,7 +71,7 @@ def _sum_of_draws(tries: Counts, marked: Counts, drawn: Counts) -> Floats:
 def _draws_from(tries: int, marked: int, drawn: int, times: int) -> Floats:
     """The same, for `times` anchors with equal counts."""
     if times > 1:
-        halves = (times // 2, times - times // 2)
-        return np.convolve(*(_draws_from(tries, marked, drawn, half) for half in halves))
+        first, second = (_draws_from(tries, marked, drawn, half) for half in (times // 2, times - times // 2))
+        return np.convolve(first, second)
     ways = [comb(marked, k) * comb(tries - marked, drawn - k) for k in range(min(marked, drawn) + 1)]
     return np.array([count / comb(tries, drawn) for count in ways])

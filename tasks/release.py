@@ -46,7 +46,7 @@ def write_release(
 ) -> ReleaseRow:
     """Write the JSONL of the public items and return the release's row. The caller's stage holds `release_lock`."""
     run, name, version = context.run, context.config.name, next_version(earlier)
-    canary = context.config.nightly.canary or (earlier and earlier[-1].canary) or _new_canary(name, items)
+    canary = context.config.nightly.canary or (earlier[-1].canary if earlier else _new_canary(name, items))
     public = [row.model_dump(exclude_none=True, exclude={"private", "panel"}) for row in items if not row.private]
     lines = b"".join(orjson.dumps(row | {"canary": canary}) + b"\n" for row in public)
     path = f"released/{name}/v{version}.jsonl"

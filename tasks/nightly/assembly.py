@@ -3,7 +3,7 @@
 from ...schemas.settings.nightly import Nightly
 from ...schemas.tables.base import Row
 from ...schemas.tables.evolution import OutcomeRow
-from ...schemas.tables.items import ScoreRow
+from ...schemas.tables.items import ItemRow, ScoreRow
 from ...schemas.tables.nightly import Cause, QueueRow, RetirementRow, SetbackRow
 from ...schemas.tables.releases import ReleasedItemRow
 from ...warehouse.suites import Gate
@@ -32,8 +32,13 @@ def assembled(context: Context, version: int) -> list[ReleasedItemRow]:
     private.update([*shuffled(new, context.config), *(row.id for row in overdue)][:places])
     changed = {row.seed_id for row in night.notices if row.event == "seed_changed"}
     parents = {seed_id: row.id for seed_id, row in night.base.items() if seed_id not in changed}
-    rows = [*kept, *(row.model_copy(update={"parent_id": parents.get(row.seed_id)}) for row in new.values())]
-    rows.sort(key=lambda row: row.seed_id)
+    examples = {row.seed_id: {"example": row.id} for row in context.read(ItemRow, item_set=["retired"])}
+
+    def with_lineage(row: ReleasedItemRow) -> ReleasedItemRow:
+        evidence = row.evidence | examples.get(row.seed_id, {})
+        return row.model_copy(update={"parent_id": parents.get(row.seed_id), "evidence": evidence})
+
+    rows = sorted([*kept, *map(with_lineage, new.values())], key=lambda row: row.seed_id)
     return [row.model_copy(update={"version": version, "private": row.id in private}) for row in rows]
 
 

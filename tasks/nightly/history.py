@@ -40,8 +40,8 @@ def record(warehouse: Warehouse, action: str, model: type[R], rows: Sequence[R])
     """Store what a person did. It gets an id and a commit but is no run, so it never becomes `latest`."""
     entry, token = new_run_id(), uuid4().hex
     warehouse.write(entry, token, 0, model, rows)
-    stage = StageRow(stage=action, batch=0, position=1, attempt=1, status="done", started_at=now(), rows=len(rows))
-    warehouse.commit(entry, token, stage)
+    stage = {"stage": action, "batch": 0, "position": 1, "attempt": 1, "status": "done", "rows": len(rows)}
+    warehouse.commit(entry, token, StageRow(**stage, started_at=now()))
 
 
 def stale_releases(warehouse: Warehouse, benchmark: str | None = None, hours: float | None = None) -> list[str]:

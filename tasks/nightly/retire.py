@@ -17,6 +17,7 @@ from ..runner.stage import Context, Stage
 from .assembly import stays_private
 from .night import RELEASE, marks_on, night_of
 
+_STILL_EASY = 0.5
 _EARLIER = """
     SELECT DISTINCT ON (id) run_id, id FROM released_items
     WHERE benchmark = ? AND version = first_version AND seed_id IN (SELECT unnest(?::VARCHAR[])) ORDER BY id, version
@@ -91,14 +92,14 @@ async def _retire(context: Context) -> list[Row]:
     known = _earlier_items(context, list(due)) | {row.id: row for row in night.carried.values()}
 
     def example(seed_id: str) -> Item | None:
-        """The retired item, to be outdone. One that is broken or that beat every model hands over to its parent."""
+        """The retired item, to be outdone, unless it is broken or hard already: then the one that it outdid."""
         old = night.base.get(seed_id)
         if old is None or due[seed_id] == "seed_changed":
             return None
-        if seed_id in night.carried and solved.get(seed_id) != 0:
+        if seed_id in night.carried and (due[seed_id] == "saturated" or solved.get(seed_id, 1) >= _STILL_EASY):
             return night.carried[seed_id]
-        parent = known.get(old.parent_id or "")
-        return None if parent is None or decisions(context).broken(parent.item) else parent
+        outdone = known.get(old.evidence.get("example", ""))
+        return None if outdone is None or decisions(context).broken(outdone.item) else outdone
 
     shown = {item.id for item in map(example, due) if item}
     # The others are here so that no candidate can be a copy of one.

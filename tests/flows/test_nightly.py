@@ -68,6 +68,11 @@ def test_saturated_and_exported_items_are_replaced_and_private_ones_stay_in(benc
     causes = pairs(b, "retirements", "item_id", "cause", third)
     assert {item for item, cause in causes.items() if cause == "exposed"} == public
     assert file.read_bytes() == written
+    solved = {row["item_id"]: row["share"] for row in shares}
+    for seed_id, old in second.items():
+        if old["id"] in public:
+            example = old["id"] if solved[old["id"]] >= 0.5 else json.loads(old["evidence"]).get("example")
+            assert json.loads(current(b)[seed_id]["evidence"]).get("example") == example
 
     private = b.sql("SELECT DISTINCT id, seed_id, question FROM released_items WHERE private")
     pages = [path.read_text() for glob in ("released/*/*", "reports/*") for path in Path(b.warehouse).glob(glob)]
