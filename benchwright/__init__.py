@@ -23,6 +23,7 @@ _PUBLIC = {
     "evolve": "flows.evolve",
     "nightly": "flows.nightly",
     "evaluate": "flows.evaluate",
+    "scenarios": "flows.scenarios",
     "play": "flows.play",
     "rerun": "flows.rerun",
     "audit": "flows.audit",

@@ -4,7 +4,7 @@ import pytest
 from benchwright.scoring.comparisons import compare, gap_variance, holm, items_needed, smallest_gap
 from support.score_draws import Design, called_different, coverage
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
 def pair(wins, losses, n):

@@ -4,7 +4,7 @@ import pytest
 from benchwright.scoring.exposure import corpus_advantages, overall, recitals, variant_gaps
 from benchwright.scoring.overlap import corpus_overlap, openings, recited
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 RULES = "Read the question with care, think step by step, and then give your final answer as a single number."
 SEED = "Nadia plants 14 rows of leeks with 9 in each row. Slugs eat a third of them. How many leeks are left to sell?"

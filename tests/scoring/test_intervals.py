@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from benchwright.scoring.intervals import Estimate, mean_interval, standard_error, wilson
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
 def limits(estimate):

@@ -143,6 +143,13 @@ def test_a_stop_condition_ends_the_episode():
     assert played(scenario, [calls(LOOK), calls(REFUND)]).passed
 
 
+@pytest.mark.parametrize(
+    ("answer", "reply", "right"), [(1, "1 lamp", True), (1, "yes", False), (0, "no", False), (True, "Yes", True)]
+)
+def test_a_count_of_one_is_no_yes(answer, reply, right):
+    assert played(changed("stocktake", outcomes={"told": {"answer": answer}}), [f"Answer: {reply}"]).success is right
+
+
 @pytest.mark.parametrize(("reply", "said"), [("It is $40.", True), ("40.00", True), ("140", False), ("40.5", False)])
 def test_words_are_matched_whole(reply, said):
     assert played(changed("stocktake", outcomes={"told": {"says": [40]}}), [reply]).success is said
