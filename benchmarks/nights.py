@@ -10,6 +10,7 @@ from statistics import correlation, fmean, linear_regression, stdev
 from scipy.optimize import brentq
 
 from benchwright.cli.launching import prefect_server
+from benchwright.schemas.errors import GateFailed
 from benchwright.schemas.tables.items import ScoreRow
 from benchwright.schemas.tables.nightly import AnchorRow, DriftRow, RetirementRow
 from benchwright.schemas.tables.ratings import RatingRow
@@ -20,7 +21,8 @@ from tests.support.bench import Bench
 from tests.support.providers import Provider
 from tests.support.simulation import World, make_seeds, sigmoid
 
-SEEDS = 250
+SEEDS = make_seeds(250)
+METRICS = ("mean_accuracy", "difficulty", "separability", "separated_pairs")
 CONSTANT, REGRESSING, REGRESSION_NIGHT, REGRESSION = "constant", "steps", 18, 0.10
 
 
@@ -41,38 +43,31 @@ def planted_drop(world: World, anchors: list[AnchorRow], ability: float) -> floa
     return brentq(lambda drop: accuracy(ability) - accuracy(ability - drop) - REGRESSION, 0, 10)
 
 
-def run_nights(bench: Bench, world: World, nights: int) -> list[dict]:
+def run_night(bench: Bench, world: World, night: int, log: list[dict]) -> None:
     from benchwright import nightly
-    from benchwright.schemas.errors import GateFailed
 
-    store, log, drop = Warehouse.create(bench.warehouse), [], 0.0
-    print("night  status     items retired | seeds: accuracy separability pairs | release: the same | changed")
-    for night in range(1, nights + 1):
-        truth = abilities_on(night)
-        if night == REGRESSION_NIGHT:
-            drop = planted_drop(world, store.read(log[-1]["run"], AnchorRow), truth[REGRESSING])
-        truth[REGRESSING] -= drop
-        world.settings.abilities.update(truth)
-        try:
-            bench.flow(nightly)
-        except GateFailed as stop:
-            if "is held" not in str(stop):
-                print(f"{night:5}  {str(stop).splitlines()[0]}", flush=True)
-                continue
-        release = releases_of(store)[-1]
-        run = release.run_id
-        scores = {(row.item_set, row.metric): row.value for row in store.read(run, ScoreRow) if not row.model}
-        ratings = {row.model: row.rating for row in store.read(run, RatingRow)}
-        changes = {row.model: row.shift for row in store.read(run, DriftRow, changed=[True])}
-        log.append({"number": night, "run": run, "truth": truth, "ratings": ratings, "changes": changes})
-        figures = [
-            " ".join(f"{100 * scores[name, m]:5.1f}" for m in ("mean_accuracy", "separability", "separated_pairs"))
-            for name in ("seeds", "release")
-        ]
-        changed = ", ".join(f"{model} {100 * shift:+.0f}" for model, shift in changes.items())
-        counts = f"{release.items:5} {len(store.read(run, RetirementRow)):7}"
-        print(f"{night:5}  {release.status:10} {counts} | {' | '.join(figures)} | {changed}", flush=True)
-    return log
+    store, truth = Warehouse.create(bench.warehouse), abilities_on(night)
+    drop = log[-1]["drop"] if log else 0.0
+    if night >= REGRESSION_NIGHT and not drop:
+        drop = planted_drop(world, store.read(log[-1]["run"], AnchorRow), truth[REGRESSING])
+    truth[REGRESSING] -= drop
+    world.settings.abilities.update(truth)
+    try:
+        bench.flow(nightly)
+    except GateFailed as stop:
+        if "is held" not in str(stop):
+            print(f"{night:5}  {str(stop).splitlines()[0]}", flush=True)
+            return
+    release = releases_of(store)[-1]
+    run = release.run_id
+    scores = {(row.item_set, row.metric): row.value for row in store.read(run, ScoreRow) if not row.model}
+    ratings = {row.model: row.rating for row in store.read(run, RatingRow)}
+    changes = {row.model: row.shift for row in store.read(run, DriftRow, changed=[True])}
+    log.append({"number": night, "run": run, "drop": drop, "truth": truth, "ratings": ratings, "changes": changes})
+    figures = [" ".join(f"{100 * scores[name, metric]:5.1f}" for metric in METRICS) for name in ("seeds", "release")]
+    changed = ", ".join(f"{model} {100 * shift:+.0f}" for model, shift in changes.items())
+    counts = f"{release.items:5} {len(store.read(run, RetirementRow)):7}"
+    print(f"{night:5}  {release.status:10} {counts} | {' | '.join(figures)} | {changed}", flush=True)
 
 
 def report(log: list[dict]) -> None:
@@ -98,22 +93,25 @@ def report(log: list[dict]) -> None:
     print(f"Regression planted on night {REGRESSION_NIGHT}, flagged on night {caught}; {alarms} alarms, {false} false")
 
 
+def bench_in(folder: str, provider: Provider) -> Bench:
+    # At temperature 1 each reply is a new draw, which is the hard case for the watch.
+    roles = {"pool": list(abilities_on(1))}
+    return Bench(folder, provider, SEEDS, roles=roles, evolution={"rounds": 2}, solver={"temperature": 1})
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nights", type=int, default=30)
-    parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--random-seed", type=int, default=0)
     parser.add_argument("--folder", help="Keep the config and the warehouse here.")
     options = parser.parse_args()
-    seeds = make_seeds(SEEDS)
-    world = World(seeds, abilities=abilities_on(1), random_seed=options.random_seed)
-    settings = {
-        "roles": {"pool": list(abilities_on(1))},
-        "evolution": {"rounds": options.rounds},
-        "solver": {"temperature": 1},  # Each reply is a new draw, which is the hard case for the watch.
-    }
+    world, log = World(SEEDS, abilities=abilities_on(1), random_seed=options.random_seed), []
+    print(f"night  status     items retired | seeds: {', '.join(METRICS)} | release: the same | changed")
     with tempfile.TemporaryDirectory() as scratch, prefect_server(), Provider(world.respond) as provider:
-        report(run_nights(Bench(options.folder or scratch, provider, seeds, **settings), world, options.nights))
+        bench = bench_in(options.folder or scratch, provider)
+        for night in range(1, options.nights + 1):
+            run_night(bench, world, night, log)
+    report(log)
 
 
 if __name__ == "__main__":
