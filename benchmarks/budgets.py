@@ -1,4 +1,4 @@
-"""`evolve` on simulated models: `--estimate` against the real cost, and a run on a tenth of the budget that it needs."""
+"""`evolve` on simulated models: `--estimate` against the real cost, and a run on a tenth of that cost."""
 
 import argparse
 import os

@@ -33,7 +33,8 @@ def fill(root: Path) -> str:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         key, journal = fill(Path(folder)), Journal(Path(folder), "new")
-        for label in ("first look-up", "first look-up after a seal"):
+        for label in ("first look-up", "the next, after a seal", "a later process's first"):
+            journal = Journal(Path(folder), "newer") if "later" in label else journal
             started, processor = time.perf_counter(), time.process_time()
             assert journal.lookup(key)
             print(f"{label}: {time.perf_counter() - started:.2f} s ({time.process_time() - processor:.2f} s of CPU)")

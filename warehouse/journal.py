@@ -106,9 +106,8 @@ class Journal:
 
     def _stored(self, key: str) -> CallRow | None:
         if self._index is None or self._stale:
-            self._index = self._index or CallIndex()
-            self._index.add(self._root.glob("journal/*/*.jsonl"))
-            self._index.add(self._root.glob("calls/run_id=*/*.parquet"))
+            self._index = self._index or CallIndex(self._root, self._run_id)
+            self._index.refresh()
             self._stale = False
         found = [(path, record) for path, record in self._index.find(key) if _replayable(record)]
         if len(found) > 1:

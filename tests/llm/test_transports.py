@@ -43,6 +43,7 @@ def agent(tmp_path, monkeypatch):
     (tmp_path / "contract_agent.py").write_text(AGENT)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
+    sys.modules.pop("contract_agent", None)
     return "python/contract_agent"
 
 
@@ -98,6 +99,18 @@ def test_reasoning_is_kept_apart_and_billed(tmp_path, provider, route):
 def test_a_refusal_is_a_reply(tmp_path, provider, route):
     provider.respond = lambda *_: Answer(finish="refused")
     assert [reply.finish for reply in Rig(tmp_path, m=provider.entry(route)).ask([question()])] == ["refused"]
+
+
+def test_a_function_whose_code_was_edited_is_asked_again(tmp_path, agent, monkeypatch):
+    def reply(source):
+        (tmp_path / "contract_agent.py").write_text(source)
+        sys.modules.pop("contract_agent", None)
+        (answer,) = Rig(tmp_path, m={"model": f"{agent}:sync"}).ask([question()])
+        return answer.text, answer.replayed
+
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    replies = [reply(source) for source in (AGENT, AGENT.replace("echo", "again"), AGENT)]
+    assert replies == [("echo hi", False), ("again hi", False), ("echo hi", True)]
 
 
 def test_a_bug_in_a_function_fails_its_call_at_once(tmp_path, agent):

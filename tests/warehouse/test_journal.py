@@ -16,7 +16,7 @@ import pytest
 
 from benchwright.schemas.calls import Spend
 from benchwright.schemas.tables.calls import CallRow
-from benchwright.warehouse import segments
+from benchwright.warehouse import call_keys, segments
 from benchwright.warehouse.arrow import arrow_schema
 from benchwright.warehouse.journal import Journal
 
@@ -75,7 +75,21 @@ def test_a_call_is_found_before_and_after_sealing_and_from_any_run(tmp_path):
     journal.seal()
     assert keys(tmp_path) == list(range(1200))
     assert {pq.read_schema(path) == arrow_schema(CallRow) for path in tmp_path.glob("calls/run_id=a/*")} == {True}
-    assert not list(tmp_path.glob("journal/a/*"))
+    assert [path.name for path in tmp_path.glob("journal/a/*")] == ["keys.npz"]
+
+
+def test_a_runs_kept_keys_are_used_only_while_they_are_right(tmp_path, monkeypatch):
+    writer, kept = Journal(tmp_path, "a"), tmp_path / "journal/a/keys.npz"
+    for count in range(1, 5):
+        writer.append(row(count))
+        writer.seal()
+        assert [Journal(tmp_path, "b").lookup(str(key)) for key in range(1, count + 1)] == [
+            row(key) for key in range(1, count + 1)
+        ]
+        if count == 3:
+            kept.write_bytes(kept.read_bytes()[:100])
+    monkeypatch.setattr(call_keys, "entries", None)
+    assert Journal(tmp_path, "c").lookup("2") == row(2)
 
 
 def test_sealing_nothing_writes_nothing(tmp_path):
