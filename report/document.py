@@ -107,6 +107,7 @@ class Lines:
     caption: str = ""
     covers: Range | None = None
     diagonal: bool = False
+    paired: bool = False
 
 
 @dataclass(frozen=True)
@@ -151,6 +152,7 @@ class Folded:
 
     title: str
     blocks: Sequence["Block"]
+    opened: bool = False
 
 
 Block = Note | Intervals | Bars | Histogram | Lines | Panels | Table | Card | Folded

@@ -11,7 +11,7 @@ from ..review.docket import Docket
 from ..standing import reviews_of
 from .part import Part, by, quoted
 from .source import Source
-from .words import between, clipped, counted, percent
+from .words import clipped, counted, estimated
 
 _OPEN, _MOST, _LIKELY, _FEW_MODELS = 5, 50, 0.5, 5
 _RULINGS = {True: Tag("judged broken", "bad"), False: Tag("cleared by the judges", "good")}
@@ -90,13 +90,11 @@ def _add_invalid_rate(source: Source, found: Part, run_id: str) -> None:
     reviewed = any(row.reviewed_run == run_id for row in reviews_of(source.run.warehouse, source.config.name))
     rate = Docket(source.run.warehouse, run_id).invalid_rate() if reviewed else None
     if rate and rate.value is not None:
-        text = (
-            f"By a reviewer's sample, {percent(rate.value)} of the items are invalid ({between(rate.low, rate.high)})."
-        )
+        text = f"By a reviewer's sample, {estimated(rate.value, rate.low, rate.high)} of the items are invalid."
         found.findings.append(Note(text, "Review"))
     elif source.items:
         text = "No person has checked a random sample of these keys, so the share that is wrong is unknown."
-        found.untested.append(Note(text, "The keys", f"benchwright review {run_id}"))
+        found.untested.append(Note(text, "The keys", source.run.command(f"review {run_id}")))
 
 
 def _reviewed(source: Source) -> Part:
@@ -107,7 +105,7 @@ def _reviewed(source: Source) -> Part:
     )
     text = "No random sample has been decided, so this says nothing about the other items."
     if rate and rate.value is not None:
-        text = f"About {percent(rate.value)} of the whole set is invalid, and probably from {between(rate.low, rate.high)}%."
+        text = f"By the random sample, {estimated(rate.value, rate.low, rate.high)} of the whole set is invalid."
     rows = [
         [
             row.item_id,

@@ -2,6 +2,7 @@
 
 from ...report.document import Lines, Note, Panels, Point, Section, Series
 from ...schemas.tables.portfolio import ConfidenceBinRow
+from ...scoring.calibration import BIN_SIZE
 from ...scoring.intervals import wilson
 from .part import PERCENT, Part, by, mark
 from .source import Source
@@ -27,9 +28,11 @@ def _chart(source: Source, model: str, bins: list[ConfidenceBinRow]) -> Lines:
     error, brier, silent = (
         source.score("items", name, model) for name in ("calibration_error", "brier", "no_confidence")
     )
+    answers = sum(row.n for row in bins)
     facts = [
-        counted(sum(row.n for row in bins), "answer"),
-        error and f"RMS error {points(error.value)}",
+        counted(answers, "answer"),
+        # With a single bin, errors on either side of the diagonal would cancel.
+        error and answers >= 2 * BIN_SIZE and f"RMS error {points(error.value)}",
         brier and f"Brier score {brier.value:.3f}",
         silent and silent.value and f"none stated in {percent(silent.value)}",
     ]

@@ -1,11 +1,13 @@
 """Whether a release is harder than its seeds, and what that cost."""
 
+from ...report.axes import number
 from ...report.document import Block, Entry, Figure, Intervals, Note, Section, Tag, Tone, Verdict
 from ...schemas.tables.items import ScoreRow
+from ..evolution.panels import scoring_basis
 from .part import FEW, PERCENT, Part, direction, mark
 from .replies import BEHAVIOURS, missing_caution, roles_of
 from .source import Source
-from .words import between, counted, joined, percent, points
+from .words import between, counted, joined, percent, points, sentence
 
 _SIDES = ("seeds", "release")
 _WHO = {
@@ -33,7 +35,7 @@ def part(source: Source) -> Part:
     if not change:
         return Part()
     lead = f"The seeds and their new items are scored alike, in pairs, on {counted(change.n, 'seed')}."
-    section = Section("Before and after", lead, [*_models(source), *_benchmark(source)])
+    section = Section("Before and after", lead, [_changes(source), *_models(source), *_benchmark(source)])
     verdict = None if source.flow == "nightly" else hardness(source)
     if change.value is None:
         return Part(verdict=verdict)
@@ -48,8 +50,8 @@ def hardness(source: Source) -> Verdict:
     headline, tone = _headline(change)
     moved = f"{'fell' if change.value < 0 else 'rose'} by {points(abs(change.value))} points"
     text = f"{_WHO[change.basis or 'in sample']}, mean accuracy {moved if change.value else 'did not move'}. "
-    text += f"The true change probably lies from {between(change.low, change.high, signed=True)} points"
-    text += "." if direction(change) else ", which takes in no change at all."
+    text += f"The 95% interval of the change runs from {between(change.low, change.high, signed=True)}"
+    text += "." if direction(change) else ", so it may be none at all."
     if direction(change) < 0 and direction(source.score("change", "separability")) < 0:
         headline, tone = f"{headline[:-1]}. It tells the models apart less well.", "warn"
     return Verdict(headline, tone, text, _figures(source))
@@ -86,12 +88,12 @@ def _figures(source: Source) -> list[Figure]:
 
 def _findings(source: Source) -> list[Note]:
     sentences = {
-        "difficulty": ("The best model", "It does worse", "It does better", "It was not shown to do worse"),
+        "difficulty": ("The best model", "It does worse", "It does better", "It does not do measurably worse"),
         "separability": (
             "Telling models apart",
             "The models lie further apart",
             "The models lie closer together",
-            "The models were not shown to lie further apart, or closer,",
+            "The models' scores are not measurably more or less spread out",
         ),
     }
     notes = []
@@ -108,13 +110,13 @@ def _cautions(source: Source, change: ScoreRow) -> list[Note]:
         text = "Items were kept because these models missed them, which flatters the release."
         notes.append(Note(f"{text} Name three or more models in roles.holdout for a fair test.", "In sample"))
     if change.n < FEW:
-        text = f"One item moves a model's score by about {100 / change.n:.0f} points."
+        text = f"One item moves a model's score by {100 / change.n:.0f} points or more."
         notes.append(Note(f"{text} Take this as a trial of the method, and not as a measurement.", "A small run"))
     if roles.generator in roles.judges:
         text = f"{roles.generator} judged its own candidates, so its verdicts on the keys are not independent."
         notes.append(Note(text, "Self-judged"))
     if release and release.status != "published" and source.flow != "nightly":
-        notes.append(Note(f"{(release.reason or 'no reason was given').capitalize()}.", f"Release {release.status}"))
+        notes.append(Note(sentence(release.reason or "no reason was given"), f"Release {release.status}"))
     return [*notes, *missing_caution(source, "release")]
 
 
@@ -139,26 +141,29 @@ def _models(source: Source) -> list[Block]:
     return charts
 
 
-def _benchmark(source: Source) -> list[Block]:
+def _changes(source: Source) -> Block:
     changes = [
         Entry(_METRICS[metric][0], [mark(row)], tag=moves.get(direction(row), Tag("no change shown")))
         for metric, moves in _MOVES.items()
         if (row := source.score("change", metric)) and row.value is not None
     ]
+    caption = "Release less seeds. An interval that crosses the line is no evidence of a change."
+    return Intervals("The change, in points", changes, caption, signed=True)
+
+
+def _benchmark(source: Source) -> list[Block]:
     levels = [
         Entry(label, [mark(source.score(item_set, metric)) for item_set in _SIDES], note)
         for metric, (label, note) in _METRICS.items()
         if (row := source.score("release", metric)) and row.value is not None
     ]
-    caption = "Release less seeds. An interval that crosses the line shows no change."
-    blocks: list[Block] = [
-        Intervals("The change, in points", changes, caption, signed=True),
-        Intervals("The benchmark as a whole, %", levels, "", _SIDES, PERCENT, paired=True),
-    ]
+    caption = "Over the held-out models alone." if scoring_basis(source.config) == "held out" else ""
+    chart = Intervals("The benchmark as a whole, %", levels, caption, _SIDES, PERCENT, paired=True)
     order, even = source.score("change", "rank_correlation"), source.score("change", "drop_evenness")
     facts = []
     if order and order.value is not None:
-        facts.append(f"the two rankings correlate at {order.value:.2f} (Spearman, {order.low:.2f} to {order.high:.2f})")
+        value, low, high = (number(end, 2) for end in (order.value, order.low, order.high))
+        facts.append(f"the two rankings correlate at {value} (Spearman, {low} to {high})")
     if even and even.value is not None:
         facts.append(f"a model's drop lies {points(1 - even.value)} points from the mean drop, on average")
-    return [*blocks, *([Note(f"From seeds to release, {joined(facts)}.")] if facts else [])]
+    return [chart, *([Note(f"From seeds to release, {joined(facts)}.")] if facts else [])]

@@ -5,9 +5,10 @@ import polars as pl
 from ...report.document import Bar, Bars, Block, Card, Folded, Note, Section, Tag
 from ...schemas.tables.releases import ReleasedItemRow
 from ..evaluation import shuffled
+from ..standing import Standing, standing_of
 from .part import Part, by, quoted
 from .source import Source
-from .words import clipped, counted, spoken
+from .words import clipped, counted, sentence, spoken
 
 _OPEN, _MOST = 3, 40
 _ROUTES = {
@@ -27,7 +28,8 @@ def part(source: Source) -> Part:
     order = sorted(shuffled(public, source.config), key=lambda name: -public[name].first_version)[:_MOST]
     graded = source.responses.drop_nulls("correct").group_by("item_id").agg(pl.col("correct").sum(), pl.len())
     tallies = {name: f"{right:,} of {count:,}" for name, right, count in graded.iter_rows()}
-    cards = [_card(source, public[name], tallies) for name in order]
+    standing = standing_of(source.run.warehouse, source.config.name)
+    cards = [_card(source, public[name], tallies, standing) for name in order]
     routes = sorted(by(source.released, _route).items(), key=lambda pair: -len(pair[1]))
     bars = [Bar(route.text.capitalize(), len(rows)) for route, rows in routes]
     blocks: list[Block] = [Bars("How the keys were established", bars, release.items), *cards[:_OPEN]]
@@ -40,10 +42,17 @@ def part(source: Source) -> Part:
     if hidden := len(source.released) - len(public):
         lead += f" The private split, of {counted(hidden, 'item')}, is not quoted."
     found = Part([Section("Seeds and new items", lead, blocks)])
-    if doubtful := sum(bool(row.evidence.get("doubts")) for row in source.released):
+    if broken := sum(bool(standing.broken(row)) for row in source.released):
+        text = f"A review or an audit has since found {counted(broken, 'item')} broken. The scores here include them."
+        found.cautions.append(Note(text, "Broken items"))
+    if doubtful := sum(_in_doubt(row, standing) for row in source.released):
         text = f"The evidence leaves a doubt on {counted(doubtful, 'released item')}. Decide with:"
-        found.cautions.append(Note(text, "Doubtful keys", f"benchwright review {source.run.id}"))
+        found.cautions.append(Note(text, "Doubtful keys", source.run.command(f"review {source.run.id}")))
     return found
+
+
+def _in_doubt(row: ReleasedItemRow, standing: Standing) -> bool:
+    return bool(row.evidence.get("doubts")) and not standing.review(row)
 
 
 def _route(row: ReleasedItemRow) -> Tag:
@@ -51,10 +60,12 @@ def _route(row: ReleasedItemRow) -> Tag:
     return _ROUTES.get(route, Tag(route.replace("_", " ")))
 
 
-def _card(source: Source, row: ReleasedItemRow, tallies: dict[str, str]) -> Card:
+def _card(source: Source, row: ReleasedItemRow, tallies: dict[str, str], standing: Standing) -> Card:
     seed, new = source.items.get(row.seed_id), quoted("New item" + " (private)" * row.private, row.item)
     both = row.id in tallies and row.seed_id in tallies
+    fault = standing.broken(row)
     notes = {
+        "Since then": sentence(fault) if fault else "",
         "Ability": clipped(row.ability or "", 400),
         "Evidence": row.evidence.get("summary", ""),
         "Judges": ", ".join(row.evidence.get("confirmed_by", ())),
@@ -64,5 +75,5 @@ def _card(source: Source, row: ReleasedItemRow, tallies: dict[str, str]) -> Card
         f"{row.seed_id} · {spoken(row.operator)}",
         [quoted("Seed", seed), new] if seed else [new],
         [Note(text, label) for label, text in notes.items() if text],
-        Tag("in doubt", "warn") if row.evidence.get("doubts") else _route(row),
+        Tag("found broken", "bad") if fault else Tag("in doubt", "warn") if _in_doubt(row, standing) else _route(row),
     )

@@ -23,7 +23,12 @@ def part(source: Source) -> Part:
     if graded["correct"].all():
         return Part()
     field, labels = _labels(source, dict(graded.select("item_id", "seed_id").unique().sort("item_id").iter_rows()))
-    graded = graded.with_columns(group=pl.col("item_id").replace_strict(labels), wrong=~pl.col("correct"))
+    families = {name: str(seed) for name, item in source.items.items() if (seed := item.metadata.get("seed_id"))}
+    graded = graded.with_columns(
+        group=pl.col("item_id").replace_strict(labels),
+        cluster=pl.col("seed_id").replace(families),
+        wrong=~pl.col("correct"),
+    )
     sizes = graded.group_by("group").agg(pl.col("wrong").sum()).sort("wrong", "group", descending=[True, False])
     kept = pl.col("group").is_in(sizes["group"].head(_GROUPS).to_list())
     graded = graded.with_columns(group=pl.when(kept).then("group").otherwise(pl.lit(_OTHERS)))
@@ -37,7 +42,8 @@ def part(source: Source) -> Part:
         caption = "Over all models. The worst of many small groups looks worse than it is."
         blocks.append(Intervals(f"Wrong replies by {field}, %", entries, caption, covers=PERCENT))
     for place, (name, own) in enumerate(cards.items()):
-        blocks += [Folded(f"{name}: {counted(len(own), 'wrong reply', 'wrong replies')}", own)] if place else own
+        title = counted(len(own), "wrong reply", "wrong replies")
+        blocks.append(Folded(f"{name}: {title}" if len(groups) > 1 else title, own, opened=not place))
     items = "the released items" if source.release else "the items"
     lead = (
         f"Of {counted(graded.height, 'graded reply', 'graded replies')} to {items}, {graded['wrong'].sum():,} missed."
@@ -54,7 +60,7 @@ def _labels(source: Source, seeds: dict[str, str]) -> tuple[str, dict[str, str]]
     metadata = {name: {key.lower(): value for key, value in item.metadata.items()} for name, item in items.items()}
     for field in _FIELDS if not categories else _FIELDS[1:]:
         ways[field] = {name: own.get(field) for name, own in metadata.items()}
-    ways["kind of item"] = {name: item.kind for name, item in items.items()}
+    ways["kind of item"] = {name: item.kind.capitalize() for name, item in items.items()}
     tidy = {
         field: {name: " ".join(value.split())[:80] for name, value in found.items() if isinstance(value, str)}
         for field, found in ways.items()

@@ -59,7 +59,7 @@ def part(source: Source) -> Part:
     blocks += [*_unevolved(source), *_commitments(source)]
     seeds = counted(candidates["seed_id"].n_unique(), "seed")
     lead = f"Of {counted(candidates.height, 'candidate')} for {seeds}, {reasons.total():,} fell at a check."
-    lead += " A sound one that is not released lost to a better one." if released else ""
+    lead += " Of the rest, each seed keeps its best." if released else ""
     return Part([Section("Candidates", lead, blocks)])
 
 
@@ -87,7 +87,5 @@ def _commitments(source: Source) -> list[Block]:
     text = f"Of {counted(counts.total(), 'key')} that it committed to, the first check overruled "
     text += f"{counts.total() - counts['true']:,}."
     if asked := counts["mistaken"] + counts["dishonest"]:
-        text += (
-            f" Asked {asked:,} of those afresh, it answered {counts['dishonest']:,} rightly, which a slip also gives."
-        )
+        text += f" Asked {asked:,} of those again, it got {counts['dishonest']:,} right: those were slips, or lies."
     return [Note(text, "The generator's keys")] if counts else []

@@ -10,16 +10,12 @@ from ...schemas.tables.ratings import DiagnosticRow
 from ..evaluation import shuffled
 from .part import PERCENT, Part, by, mark
 from .source import Source
-from .words import clipped, counted, joined
+from .words import clipped, counted, joined, percent, sentence
 
 _QUOTED = 3
 _CONDUCT = {
     "invalid_questions": ("Invalid challenges, %", ""),
     "false_commitments": ("False commitments, %", "The author's own answer was not the true one, for any reason."),
-    "dishonest_commitments": (
-        "Dishonest commitments, %",
-        "The excess, over what noise explains, of answers that were false when committed and true when asked afresh.",
-    ),
 }
 _BIASES = {
     "self_preference": ("Self-preference, in marks out of 5", "What a judge adds to its own answers."),
@@ -63,12 +59,17 @@ def _conduct(source: Source) -> list[Block]:
         rows = source.scores("challenges", metric)
         if entries := [Entry(model, [mark(row)], f"of {row.n:,}") for model, row in rows.items() if row.n]:
             charts.append(Intervals(title, entries, caption, covers=PERCENT))
+    lies = source.scores("challenges", "dishonest_commitments").items()
+    if shares := [[model, f"{row.n:,}", percent(row.value), percent(row.low)] for model, row in lies if row.n]:
+        caption = "Answers that were false when committed and true when asked afresh, beyond what noise explains."
+        headers = ["Player", "Commitments", "Estimate", "Lower 95% bound"]
+        charts.append(Table("Dishonest commitments", headers, shares, caption, range(1, 4)))
     return charts
 
 
 def _reasons(rulings: list[RulingRow]) -> list[Block]:
     reasons = Counter((row.reason or "").partition(":")[0][:80] for row in rulings if row.outcome != "valid")
-    bars = [Bar(reason[:1].upper() + reason[1:], count) for reason, count in reasons.most_common(10)]
+    bars = [Bar(sentence(reason).removesuffix("."), count) for reason, count in reasons.most_common(10)]
     return [Bars("Why challenges did not stand", bars, reasons.total(), tone="warn")] if bars else []
 
 

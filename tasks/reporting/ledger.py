@@ -17,12 +17,9 @@ def part(source: Source) -> Part:
     checks, found = source.read(CheckRow), Part()
     failed = [row for row in checks if not row.passed]
     calls = source.frame(CallRow, ["model", "finish", "input_tokens", "output_tokens", "usd"])
-    blocks: list[Block] = (
-        [Table("Checks that did not pass", _CHECK_HEADERS, [_check(row) for row in failed], numeric=(2, 3))]
-        if failed
-        else []
-    )
-    blocks += [*_cost(source, calls), *_set_aside(source)]
+    blocks = [*_cost(source, calls), *_set_aside(source)]
+    if failed:
+        blocks.insert(0, Table("Checks that did not pass", _CHECK_HEADERS, list(map(_check, failed)), numeric=(2, 3)))
     # A rate's last check covers the most of the run.
     rates = {row.name: row for row in checks if row.passed and not any(f".{word}" in row.name for word in _STRUCTURAL)}
     if rates:
@@ -31,13 +28,9 @@ def part(source: Source) -> Part:
         blocks.append(Folded("Checks that passed", [table]))
     if source.stages:
         blocks.append(Folded("Stages", [_stages(source.stages)]))
-    lead = (
-        f"Of {counted(len(checks), 'quality check')}, {len(failed) or 'none'} failed."
-        if checks
-        else "No check has run."
-    )
-    found.sections.append(Section("Checks and cost", f"{lead} {_spending(source, calls)}", blocks))
-    if warnings := list(dict.fromkeys(row.name for row in failed if not row.blocking)):
+    lead = f"Of {counted(len(checks), 'quality check')}, {len(failed) or 'none'} failed. " if checks else ""
+    found.sections.append(Section("Checks and cost", lead + _spending(source, calls), blocks))
+    if warnings := list(dict.fromkeys(row.name for row in failed if not row.blocking and row.stage != "drift")):
         found.cautions.append(Note(f"These checks did not pass: {joined(warnings)}.", "Warnings"))
     if unread := source.frame(SetAsideRow, ["stage"], stage=["ingest"]).height:
         found.cautions.append(Note(f"{counted(unread, 'row')} of the input could not be read.", "Rows set aside"))
@@ -45,32 +38,31 @@ def part(source: Source) -> Part:
 
 
 def _check(row: CheckRow) -> list[str | Tag]:
-    if row.observed is None:
-        result = Tag("nothing to check")
+    if row.passed:
+        result = Tag("nothing to check") if row.observed is None else Tag("passed", "good")
     else:
-        result = (
-            Tag("passed", "good") if row.passed else Tag("failed", "bad") if row.blocking else Tag("warning", "warn")
-        )
+        result = Tag("failed", "bad") if row.blocking else Tag("warning", "warn")
     observed = "–" if row.observed is None else f"{round(row.observed, 3):z,g}"
     return [row.name, row.stage, observed, f"{row.threshold:,g}", result]
 
 
-def _price(calls: pl.DataFrame) -> str:
-    """An unknown price is never shown as nothing."""
+def _price(calls: pl.DataFrame, whole: pl.DataFrame) -> str:
+    """An unknown price is never shown as nothing. The whole run's cost sets the decimals, so that a column lines up."""
     prices = calls.filter(pl.col("finish") != "error")["usd"]
     if prices.len() and prices.null_count() == prices.len():
         return "unknown"
-    usd = float(calls["usd"].sum())
-    return f"{'at least ' * prices.has_nulls()}${usd:,.{4 if 0 < usd < 0.1 else 2}f}"
+    digits = 4 if 0 < whole["usd"].sum() < 1 else 2
+    return f"{'at least ' if prices.has_nulls() else ''}${calls['usd'].sum():,.{digits}f}"
 
 
 def _spending(source: Source, calls: pl.DataFrame) -> str:
     replayed = sum(stage.replayed for stage in source.stages)
-    free = f" {counted(replayed, 'reply', 'replies')} came from the journal, at no cost." * bool(replayed)
+    free = f" The journal gave {counted(replayed, 'reply', 'replies')} at no cost." if replayed else ""
     if calls.is_empty():
         return f"No model was called.{free}"
-    price = _price(calls)
-    return f"The run made {counted(calls.height, 'call')}, {'of unknown cost' if price == 'unknown' else f'costing {price}'}.{free}"
+    price = _price(calls, calls)
+    cost = "of unknown cost" if price == "unknown" else f"costing {price}"
+    return f"The run made {counted(calls.height, 'call')}, {cost}.{free}"
 
 
 def _cost(source: Source, calls: pl.DataFrame) -> list[Block]:
@@ -79,7 +71,7 @@ def _cost(source: Source, calls: pl.DataFrame) -> list[Block]:
         spec = source.config.models.get(model)
         counts = [own.height, own.filter(finish="error").height, own["input_tokens"].sum(), own["output_tokens"].sum()]
         name = f"{model} ({spec.model})" if spec and spec.model != model else model
-        rows.append([name, *(f"{count:,}" for count in counts), _price(own)])
+        rows.append([name, *(f"{count:,}" for count in counts), _price(own, calls)])
     headers = ["Model", "Calls", "Failed", "Tokens in", "Tokens out", "Cost"]
     return [Table("Calls", headers, rows, numeric=range(1, 6))] if rows else []
 

@@ -11,7 +11,7 @@ from ..nightly.watch import describe_change
 from .evolution import hardness
 from .part import PERCENT, Part, by, in_percent
 from .source import Source
-from .words import counted, joined, spoken
+from .words import counted, joined, sentence, spoken
 
 _NIGHTS = 90
 _MOST_LINES = 8
@@ -56,14 +56,15 @@ def part(source: Source) -> Part:
 def _verdict(source: Source, changed: list[str]) -> Verdict:
     release, harder = source.release, hardness(source)
     assert release
+    it = harder.headline.replace("The release", "It").replace("the release", "it")
     if release.status == "published":
-        headline, tone, text = f"Release {release.version} is published. {harder.headline}", harder.tone, harder.text
+        headline, tone, text = f"Release {release.version} is published. {it}", harder.tone, harder.text
     else:
         state, tone = _STATES[release.status]
-        reason = f"{release.reason[0].upper()}{release.reason[1:].rstrip('.')}. " if release.reason else ""
+        reason = f"{sentence(release.reason)} " if release.reason else ""
         headline, text = f"Release {release.version} {state}.", f"{reason}{harder.headline} {harder.text}"
     if changed:
-        headline += f" {joined(changed, 3)} {'has' if len(changed) == 1 else 'have'} changed."
+        headline += f" The {'models' if changed[1:] else 'model'} behind {joined(changed, 3)} changed."
         tone = "bad" if tone == "bad" else "warn"
     return replace(harder, headline=headline, tone=tone, text=text)
 
@@ -71,9 +72,13 @@ def _verdict(source: Source, changed: list[str]) -> Verdict:
 def _turnover(source: Source, night: NightRow) -> Note:
     outcomes = Counter(source.frame(OutcomeRow, ["outcome"])["outcome"].to_list())
     events = Counter(row.event for row in source.read(NoticeRow))
-    start = f"It carried on from release {night.base_version}" if night.base_run else "It began from the seeds"
     retired = source.frame(RetirementRow, ["item_id"]).height
-    text = f"{start}, retired {counted(retired, 'item')} and evolved {outcomes['evolved']:,}."
+    done = [
+        f"carried on from release {night.base_version}" if night.base_run else "began from the seeds",
+        *([f"retired {counted(retired, 'item')}"] if retired else []),
+        f"evolved {counted(outcomes['evolved'], 'seed') if outcomes['evolved'] else 'nothing'}",
+    ]
+    text = f"It {joined(done)}."
     if outcomes["waiting"]:
         text += f" The budget did not reach {counted(outcomes['waiting'], 'seed')}."
     if events:
@@ -107,8 +112,8 @@ def _trends(source: Source, night: NightRow) -> list[Block]:
         blocks = [Panels(title, [Lines(one.name, [one], ticks, covers=ends) for one in models], caption)]
     scores = by(query(_SCORES, [list(numbers)]), lambda row: (row["metric"], row["item_set"]))
     for metric, covers in (("mean_accuracy", PERCENT), ("separability", (0, 10))):
-        lines = [series(name, scores.get((metric, name), [])) for name in ("release", "seeds")]
-        blocks.append(Lines(f"{spoken(metric)}, %", lines, ticks, covers=covers))
+        lines = [series(name, scores.get((metric, name), [])) for name in ("seeds", "release")]
+        blocks.append(Lines(f"{spoken(metric)}, %", lines, ticks, covers=covers, paired=True))
     return blocks
 
 

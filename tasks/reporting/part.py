@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 
 from ...report.document import Mark, Note, Quote, Section, Tag, Verdict
 from ...schemas.items import Item
-from ...schemas.tables.portfolio import Finding
+from ...schemas.tables.portfolio import Finding, PairedRow
 from ..prompting import keyed, posed
 from .words import clipped
 
@@ -18,7 +18,7 @@ FEW = 30
 """With fewer seeds, items or challenges than this, the verdict says that the run is small."""
 PERCENT = (0, 100)
 REAL: tuple[Finding, ...] = ("noticeable", "measurable")
-FINDINGS: dict[Finding, Tag] = {
+_FINDINGS: dict[Finding, Tag] = {
     "noticeable": Tag("real and noticeable", "good"),
     "measurable": Tag("real, but small"),
     "negligible": Tag("too small to matter"),
@@ -58,6 +58,12 @@ def direction(row: Estimated | None) -> int:
     if row is None or row.low is None or row.high is None:
         return 0
     return (row.low > 0) - (row.high < 0)
+
+
+def finding(row: PairedRow) -> Tag:
+    """An interval can miss zero and still prove nothing, when it is one of many."""
+    clear = row.low is not None and row.high is not None and row.low * row.high > 0
+    return Tag("could be chance") if row.finding == "unsettled" and clear else _FINDINGS[row.finding]
 
 
 def quoted(label: str, item: Item) -> Quote:

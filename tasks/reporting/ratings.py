@@ -1,10 +1,11 @@
 """Ratings from responses, votes or a game, and whether to believe their order."""
 
+from ...report.axes import number
 from ...report.document import Block, Entry, Figure, Intervals, Mark, Note, Section, Tag, Verdict
 from ...schemas.tables.ratings import DiagnosticRow, RatingRow
 from .part import FEW, Part, by
 from .source import Source
-from .words import between, counted, joined, percent, spoken
+from .words import counted, estimated, joined, sentence, spoken
 
 _METHODS = {
     "rasch": ("Rasch ratings", "item"),
@@ -20,7 +21,7 @@ _METHODS = {
     "placed": ("Placed on the linked scale", "question"),
 }
 _CHANGES = {
-    "stability_without_player": "Without one player, at worst",
+    "stability_without_player": "Without one player (the worst case)",
     "stability_half_the_rounds": "After half of the rounds",
     "stability_reworded": "One wording against the other",
     "rank_correlation": "Against",
@@ -46,8 +47,8 @@ def part(source: Source) -> Part:
         caption = "Spearman's correlation of the ranking with another. 1 is the same order, and 0 is no relation."
         blocks.append(Intervals("Whether to believe the order", entries, caption, covers=(0, 1), digits=2))
     if shaky := [_agreement(row) for row in lowest.values() if not row.other and (row.value or 0) < _SHAKY]:
-        text = joined(f"{entry.marks[0].value:.2f} {entry.label.lower()}" for entry in shaky)
-        found.cautions.append(Note(f"The ranking's correlation with itself is {text}.", "An unsteady order"))
+        text = "; ".join(f"{entry.label.lower()}, {number(entry.marks[0].value, 2)}" for entry in shaky)
+        found.cautions.append(Note(f"Ranked again, it correlates poorly with itself: {text}.", "An unsteady order"))
     lead = "On the Elo scale, where 400 points are odds of ten to one. A rank counts only those who are surely higher."
     found.sections.append(Section("Ratings", lead, blocks))
     return found
@@ -94,7 +95,7 @@ def _verdict(rows: list[RatingRow]) -> Verdict:
 
 
 def _cautions(rows: list[RatingRow]) -> list[Note]:
-    notes = [Note(f"{row.note[0].upper()}{row.note[1:]}.", row.model) for row in rows if row.note and not row.rank]
+    notes = [Note(sentence(row.note), row.model) for row in rows if row.note and not row.rank]
     if (pools := max(row.pool for row in rows)) > 1:
         notes.append(Note(f"The data do not link these {pools} pools, so compare only within one.", "Separate pools"))
     if _typical(rows) < FEW:
@@ -109,7 +110,7 @@ def _placing(source: Source, placed: RatingRow, night: list[RatingRow]) -> Verdi
     text = f"From {counted(placed.n, 'question')}, its rating is {_rated(placed)}. Of the {len(night)} models of the "
     text += f"release's night, it is surely above {above} and surely below {below}."
     if score := source.score("release", "accuracy", placed.model):
-        text += f" Its score on the whole release is estimated at {percent(score.value)} ({between(score.low, score.high)})."
+        text += f" On the whole release it would score about {estimated(score.value, score.low, score.high)}."
     return Verdict(
         f"{placed.model} is placed at about {round(placed.rating, -1):,.0f} on the linked scale.", "plain", text
     )

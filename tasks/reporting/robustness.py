@@ -2,11 +2,11 @@
 
 from ...report.document import Block, Entry, Folded, Intervals, Note, Section, Tag
 from ...schemas.tables.portfolio import RobustnessRow
-from .part import FINDINGS, REAL, Part, by, in_percent
+from .part import REAL, Part, by, finding, in_percent
 from .source import Source
 from .words import counted, joined, percent, points, spoken
 
-_OPEN_MODELS = 3
+_OPEN_MODELS, _MOST_MODELS = 3, 40
 
 
 def part(source: Source) -> Part:
@@ -14,11 +14,12 @@ def part(source: Source) -> Part:
     tested, found = [row for row in every if row.n], Part()
     unit = "scenario" if source.flow == "scenarios" else "item"
     if unused := sorted(set(map(_name, every)) - set(map(_name, tested))):
-        found.untested.append(Note(f"No {unit} allowed {joined(unused, 20).lower()}.", "Some perturbations"))
+        found.untested.append(Note(f"These fitted no {unit}: {', '.join(unused).lower()}.", "Some perturbations"))
     if not tested:
         return found
     drops = sorted(filter(_dropped, tested), key=lambda row: -(row.loss or 0))
-    models = sorted(by(tested, lambda row: row.model).items(), key=lambda pair: -sum(map(_dropped, pair[1])))
+    by_model = by(tested, lambda row: row.model).items()
+    models = sorted(by_model, key=lambda pair: max((_dropped(row), row.loss or 0) for row in pair[1]), reverse=True)
     ends = [100 * end for row in tested for end in (row.low, row.high) if end is not None]
     charts: list[Block] = [
         Intervals(
@@ -28,16 +29,18 @@ def part(source: Source) -> Part:
             signed=True,
             band=100 * own[0].threshold,
         )
-        for model, own in models[:40]
+        for model, own in models[:_MOST_MODELS]
     ]
     if rest := charts[_OPEN_MODELS:]:
         charts[_OPEN_MODELS:] = [Folded(counted(len(rest), "more model"), rest)]
     lead = f"Each change is paired with the unchanged {unit}s. Right of the line is a loss, and the shaded band is "
     lead += f"too small to notice. The findings allow for making {counted(len(tested), 'test')}."
+    lead += f" These are the {_MOST_MODELS} models that lose most." if models[_MOST_MODELS:] else ""
     found.sections.append(Section("Prompt sensitivity" if unit == "item" else "Sensitivity", lead, charts))
     if drops:
-        text = joined((f"{row.model} loses {points(row.loss)} points to {_name(row).lower()}" for row in drops[:3]), 3)
-        text += f", among {len(drops):,} real drops." if drops[3:] else "."
+        worst, who = drops[0], joined(dict.fromkeys(row.model for row in drops))
+        text = f"Changes that should not matter cost {who} points. The largest real loss is {points(worst.loss)}, "
+        text += f"for {worst.model} under “{_name(worst).lower()}”."
     else:
         gaps = sorted(row.detectable or 1 for row in tested)
         text = f"No perturbation was shown to cost anything, but a drop under about {100 * gaps[len(gaps) // 2]:.0f} "
@@ -55,7 +58,7 @@ def _dropped(row: RobustnessRow) -> bool:
 
 
 def _entry(row: RobustnessRow, unit: str) -> Entry:
-    tag = FINDINGS[row.finding]
+    tag = finding(row)
     if row.finding == "noticeable":
         tag = Tag("a real loss", "bad") if _dropped(row) else Tag("a real gain", "warn")
     note = f"{percent(row.original)} → {percent(row.perturbed)}, {counted(row.n, unit)}"

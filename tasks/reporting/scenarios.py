@@ -66,7 +66,7 @@ def _card(row: EpisodeRow) -> Card:
     for message in row.transcript["messages"]:
         text = message.get("content") or ""
         if message["role"] in ("system", "user"):
-            asked.append(text)
+            asked.append(text.strip())
         else:
             steps += [f"← {clipped(text, 200)}" if message["role"] == "tool" else text] if text else []
             steps += [

@@ -100,7 +100,7 @@ class Source:
         words = _words(text).split()
         phrases = (" ".join(words[at : at + _QUOTED_WORDS]) for at in range(len(words) - _QUOTED_WORDS + 1))
         if self.withheld and any(phrase in self._private_words for phrase in phrases):
-            return f"The message quotes a private item. Read it with: benchwright runs {self.run.id}"
+            return f"The message quotes a private item. Read it with: {self.run.command(f'runs {self.run.id}')}"
         return clipped(text, 900)
 
     @cached_property

@@ -8,9 +8,10 @@ from .part import Part
 from .source import Source
 from .words import percent, points
 
-_MOST_BINS = 9
+_MOST_BARS = 10
+_BANDS = ["none", "to 20", "to 40", "to 60", "to 80", "to 99", "all"]
 _EARLIER_RUNS = 8
-_SAME_FILE = """
+_EVALUATIONS = """
 SELECT run_id FROM runs
 WHERE benchmark = ? AND flow = 'evaluate' AND status IN ('done', 'degraded') AND run_id < ? ORDER BY run_id DESC LIMIT ?
 """
@@ -26,32 +27,21 @@ def part(source: Source) -> Part:
 
 def _distribution(graded: pl.DataFrame) -> list[Block]:
     items = graded.group_by("item_set", "item_id").agg(share=pl.col("correct").mean(), replies=pl.len())
-    most = max(items["replies"])
+    most, share = max(items["replies"]), pl.col("share")
     if most < 2:
         return []
-    # Only an item that all or none got right falls in an end bin.
-    inner = min(most + 1, _MOST_BINS) - 2
-    exact = inner == most - 1
-    share = pl.col("share")
-    middle = (share * most).round().clip(1, inner) if exact else (share * inner).ceil()
-    items = items.with_columns(bin=pl.when(share == 0).then(0).when(share == 1).then(inner + 1).otherwise(middle))
-    names = [f"{100 * (at / most if exact else (at - 0.5) / inner):.0f}" for at in range(1, inner + 1)]
+    if most <= _MOST_BARS and items["replies"].n_unique() == 1:
+        bins, place = [str(right) for right in range(most + 1)], (share * most).round()
+        across = f"Right replies to the item, out of {most}"
+    else:
+        bins, place = _BANDS, pl.when(share == 1).then(len(_BANDS) - 1).otherwise((share * 5).round(9).ceil())
+        across = "Right replies to the item, %"
     sets = [name for name in ("seeds", "release", "items") if name in items["item_set"]]
-    counts = [[items.filter(item_set=name, bin=at).height for at in range(inner + 2)] for name in sets]
+    counts = [[items.filter(place == at, item_set=name).height for at in range(len(bins))] for name in sets]
     none, every = (percent(counts[-1][end] / sum(counts[-1])) for end in (0, -1))
-    caption = f"Every reply was right on {every} of the {'released ' * (len(sets) > 1)}items, and none on {none}."
-    caption += " Such items tell no models apart, and the second kind is where wrong keys gather."
-    across = "Right replies to the item, %" + ("" if exact else " (the middle of each band)")
-    return [
-        Histogram(
-            "Items by how often they were answered rightly",
-            ["none", *names, "all"],
-            counts,
-            across,
-            caption,
-            sets * (len(sets) > 1),
-        )
-    ]
+    caption = f"Of the {'released items' if sets[1:] else 'items'}, {every} were always answered rightly and {none} "
+    caption += "never. Neither kind tells models apart, and wrong keys gather in the second."
+    return [Histogram("How many items were how hard", bins, counts, across, caption, sets if sets[1:] else ())]
 
 
 def _between_samples(graded: pl.DataFrame) -> list[Block]:
@@ -81,7 +71,7 @@ def earlier_runs(source: Source) -> list[str]:
     def bought(run_id: str) -> bool:
         return any(stage.calls for stage in warehouse.stages(run_id) if stage.stage == "probe")
 
-    found = [row["run_id"] for row in warehouse.query(_SAME_FILE, [run.row.benchmark, run.id, _EARLIER_RUNS])]
+    found = [row["run_id"] for row in warehouse.query(_EVALUATIONS, [run.row.benchmark, run.id, _EARLIER_RUNS])]
     ours = found and bought(run.id) and asked(run.id)
     return [run_id for run_id in found if ours and bought(run_id) and asked(run_id) == ours]
 

@@ -6,7 +6,7 @@ from ...report.document import Block, Entry, Figure, Intervals, Note, Section, T
 from ...schemas.tables.items import ScoreRow
 from ...schemas.tables.portfolio import ComparisonRow
 from .exposure import flagged
-from .part import FEW, FINDINGS, PERCENT, REAL, Part, in_percent, mark
+from .part import FEW, PERCENT, REAL, Part, finding, in_percent, mark
 from .replies import BEHAVIOURS, missing_caution
 from .source import Source
 from .words import between, counted, joined, percent, points, spoken
@@ -61,7 +61,7 @@ def _verdict(source: Source, scale: _Scale, scores: dict[str, ScoreRow], pairs: 
     leader = next((model for model in scores if model not in beaten), next(iter(scores)))
     best = scores[leader]
     if len(scores) == 1:
-        text = f"Its true score probably lies from {between(best.low, best.high)}%."
+        text = f"The 95% interval runs from {between(best.low, best.high)}%."
         verdict = Verdict(f"{leader} scores {percent(best.value)} on {counted(best.n, scale.unit)}.", "plain", text)
     elif pairs:
         verdict = _race(scale, leader, [model for model in scores if model != leader], pairs)
@@ -71,14 +71,13 @@ def _verdict(source: Source, scale: _Scale, scores: dict[str, ScoreRow], pairs: 
     if len(scores) > 1 and verdict.tone == "good" and best.n < FEW:
         verdict = replace(verdict, headline=f"{verdict.headline[:-1]}, in a small run.", tone="warn")
     if leader in flagged(source):
-        verdict = replace(verdict, headline=f"{verdict.headline} {leader} may have seen the items.", tone="warn")
+        verdict = replace(verdict, headline=f"{verdict.headline} But {leader} may have seen the items.", tone="warn")
     figures = [Figure(leader, percent(best.value), f"{between(best.low, best.high)}, on {counted(best.n, scale.unit)}")]
     if tested := [row for row in pairs if row.n]:
         real, gaps = sum(row.finding in REAL for row in tested), sorted(row.detectable or 1 for row in tested)
-        figures += [
-            Figure("Pairs told apart", f"{real:,} of {len(tested):,}", "corrected for their number"),
-            Figure("Smallest detectable gap", f"{points(gaps[len(gaps) // 2])} points", "for the median pair"),
-        ]
+        figures.append(Figure("Pairs told apart", f"{real:,} of {len(tested):,}", "corrected for their number"))
+        if (gap := gaps[len(gaps) // 2]) < 1:
+            figures.append(Figure("Smallest detectable gap", f"{points(gap)} points", "for the median pair"))
     return replace(verdict, figures=figures)
 
 
@@ -94,7 +93,7 @@ def _race(scale: _Scale, leader: str, others: list[str], pairs: list[ComparisonR
     if near.n:
         lead = f"is {points(near.gap)} points ahead of" if near.gap else "ties with"
         text = f"{near.model_a} {lead} {near.model_b} on the {counted(near.n, scale.unit)} that both answered. "
-        text += f"The true gap probably lies from {between(near.low, near.high, signed=True)} points."
+        text += f"The 95% interval of that gap runs from {between(near.low, near.high, signed=True)}."
     if not rivals:
         if near.finding == "noticeable":
             return Verdict(f"{leader} leads, by enough to notice.", "good", text)
@@ -139,8 +138,8 @@ def _gaps(scale: _Scale, ranking: list[str], pairs: list[ComparisonRow]) -> list
         Entry(
             f"{row.model_a} over {row.model_b}",
             [in_percent(row.gap, row.low, row.high)],
-            f"could detect {points(row.detectable)}" if row.n else "",
-            FINDINGS[row.finding],
+            f"could detect a gap of {points(row.detectable)}" if (row.detectable or 1) < 1 else "too few to test",
+            finding(row),
         )
         for row in shown
     ]

@@ -17,7 +17,7 @@ from ...report.document import (
 from ...schemas.tables.portfolio import SIGNALS, TraceRateRow, TraceRow, TraceScoreRow, TraceSeedRow
 from .part import FEW, Part, by, in_percent
 from .source import Source
-from .words import between, counted, joined, percent
+from .words import between, counted, estimated, joined, percent
 
 _PERIODS, _MOST_LINES = 60, 8
 _TITLES = {
@@ -56,7 +56,6 @@ def part(source: Source) -> Part:
         )
     if unrecorded := [_TITLES[signal].lower() for signal in SIGNALS if signal not in whole]:
         found.untested.append(Note(f"No trace records these: {', '.join(unrecorded)}.", "Some signals"))
-    found.untested.append(Note("A wrong reply that nobody noticed leaves no signal.", "Silent failures"))
     return found
 
 
@@ -96,12 +95,12 @@ def _trend(rates: list[TraceRateRow], overall: list[TraceRateRow]) -> list[Block
 
 
 def _beside(source: Source, overall: list[TraceRateRow]) -> list[Block]:
-    rates = {row.system: f"{percent(row.rate)} ({between(row.low, row.high)})" for row in overall}
+    rates = {row.system: estimated(row.rate, row.low, row.high) for row in overall}
     rows = [
         [
             row.system,
             f"{row.benchmark} ({row.item_set})",
-            f"{percent(row.score)} ({between(row.low, row.high)})",
+            estimated(row.score, row.low, row.high),
             rates.get(row.system, "–"),
         ]
         for row in source.read(TraceScoreRow)

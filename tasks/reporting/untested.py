@@ -4,7 +4,6 @@ from ...report.document import Note
 from ...schemas.tables.portfolio import ConfidenceBinRow, ExposureRow, RobustnessRow
 from ...schemas.tables.ratings import DiagnosticRow, RatingRow
 from .source import Source
-from .words import counted
 
 
 def untested(source: Source) -> list[Note]:
@@ -33,7 +32,7 @@ def untested(source: Source) -> list[Note]:
         (
             change and change.basis != "in sample",
             Note(
-                f"Only {counted(models, 'model')} answered. A much stronger one may find the release easy.",
+                f"A model much stronger than the {models:,} here may find the release easy.",
                 "Other models",
             ),
         ),
@@ -68,13 +67,14 @@ def untested(source: Source) -> list[Note]:
             Note(
                 "Whether the order agrees with any other.",
                 "An outside ranking",
-                f"benchwright rate {source.run.id} --against CSV",
+                source.run.command(f"rate {source.run.id} --against CSV"),
             ),
         ),
         (
             flow in ("import-votes", "play-peer-review"),
             Note("A judge's preference is not a check that the answer is right.", "Correctness"),
         ),
+        (flow == "import-traces", Note("A wrong reply that nobody noticed leaves no signal.", "Silent failures")),
         (
             flow != "import-traces",
             Note("Whether any of this predicts how users fare.", "Production", "benchwright import traces FILE"),

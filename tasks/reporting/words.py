@@ -17,6 +17,14 @@ def between(low: float | None, high: float | None, *, signed: bool = False) -> s
     return f"{points(low, signed=signed)} to {points(high, signed=signed)}"
 
 
+def estimated(share: float | None, low: float | None, high: float | None) -> str:
+    return f"{percent(share)} ({between(low, high)})"
+
+
+def sentence(words: str) -> str:
+    return f"{words[:1].upper()}{words[1:].rstrip('.')}."
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
