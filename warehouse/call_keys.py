@@ -22,7 +22,7 @@ def digest(key: str) -> int:
 
 
 def entries(folder: Path, names: Sequence[str]) -> np.ndarray:
-    """A row for each call: its key's digest, and its file's number above its place, a Parquet row or a line's offset."""
+    """A row for each call: its key's digest, and its file's number above its Parquet row or line's offset."""
     with ThreadPoolExecutor(2) as readers:
         found = readers.map(_file_entries, (folder / name for name in names))
         return np.concatenate([rows + np.array([0, number << PLACE_BITS]) for number, rows in enumerate(found)])

@@ -9,6 +9,7 @@ from typing import Any
 
 import orjson
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ..schemas.calls import Spend
@@ -130,5 +131,6 @@ def _cost(record: dict[str, Any]) -> Spend:
 
 def _file_cost(path: Path) -> Spend:
     with pq.ParquetFile(path) as file:
-        batches = file.iter_batches(8192, columns=_COST_COLUMNS, use_threads=False)
-        return sum((_cost(record) for batch in batches for record in batch.to_pylist()), Spend())
+        paid = file.read(_COST_COLUMNS, use_threads=False).filter(pc.field("finish") != "error")
+    prompt, reply, usd = (paid[name].drop_null().to_numpy().sum() for name in _COST_COLUMNS[1:])
+    return Spend(paid.num_rows, int(prompt + reply), float(usd), paid["usd"].null_count)

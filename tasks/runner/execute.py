@@ -119,6 +119,8 @@ class _Attempt:
 
     def commit_failure(self, error: BaseException) -> None:
         self.tally = self.progress.tally()
+        if isinstance(error, KeyboardInterrupt) and self.tally.asked:
+            say(f"Waiting up to {DRAIN_SECONDS} s for the replies being paid for. Ctrl-C again drops them.")
         # On a full disk the failure cannot be recorded either; the stage then simply counts as not done.
         with suppress(OSError):
             self.run.settle(None if isinstance(error, Exception) else DRAIN_SECONDS)

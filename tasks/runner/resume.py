@@ -10,6 +10,7 @@ from ...schemas.errors import InputError, Stopped
 from ...schemas.tables.releases import ReleaseRow
 from ...schemas.tables.runs import RunRow, StageRow, now
 from ...warehouse.store import Warehouse
+from ..prompting import prompt_hashes
 from .lifecycle import holding, new_run_id, next_step
 from .progress import say
 from .run import Run
@@ -54,6 +55,8 @@ def reopen(
                 earlier = {stage.stage for stage in stages[:start]}
                 labels = {stage.stage for stage in stages[start:]} - earlier
                 row = row.model_copy(update={"fresh": row.fresh | dict.fromkeys(labels, f"fresh-{uuid4().hex[:8]}")})
+        if row.status != "done" or from_stage:
+            _warn_of_new_prompts(row)
         if any(stage.status != "pending" for stage in stages[keep:]) and warehouse.read(run_id, ReleaseRow):
             parent, run_id = run_id, new_run_id(suffix)
             begun = {"parent_id": parent, "status": "running", "started_at": now(), "finished_at": None, "error": None}
@@ -64,6 +67,14 @@ def reopen(
             warehouse.save_run(run_id, row)
             mark_pending(warehouse, run_id, stages[keep:])
     return Run(warehouse, run_id)
+
+
+def _warn_of_new_prompts(row: RunRow) -> None:
+    if changed := [name for name, digest in prompt_hashes().items() if row.prompt_hashes.get(name, digest) != digest]:
+        say(
+            f"Warning: these prompts have changed since the run began (version {row.package_version}), "
+            f"so any stage that uses them pays again: {', '.join(changed)}."
+        )
 
 
 def _require_gap(run: Run, stages: list[StageRow]) -> None:

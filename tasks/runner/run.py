@@ -4,6 +4,7 @@ import asyncio
 import shlex
 import threading
 from collections.abc import Collection, Coroutine
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -87,7 +88,7 @@ class Run:
         """Run `work` on the run's own event loop, which keeps limits and connections alive between stages."""
         if self._loop is None:
             self._loop = asyncio.new_event_loop()
-            threading.Thread(target=self._loop.run_forever, name="benchwright-calls", daemon=True).start()
+            threading.Thread(target=_turn, args=[self._loop], name="benchwright-calls", daemon=True).start()
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
         try:
             return future.result()
@@ -110,3 +111,8 @@ class Run:
         if self._loop:
             self._loop.call_soon_threadsafe(self._loop.stop)
             self._loop = None
+
+
+def _turn(loop: asyncio.AbstractEventLoop) -> None:
+    with closing(loop):
+        loop.run_forever()

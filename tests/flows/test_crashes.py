@@ -40,7 +40,7 @@ def test_a_command_on_its_own_server_is_stopped_cleanly_and_resumed(bench, stop)
         lines = process.communicate(timeout=120)[1].decode().splitlines()
     if stop == signal.SIGINT:
         assert process.returncode == 130 and "benchwright rerun" in lines[-1]
-        assert [line.split()[0] for line in lines] == ["Run", "ingest", "connect", "probe", "Interrupted."]
+        assert [line.split()[0] for line in lines] == ["Run", "ingest", "connect", "Waiting", "probe", "Interrupted."]
     shown = command(made, "runs latest")
     assert shown.out.splitlines()[0].endswith("interrupted")
     made.provider.latency = 0

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from benchwright.tasks.runner import resume
 from benchwright.warehouse.store import Warehouse
 from support.commands import command, latest, pool_only
 from support.providers import KEY_ENV, Provider, closed_port
@@ -107,6 +108,13 @@ def test_a_rerun_that_cannot_work_says_why_and_buys_nothing(bench, monkeypatch):
     with store.run_lock(store.find_run("latest")):
         assert "still running" in command(made, "rerun latest", exits=2).err
     assert made.provider.requests == 2
+
+
+def test_a_rerun_warns_of_prompts_that_have_changed(bench, monkeypatch):
+    made = bench(SEEDS, roles=pool_only("sim-1"))
+    command(made, "evaluate")
+    monkeypatch.setattr(resume, "prompt_hashes", lambda: {"solve": "edited", "new": "added"})
+    assert "pays again: solve." in command(made, "rerun latest --from probe").err
 
 
 def test_a_write_that_fails_loses_no_reply_and_shows_no_half_stage(bench, monkeypatch):

@@ -14,6 +14,8 @@ from pydantic import BaseModel
 from benchwright.llm.embedded.engine import gguf_path
 from benchwright.llm.structured import ask_for
 from benchwright.schemas.errors import InputError
+from benchwright.schemas.items import Item
+from support.commands import command, pool_only
 from support.providers import closed_port
 from support.providers_client import Rig, ledger, question
 
@@ -30,22 +32,8 @@ def url():
     weights = gguf_path("local/HuggingFaceTB/SmolLM2-135M-Instruct")
     with closed_port() as address:
         port = address.rpartition(":")[2]
-    command = [
-        "llama-server",
-        "-m",
-        weights,
-        "--port",
-        port,
-        "-c",
-        "1024",
-        "-np",
-        "2",
-        "-t",
-        "1",
-        "--api-key",
-        "sesame",
-    ]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+    words = ["llama-server", "-m", weights, "--port", port, "-c", "1024", "-np", "2", "-t", "1", "--api-key", "sesame"]
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             while server.poll() is None:
                 with suppress(OSError), urllib.request.urlopen(f"{address}/health"):
@@ -77,6 +65,17 @@ def test_the_direct_transport_on_llama_server(tmp_path, url, monkeypatch):
     rows = ledger(tmp_path)
     assert {row["tries"] for row in rows} == {1}
     assert sorted(row["output_tokens"] for row in rows if "story" in row["prompt"]) == [4, 4, 4, 16, 16, 16]
+
+
+def test_evaluate_on_llama_server(bench, url, monkeypatch):
+    monkeypatch.setenv("LLAMA_KEY", "sesame")
+    capitals = {"France": "Paris", "Italy": "Rome", "Japan": "Tokyo", "Spain": "Madrid"}
+    items = [Item(id=c, question=f"What is the capital of {c}?", answer=a, kind="text") for c, a in capitals.items()]
+    entry = {"model": "any", "base_url": url, "api_key_env": "LLAMA_KEY", "concurrency": 2, "max_tokens": 30}
+    made = bench(items, roles=pool_only("m"), models={"m": entry}, solver={"template": "{{ question }}"})
+    command(made, "evaluate")
+    assert made.value("SELECT count(*) FROM responses WHERE correct") >= 2
+    assert "Calls: 0" in command(made, "evaluate").out
 
 
 def test_a_missing_key_on_llama_server(tmp_path, url):
