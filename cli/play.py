@@ -1,5 +1,6 @@
 """`benchwright play`."""
 
+from collections import Counter
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,6 +9,7 @@ import typer
 from ..schemas.errors import InputError
 from . import options, rate
 from .launching import run_flow
+from .printing import plain
 
 if TYPE_CHECKING:
     from ..tasks.runner.run import Run
@@ -49,11 +51,24 @@ def summarise(run: "Run") -> None:
     from ..tasks.games.seeds import SEED_GAMES, separating_challenges
 
     rate.summarise(run)
+    _print_missing(run)
     if unverified := len(run.read(RulingRow, outcome=["unverified"])):
         print(f"\nUnverified, and counted against nobody: {unverified:,}. The `rulings` table has the reasons.")
     if run.row.flow in SEED_GAMES and (seeds := separating_challenges(run)):
         command = run.command(f"export {run.id} --out seeds")
         print(f"\nValid challenges that separate the players: {len(seeds):,}. Save them as seeds with: {command}")
+
+
+def _print_missing(run: "Run") -> None:
+    """Cut-offs cluster on hard challenges, so a rating that leaves many out flatters its model."""
+    from ..schemas.tables.games import AnswerRow, ForecastRow
+    from ..schemas.tables.items import ResponseRow
+
+    answers = [row for table in (ForecastRow, AnswerRow, ResponseRow) for row in run.read(table)]
+    asked = Counter(row.model for row in answers)
+    if missing := Counter(row.model for row in answers if row.status in ("truncated", "empty", "error")):
+        counts = ", ".join(f"{model} {count:,} of {asked[model]:,}" for model, count in missing.most_common())
+        print(plain(f"\nAnswers left out as failed, empty or cut off: {counts}."))
 
 
 def register(app: typer.Typer) -> None:

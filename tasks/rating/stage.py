@@ -1,7 +1,7 @@
 """The `rate` stage. It calls no model, so it can be added to any run, and redone with other options."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from ...formats.columns import listed
@@ -13,6 +13,7 @@ from ...schemas.tables.items import ScoreRow
 from ...schemas.tables.portfolio import ConfidenceBinRow
 from ...schemas.tables.ratings import DiagnosticRow, DifficultyRow, RatingRow
 from ...scoring.ratings.agreement import rank_correlation
+from ...warehouse.suites import Gate
 from ..games.duel_rating import rate_duel
 from ..games.peer_review_rating import rate_peer_review
 from ..games.separation_rating import rate_separation
@@ -42,7 +43,15 @@ class RateOptions:
 
 
 def rate_stage(options: RateOptions) -> Stage:
-    return Stage("rate", _WRITES, partial(_rate, options))
+    return Stage("rate", _WRITES, partial(_rate, options), gates=_gates)
+
+
+def _gates(context: Context) -> list[Gate]:
+    meaning = "Too few replies could be used to rate anyone. If they were cut off, raise play.max_tokens."
+    query = "select model, finish, count(*) from calls where run_id = '{run}' group by all order by all"
+    return [
+        Gate("rated_models", [len(set(context.column(RatingRow, "model")))], 1, meaning, query=query, at_least=True)
+    ]
 
 
 def rate_run(run: Run, options: RateOptions) -> None:
@@ -54,7 +63,7 @@ def rate_run(run: Run, options: RateOptions) -> None:
         if previous := current_attempt(run, stage):
             mark_pending(run.warehouse, run.id, [previous])
         try:
-            run_stage(run, Stage(stage.name, stage.writes, partial(_ready, rows)))
+            run_stage(run, replace(stage, work=partial(_ready, rows)))
         finally:
             run.close()
 

@@ -131,7 +131,7 @@ def test_failed_calls_cost_nobody_and_filling_them_in_does_not_buy_the_game_agai
     assert len(table.provider.served) == bought + gaps
 
 
-def test_a_cut_off_is_no_answer_but_a_refusal_is_an_even_guess(arena):
+def test_a_cut_off_is_no_answer_but_a_refusal_is_an_even_guess(arena, capsys):
     table = arena(LADDER, play=separation(games=2, rounds=1))
     odd = {"p0": Answer('{"working": "Let me', finish="length"), "p1": "I would rather not say."}
 
@@ -145,6 +145,9 @@ def test_a_cut_off_is_no_answer_but_a_refusal_is_an_even_guess(arena):
         {"model": "p0", "status": "truncated", "loss": None},
         {"model": "p1", "status": "no_answer", "loss": 0.25},
     ]
+    print_summary(open_run(table.warehouse, "latest"))
+    asked = table.value("select count(*) from forecasts where model = 'p0'")
+    assert f"cut off: p0 {asked} of {asked}." in capsys.readouterr().out
 
 
 def test_cheats_are_set_aside_and_the_rest_are_ranked(arena, capsys):
