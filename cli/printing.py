@@ -66,7 +66,8 @@ def print_ledger(run: "Run") -> None:
             f"\nCalls: {spent.calls:,} ({spent.tokens:,} tokens), {_cost(spent.usd, spent.calls, spent.unpriced)}{free}."
         )
     if gaps := [stage for stage in stages if stage.status == "degraded"]:
-        print(f"\nDegraded in {len(gaps)} stages, first in {gaps[0].stage}: {plain(gaps[0].error)}")
+        others = f" (the first of {len(gaps)} stages)" if len(gaps) > 1 else ""
+        print(f"\nDegraded in {gaps[0].stage}{others}: {plain(gaps[0].error)}")
         print(f"Fill the gaps with: {run.command(f'rerun {run.id}')}")
     print(f"Run {run.id}: {run.row.status}.")
 
