@@ -25,11 +25,13 @@ class RunRow(Row):
     flow: str = Field(description="evolve, evaluate, nightly and so on.")
     status: RunStatus = Field(description="running, done, degraded, partial, stopped, failed or interrupted.")
     started_at: datetime = Field(description="When the run began (UTC).")
-    finished_at: datetime | None = Field(None, description="When its latest attempt ended (UTC).")
-    error: str | None = Field(None, description="Why it did not finish.")
-    parent_id: str | None = Field(None, description="The run that this one redoes, whose release stays as it was.")
+    finished_at: datetime | None = Field(default=None, description="When its latest attempt ended (UTC).")
+    error: str | None = Field(default=None, description="Why it did not finish.")
+    parent_id: str | None = Field(
+        default=None, description="The run that this one redoes, whose release stays as it was."
+    )
     config: dict[str, Any] = Field(description="The settings in force.")
-    config_path: str | None = Field(None, description="The config file.")
+    config_path: str | None = Field(default=None, description="The config file.")
     config_file: dict[str, Any] = Field(description="The file's settings when last read, so that edits are noticed.")
     arguments: dict[str, Any] = Field(description="The flow's own arguments.")
     former_models: dict[str, Any] = Field(description="Model entries since corrected, whose calls still count.")
@@ -52,12 +54,12 @@ class StageRow(Row):
         description="done, degraded, waiting (for budget), stopped, failed, interrupted, pending."
     )
     started_at: datetime = Field(description="When the attempt began (UTC).")
-    seconds: float = Field(0, description="How long it took.")
-    rows: int = Field(0, description="Rows written.")
-    calls: int = Field(0, description="Replies bought.")
-    replayed: int = Field(0, description="Replies taken from the journal.")
-    failed_calls: int = Field(0, description="Calls that failed for good.")
-    error: str | None = Field(None, description="What went wrong or is missing.")
+    seconds: float = Field(default=0, description="How long it took.")
+    rows: int = Field(default=0, description="Rows written.")
+    calls: int = Field(default=0, description="Replies bought.")
+    replayed: int = Field(default=0, description="Replies taken from the journal.")
+    failed_calls: int = Field(default=0, description="Calls that failed for good.")
+    error: str | None = Field(default=None, description="What went wrong or is missing.")
 
 
 class CheckRow(Row):

@@ -83,7 +83,7 @@ class Context:
 
     def read(self, model: type[R], **where: Collection[Any]) -> list[R]:
         """The run's rows so far, as in `read(CandidateRow, seed_id=context.ids, round=[2])`."""
-        return from_arrow(model, self.arrow(model, **where))
+        return from_arrow(model, self.arrow(model, None, **where))
 
     def column(self, model: type[Row], name: str, **where: Collection[Any]) -> list[Any]:
         return self.arrow(model, [name], **where)[name].to_pylist()
