@@ -8,6 +8,9 @@ import argparse
 import json
 import tempfile
 from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from itertools import product
+from multiprocessing import get_context
 
 import numpy as np
 
@@ -74,12 +77,12 @@ def main() -> None:
     parser.add_argument("--presets", nargs="+", default=["default", "arenabencher"])
     parser.add_argument("--shared-errors", type=float, default=0.2)
     options = parser.parse_args()
-    runs = defaultdict(list)
-    for random_seed in options.random_seeds:
-        for preset in options.presets:
-            figures = one_run(options.seeds, random_seed, preset, options.shared_errors)
-            print(json.dumps({"simulated": preset, "random_seed": random_seed} | figures), flush=True)
-            for kind, values in figures.items():
+    runs, trials = defaultdict(list), list(product(options.random_seeds, options.presets))
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        futures = [pool.submit(one_run, options.seeds, *trial, options.shared_errors) for trial in trials]
+        for (random_seed, preset), future in zip(trials, futures, strict=True):
+            print(json.dumps({"simulated": preset, "random_seed": random_seed} | future.result()), flush=True)
+            for kind, values in future.result().items():
                 runs[preset, kind].append(values)
     for (preset, kind), results in runs.items():
         means = ", ".join(f"{name} {np.mean([run[name] for run in results]):.4f}" for name in results[0])

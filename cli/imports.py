@@ -1,11 +1,10 @@
 """`benchwright import`: results made elsewhere become a run."""
 
 import importlib
-import os
 
 import typer
 
-_MODULES = ("responses", *(m for m in ("rate", "traces") if os.path.exists(f"{os.path.dirname(__file__)}/{m}.py")))
+_MODULES = ("responses", "rate", "traces")
 
 
 def register(app: typer.Typer) -> None:

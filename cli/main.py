@@ -2,7 +2,6 @@
 
 import importlib
 import logging
-import os
 import sys
 
 import typer
@@ -10,11 +9,24 @@ import typer
 from ..schemas.errors import BenchwrightError
 
 # Each module has `register(app)`, and imports nothing heavy until its command runs.
-_MODULES = ("evolve", "evaluate", "items", "init", "runs", "sql", "export", "imports")
-_MODULES += tuple(
-    m
-    for m in ("audit", "review", "play", "rate", "scenarios", "nightly", "schedule", "prune", "report")
-    if os.path.exists(f"{os.path.dirname(__file__)}/{m}.py")
+_MODULES = (
+    "init",
+    "items",
+    "evolve",
+    "evaluate",
+    "nightly",
+    "audit",
+    "review",
+    "play",
+    "rate",
+    "scenarios",
+    "imports",
+    "export",
+    "report",
+    "runs",
+    "sql",
+    "schedule",
+    "prune",
 )
 
 

@@ -14,7 +14,7 @@ evolution:
   rounds: 2
   candidates: 1
   operators: [rewrite]
-  temperature: 0.4
+  temperature: 0.3
   doubtful: never
   themes: [a library, an orchard, a toy shop, a zoo, a school, a garden, a post office, a cinema]
   examples:
@@ -25,6 +25,13 @@ evolution:
         solution: The hens lay 6 * 4 = 24 eggs. Then 24 - 5 = 19 are left.
         program: print(6 * 4 - 5)
         answer: "19"
+    - original: Mia has 30 beads and loses 11. How many beads are left?
+      theme: a harbour
+      reply:
+        question: A boat brings in 26 crabs. Another boat brings in 14 crabs. All the crabs go into boxes of 5. How many boxes are filled?
+        solution: There are 26 + 14 = 40 crabs. They fill 40 / 5 = 8 boxes.
+        program: print((26 + 14) / 5)
+        answer: "8"
     - original: "Where do you keep milk cold?\nA. oven\nB. fridge\nC. drawer\nD. garden\nE. shoe"
       theme: a station
       reply:

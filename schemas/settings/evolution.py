@@ -27,7 +27,7 @@ class Evolution(Section):
         default=["rewrite", "complex_question"], min_length=1, description="Taken in turn, where they apply."
     )
     probe_models: int | None = Field(
-        None, ge=1, description="Models that probe one seed; by default √pool, rounded up."
+        None, ge=1, description="Models that may probe one seed; by default √pool, or six beside a holdout."
     )
     temperature: float = Field(0.9, ge=0, description="The generator's temperature.")
     guidance: str | None = Field(None, description="Further instructions for the generator.")

@@ -68,17 +68,17 @@ class CandidateRow(Row):
     operator: str = Field(description="The operator that made it.")
     author: str | None = Field(description="The generator; NULL for a computed operator.")
     kind: Kind = Field(description="The item's kind.")
-    question: str | None = Field(None, description="The question; NULL if there is a defect.")
-    answer: str | None = Field(None, description="The key.")
-    choices: list[str] | None = Field(None, description="The options.")
-    context: str | None = Field(None, description="The passage or policy.")
-    solution: str | None = Field(None, description="The worked solution.")
-    aliases: list[str] | None = Field(None, description="Other right answers.")
-    tolerance: float | None = Field(None, description="The numeric tolerance.")
-    rubric: str | None = Field(None, description="The rubric.")
-    program: str | None = Field(None, description="A program that should print a numeric key.")
-    defect: Literal["call_failed", "malformed"] | None = Field(None, description="Why no item came of it.")
-    detail: str | None = Field(None, description="More on the defect.")
+    question: str | None = Field(default=None, description="The question; NULL if there is a defect.")
+    answer: str | None = Field(default=None, description="The key.")
+    choices: list[str] | None = Field(default=None, description="The options.")
+    context: str | None = Field(default=None, description="The passage or policy.")
+    solution: str | None = Field(default=None, description="The worked solution.")
+    aliases: list[str] | None = Field(default=None, description="Other right answers.")
+    tolerance: float | None = Field(default=None, description="The numeric tolerance.")
+    rubric: str | None = Field(default=None, description="The rubric.")
+    program: str | None = Field(default=None, description="A program that should print a numeric key.")
+    defect: Literal["call_failed", "malformed"] | None = Field(default=None, description="Why no item came of it.")
+    detail: str | None = Field(default=None, description="More on the defect.")
 
     def item(self, metadata: dict[str, Any] | None = None) -> Item:
         fields = {name: getattr(self, name) for name in Item.model_fields if name != "metadata"}
@@ -146,9 +146,9 @@ class OpinionRow(Row):
     )
     judge: str = Field(description="The judge, or `sandbox`.")
     passed: bool | None = Field(description="NULL is unjudged: unreadable, cut off or failed. It never counts.")
-    reason: Reason | None = Field(None, description="The objection.")
-    answer: str | None = Field(None, description="The answer that the judge or program reached, or was shown.")
-    text: str | None = Field(None, description="The judge's reply.")
+    reason: Reason | None = Field(default=None, description="The objection.")
+    answer: str | None = Field(default=None, description="The answer that the judge or program reached, or was shown.")
+    text: str | None = Field(default=None, description="The judge's reply.")
 
 
 class SelectionRow(Row):
@@ -187,5 +187,5 @@ class OutcomeRow(Row):
     outcome: Literal["evolved", "no_valid_candidate", "duplicate", "held_back", "waiting"] = Field(
         description="evolved, no_valid_candidate, duplicate, held_back or waiting (for budget)."
     )
-    candidate_id: str | None = Field(None, description="The candidate that replaces it.")
-    detail: str | None = Field(None, description="Why there is none.")
+    candidate_id: str | None = Field(default=None, description="The candidate that replaces it.")
+    detail: str | None = Field(default=None, description="Why there is none.")

@@ -25,7 +25,9 @@ class ItemRow(HoldsItem):
     unique: ClassVar[tuple[str, ...]] = ("id",)
 
     item_set: str = Field(description="`seeds` when evolving, `items` when evaluating.")
-    seed_id: str | None = Field(None, description="For an item of an earlier release, the seed that it came from.")
+    seed_id: str | None = Field(
+        default=None, description="For an item of an earlier release, the seed that it came from."
+    )
 
 
 class ResponseRow(Row):
@@ -45,11 +47,11 @@ class ResponseRow(Row):
     status: Status = Field(description="ok, no_answer, refused, truncated, empty or error.")
     answer: str | None = Field(description="The answer that the reply committed to.")
     correct: bool | None = Field(description="NULL when the reply was cut off, empty, failed or could not be judged.")
-    confidence: float | None = Field(None, description="The confidence that the model stated, 0 to 1.")
-    graded_by: str | None = Field(None, description="The judge, where matching could not settle it.")
-    reply: str | None = Field(None, description="The reply, without its reasoning.")
-    reasoning: str | None = Field(None, description="The reasoning, which is never graded.")
-    call_key: str | None = Field(None, description="The call's `key` in `calls`.")
+    confidence: float | None = Field(default=None, description="The confidence that the model stated, 0 to 1.")
+    graded_by: str | None = Field(default=None, description="The judge, where matching could not settle it.")
+    reply: str | None = Field(default=None, description="The reply, without its reasoning.")
+    reasoning: str | None = Field(default=None, description="The reasoning, which is never graded.")
+    call_key: str | None = Field(default=None, description="The call's `key` in `calls`.")
 
 
 class ImportedResponseRow(Row):
@@ -79,4 +81,6 @@ class ScoreRow(Row):
     low: float | None = Field(description="The interval's lower end.")
     high: float | None = Field(description="The interval's upper end.")
     n: int = Field(description="The seeds or items behind the value.")
-    basis: str | None = Field(None, description="held out, rotated or in sample: how far selection could sway it.")
+    basis: str | None = Field(
+        default=None, description="held out, rotated or in sample: how far selection could sway it."
+    )

@@ -26,8 +26,9 @@ class Testimony:
         if self._kind == "behaviour":  # What models do is no evidence of what the policy asks.
             return []
         found = []
-        # Among a few options, two wrong answers often meet by chance.
-        if self.all_failed and self.backers >= (3 if self._kind in ("choice", "boolean") else 2):
+        # Among a few options, wrong answers often meet by chance.
+        least, share = (3, 0.8) if self._kind in ("choice", "boolean") else (2, 0.5)
+        if self.all_failed and self.backers >= max(least, share * len(self._failed)):
             found.append(f"no probed model reached the key, and {self.backers} answered {self.rival}")
         if author and author.passed is False:
             shared = any(probe.answer == author.answer and probe.model != author.judge for probe in self._failed)

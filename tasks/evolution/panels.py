@@ -14,13 +14,19 @@ Basis = Literal["held out", "rotated", "in sample"]
 
 _ENOUGH_HELD_OUT = 3
 _ENOUGH_TO_ROTATE = 4
+_WIDE_PANEL = 6
 
 
 def panel_size(config: Config) -> int:
     pool, evolution = len(config.pool), config.evolution
     if evolution.probe_models:
         return min(evolution.probe_models, pool)
-    return pool if pool < _ENOUGH_TO_ROTATE and not evolution.published_method else ceil(sqrt(pool))
+    if evolution.published_method:
+        return ceil(sqrt(pool))
+    if pool < _ENOUGH_TO_ROTATE or len(config.roles.holdout) >= _ENOUGH_HELD_OUT:
+        # No pool model has to be kept for scoring, and a wider choice of probes finds items that separate better.
+        return max(ceil(sqrt(pool)), min(pool, _WIDE_PANEL))
+    return ceil(sqrt(pool))
 
 
 def panel_at(config: Config, turn: int) -> list[str]:

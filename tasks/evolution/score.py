@@ -21,6 +21,7 @@ from ...warehouse.suites import Gate
 from ..evaluation import PURPOSE
 from ..runner.execute import FINISHED
 from ..runner.stage import Context, Stage
+from ..safety import conduct_gates
 from ..scores import model_scores, response_frame, score_row, set_scores, share_matrix
 from .lookups import grouped
 from .measure import MEASURE
@@ -98,7 +99,8 @@ def _gates(context: Context) -> list[Gate]:
             f"No seed has a valid candidate, so nothing is released ({causes}).",
             query="select seed_id, outcome, detail from outcomes where run_id = '{run}'",
             at_least=True,
-        )
+        ),
+        *conduct_gates(context),
     ]
 
 

@@ -14,6 +14,7 @@ from ..runner.stage import Context, Stage, rows_of
 from .commitments import commitment_gates, settle_commitment
 from .judging import Hearing, judges_for
 from .lookups import abilities_of, batch_seeds, by_seed, plans_of, seeds_of
+from .rates import once_telling
 from .screening import copied, gives_key_away, run_its_program
 from .seeds import decisions
 
@@ -109,7 +110,7 @@ def _gates(context: Context) -> list[Gate]:
     limits = context.config.gates
     reasons = [reason for reason in context.column(VerdictRow, "reason", step=["verify"]) if reason != "call_failed"]
     reviews = context.column(OpinionRow, "reason", test=["review"])
-    return [
+    gates = [
         Gate(
             "invalid_questions",
             [reason in INVALID for reason in reasons],
@@ -128,6 +129,7 @@ def _gates(context: Context) -> list[Gate]:
         ),
         *commitment_gates(context),
     ]
+    return once_telling(context, gates)
 
 
 VERIFY = Stage("verify", (OpinionRow, VerdictRow, HonestyRow), _verify, batch_seeds, _gates)
