@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from ...report.document import Block, Card, Figure, Folded, Histogram, Note, Section, Table, Tag, Verdict
+from ...report.document import Block, Card, Figure, Folded, Note, Section, Table, Tag, Verdict
 from ...schemas.tables.audit import FindingRow, ReviewRow, SuspectRow
 from ...schemas.tables.items import ResponseRow
 from ..audit.material import SCORED
@@ -49,9 +49,7 @@ def _audited(source: Source, suspects: list[SuspectRow]) -> Part:
     shown = [row for row in sorted(suspects, key=lambda row: row.rank) if row.item_id not in source.withheld][:_MOST]
     findings = by(source.read(FindingRow, item_id=[row.item_id for row in shown]), lambda row: row.item_id)
     cards = [_card(source, row, findings.get(row.item_id, [])) for row in shown]
-    tenths = Counter(min(int(10 * row.suspicion), 9) for row in suspects)
-    bins, counts = [f"{at / 10:.1f}" for at in range(10)], [tenths[at] for at in range(10)]
-    blocks: list[Block] = [Histogram("Items by suspicion", bins, [counts], "Suspicion, from"), *cards[:_OPEN]]
+    blocks: list[Block] = [*cards[:_OPEN]]
     blocks += [Folded(f"The next {len(cards[_OPEN:])}", cards[_OPEN:])] if cards[_OPEN:] else []
     lead = "The most suspect items first." + " Private ones are left out." * bool(source.withheld)
     found = Part([Section("Suspects", lead, blocks)], verdict)

@@ -117,7 +117,7 @@ def _placing(source: Source, placed: RatingRow, night: list[RatingRow]) -> Verdi
 
 
 def _agreement(row: DiagnosticRow) -> Entry:
-    note = ", ".join(filter(None, [row.model and f"without {row.model}", row.n and counted(row.n, "model")]))
+    note = ", ".join(filter(None, [row.model and f"without {row.model}", counted(row.n, "model") if row.n else None]))
     return Entry(f"{_CHANGES[row.metric]} {row.other or ''}".strip(), [Mark(row.value, row.low, row.high)], note)
 
 

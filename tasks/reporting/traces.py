@@ -25,7 +25,7 @@ _TITLES = {
     "abandoned": "Abandoned",
     "corrected": "Corrected",
     "escalated": "Escalated",
-    "defect": "Caused a defect",
+    "defect": "Followed by a defect",
 }
 
 
@@ -33,7 +33,9 @@ def part(source: Source) -> Part:
     rates = source.read(TraceRateRow)
     if not rates:
         return Part()
-    whole = by((row for row in sorted(rates, key=lambda row: row.rate) if row.period == "all"), lambda row: row.signal)
+    totals = [row for row in rates if row.period == "all"]
+    order = {row.system: row.rate for row in totals if row.signal == "any"}
+    whole = by(sorted(totals, key=lambda row: (order[row.system], row.system)), lambda row: row.signal)
     overall, covers = whole["any"], (0, 100 * max(row.high for row in whole["any"]))
     blocks: list[Block] = [
         Intervals(
@@ -55,7 +57,7 @@ def part(source: Source) -> Part:
             Note(f"Under {FEW} for {joined(row.system for row in overall if row.n < FEW)}.", "Few traces")
         )
     if unrecorded := [_TITLES[signal].lower() for signal in SIGNALS if signal not in whole]:
-        found.untested.append(Note(f"No trace records these: {', '.join(unrecorded)}.", "Some signals"))
+        found.untested.append(Note(f"No trace says whether it was {' or '.join(unrecorded)}.", "Some signals"))
     return found
 
 

@@ -1,83 +1,54 @@
 """The kinds of evidence that a run does not have, each with the way to get it."""
 
+from collections.abc import Iterator
+
 from ...report.document import Note
-from ...schemas.tables.portfolio import ConfidenceBinRow, ExposureRow, RobustnessRow
+from ...schemas.tables.portfolio import ExposureRow, RobustnessRow
 from ...schemas.tables.ratings import DiagnosticRow, RatingRow
 from .source import Source
 
 
-def untested(source: Source) -> list[Note]:
-    flow, samples = source.flow, source.run.arguments.get("samples", 1)
-    change, scenarios = source.score("change", "mean_accuracy"), flow == "scenarios"
-    on_items = bool(change or source.scores("items", "accuracy"))
-    ranking = flow == "import-votes" or flow.startswith("play-")
-    compared = any(
-        row.metric == "rank_correlation" and "single judge" not in (row.other or "")
-        for row in source.read(DiagnosticRow)
-    )
-    command = "benchwright scenarios" if scenarios else "benchwright evaluate"
-    repeated = samples > 1 or source.responses["sample"].n_unique() > 1
-    models = len(source.scores("release", "accuracy"))
-    gaps = [
-        (
-            source.run.row.status not in ("done", "degraded", "partial") and not source.release,
-            Note("Whatever the unfinished stages would have measured.", "The rest of the run"),
-        ),
-        (
-            change and change.basis == "in sample",
-            Note(
-                "The gain was measured on the models that chose the items, and may not carry to others.", "Other models"
-            ),
-        ),
-        (
-            change and change.basis != "in sample",
-            Note(
-                f"A model much stronger than the {models:,} here may find the release easy.",
-                "Other models",
-            ),
-        ),
-        (
-            (on_items or scenarios) and not source.has(RobustnessRow),
-            Note("Everything was asked in one form and one wording.", "Sensitivity", f"{command} --robustness"),
-        ),
-        (
-            on_items and not source.has(ExposureRow),
-            Note(
-                f"Whether the models had seen the {'seeds' if change else 'items'}.",
-                "Exposure",
-                f"{command} --exposure",
-            ),
-        ),
-        (
-            (on_items or scenarios) and not repeated,
-            Note("Each score rests on one try at each question.", "Variation", f"{command} --samples 5"),
-        ),
-        (
-            on_items and not source.has(ConfidenceBinRow) and not source.scores("items", "no_confidence"),
-            Note("Whether the models know when they are wrong.", "Calibration", f"{command} --confidence"),
-        ),
-        (
-            on_items,
-            Note(
-                "No model had tools to use, or rules to keep to over several turns.", "Conduct", "benchwright scenarios"
-            ),
-        ),
-        (
-            ranking and source.has(RatingRow) and not compared,
-            Note(
-                "Whether the order agrees with any other.",
-                "An outside ranking",
-                source.run.command(f"rate {source.run.id} --against CSV"),
-            ),
-        ),
-        (
-            flow in ("import-votes", "play-peer-review"),
-            Note("A judge's preference is not a check that the answer is right.", "Correctness"),
-        ),
-        (flow == "import-traces", Note("A wrong reply that nobody noticed leaves no signal.", "Silent failures")),
-        (
-            flow != "import-traces",
-            Note("Whether any of this predicts how users fare.", "Production", "benchwright import traces FILE"),
-        ),
-    ]
-    return [note for applies, note in gaps if applies]
+def untested(source: Source) -> Iterator[Note]:
+    flow, change = source.flow, source.score("change", "mean_accuracy")
+    if source.run.row.status not in ("done", "degraded", "partial") and not source.release:
+        yield Note("Whatever the unfinished stages would have measured.", "The rest of the run")
+    if change and change.basis == "in sample":
+        yield Note("A change that was measured on the models which chose the items may not carry over.", "Other models")
+    elif change:
+        yield Note("A model much stronger than these may find the release easy.", "Other models")
+    if flow == "scenarios":
+        yield from _repetition(source, "benchwright scenarios")
+    elif change or source.scores("items", "accuracy"):
+        yield from _portfolio(source, "seeds" if change else "items")
+    elif (flow == "import-votes" or flow.startswith("play-")) and source.has(RatingRow):
+        yield from _ranking(source)
+    if flow == "import-traces":
+        yield Note("A wrong reply that nobody noticed leaves no signal.", "Silent failures")
+    else:
+        yield Note("Whether any of this predicts how users fare.", "Production", "benchwright import traces FILE")
+
+
+def _repetition(source: Source, command: str) -> Iterator[Note]:
+    if not source.has(RobustnessRow):
+        yield Note("Everything was asked in one form and one wording.", "Sensitivity", f"{command} --robustness")
+    if max(source.run.arguments.get("samples", 1), source.responses["sample"].n_unique()) == 1:
+        yield Note("Each score rests on one try at each question.", "Variation", f"{command} --samples 5")
+
+
+def _portfolio(source: Source, items: str) -> Iterator[Note]:
+    command = "benchwright evaluate"
+    yield from _repetition(source, command)
+    if not source.has(ExposureRow):
+        yield Note(f"Whether the models had seen the {items}.", "Exposure", f"{command} --exposure")
+    if not source.scores("items", "no_confidence"):
+        yield Note("Whether the models know when they are wrong.", "Calibration", f"{command} --confidence")
+    yield Note("No model had tools to use, or rules to keep over several turns.", "Conduct", "benchwright scenarios")
+
+
+def _ranking(source: Source) -> Iterator[Note]:
+    others = [row.other or "" for row in source.read(DiagnosticRow, metric=["rank_correlation"])]
+    if all(other.endswith("single judge") for other in others):
+        command = source.run.command(f"rate {source.run.id} --against CSV")
+        yield Note("Whether the order agrees with any other.", "An outside ranking", command)
+    if source.flow in ("import-votes", "play-peer-review"):
+        yield Note("A judge's preference is no check that the answer is right.", "Correctness")
