@@ -23,7 +23,7 @@ _ITEM_TEXT = ("question", "context", "solution", "choices", "rubric")
 _QUOTED = 16
 """So many letters and digits in a row, shared with an item, are a quotation whatever the spacing or escaping."""
 _LETTER = re.compile(r"\\+u([0-9a-fA-F]{4})|\\+[nrt]|([^\W_])")
-_NOT_LETTERS = re.compile(r"\\+[nrt]|[\W_]")
+_NOT_LETTERS = r"\\+[nrt]|[^\p{L}\p{N}]"
 
 
 def discreet(run: Run, text: str) -> str:
@@ -66,8 +66,10 @@ def _letters(text: str) -> Iterator[tuple[str, int, int]]:
 
 
 def _found(stretches: set[str], sources: Iterable[str]) -> set[str]:
-    known = "\n".join(_NOT_LETTERS.sub("", source) for source in set(sources))
-    return {stretch for stretch in stretches if stretch in known}
+    import polars as pl
+
+    known = pl.Series(list(set(sources)), dtype=pl.String).str.replace_all(_NOT_LETTERS, "")
+    return set(known.str.extract_many(list(stretches), overlapping=True).explode().drop_nulls()) if stretches else set()
 
 
 def _sources(run: Run) -> Iterator[str]:

@@ -70,7 +70,7 @@ def _size(path: Path, names: tuple[str, ...]) -> int:
         chunk.total_compressed_size
         for group in groups
         for chunk in map(group.column, range(group.num_columns))
-        if chunk.path_in_schema in names and chunk.statistics.null_count < group.num_rows
+        if chunk.path_in_schema in names and group.num_rows > (chunk.statistics.null_count if chunk.statistics else 0)
     )
 
 

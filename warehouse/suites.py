@@ -44,7 +44,11 @@ def check_gates(gates: Sequence[Gate]) -> list[Finding]:
     import great_expectations.expectations as gxe
     import pandas as pd
 
-    frame = pd.DataFrame({str(index): pd.Series(gate.values, dtype=float) for index, gate in enumerate(gates)})
+    values = {str(index): pd.Series(gate.values, dtype=float) for index, gate in enumerate(gates)}
+    for gate, series in zip(gates, values.values(), strict=True):
+        if series.isna().any():  # Great Expectations would leave it out of the mean, and might pass the rest.
+            raise RuntimeError(f"The quality check {gate.name} was given a value that is not a number.")
+    frame = pd.DataFrame(values)
     suite = {
         str(index): gxe.ExpectColumnMeanToBeBetween(
             column=str(index),
@@ -83,7 +87,7 @@ def check_table(
         # The set goes in as a flag: as an argument it would be copied and rendered value by value.
         frame[f"_{name}"] = frame[name].astype(object).isin(known)
         suite[f"lineage.{name}"] = gxe.ExpectColumnValuesToBeInSet(column=f"_{name}", value_set=[True])
-    helpers = [name for name in frame if name not in stored.names]
+    helpers = [name for name in frame if name not in model.model_fields]
     shown = frame[helpers].assign(**dict.fromkeys(stored.names, False))
     suite["schema"] = gxe.ExpectTableColumnsToMatchSet(column_set=[*(c.name for c in columns(model)), *helpers])
 

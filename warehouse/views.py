@@ -68,9 +68,10 @@ def _files(model: type[Row], root: Path, place: str) -> str:
 
 
 def _listed_commits(place: str) -> str:
+    # `read_blob` lists its files as the query is bound, and opens none. `glob` would list them after the data.
     return (
-        "(SELECT run_id, max(name) AS name FROM (SELECT substr(parse_path(file)[-2], 8) AS run_id, "
-        f"parse_filename(file) AS name FROM glob({place} || '/stages/*/*.parquet')) "
+        "(SELECT run_id, max(name) AS name FROM (SELECT substr(parse_path(filename)[-2], 8) AS run_id, "
+        f"parse_filename(filename) AS name FROM read_blob({place} || '/stages/*/*.parquet')) "
         "GROUP BY run_id, split_part(name, '.', 2), split_part(name, '.', 3))"
     )
 

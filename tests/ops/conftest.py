@@ -1,0 +1,9 @@
+import pytest
+
+from support.webhook import webhook
+
+
+@pytest.fixture
+def hook():
+    with webhook() as server:
+        yield server

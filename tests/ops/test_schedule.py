@@ -1,0 +1,57 @@
+from datetime import timedelta
+from pathlib import Path
+from uuid import uuid4
+
+import pytest
+import yaml
+from prefect import get_client
+
+from benchwright.formats.config import load_config
+from benchwright.schemas.errors import InputError
+from benchwright.schemas.settings.operations import duration
+from support.commands import command
+from support.simulation import make_seeds
+
+PREFECT_YAML = Path(__file__).parents[2] / "prefect.yaml"
+
+
+def test_schedule_deploys_what_prefect_yaml_declares_and_updates_it(bench):
+    name = f"sim-{uuid4().hex[:8]}"
+    made = bench(make_seeds(3), name=name)
+    command(made, "schedule")
+    printed = command(made, "schedule --cron '30 1 * * *' --timezone Asia/Tokyo --deadline 5h").out
+    with get_client(sync_client=True) as client:
+        found = [client.read_deployment_by_name(line.strip()) for line in printed.splitlines() if line.startswith("  ")]
+    declared = yaml.safe_load(PREFECT_YAML.read_text().replace("{{ here.stdout }}", str(made.folder)))["deployments"]
+    assert found[0].parameters.pop("settings") == ["execution.deadline=5h"]
+    assert [(one.entrypoint, one.parameters, one.work_pool_name) for one in found] == [
+        (one["entrypoint"], one["parameters"], one["work_pool"]["name"]) for one in declared
+    ]
+    schedules = [(each.schedule.cron, each.schedule.timezone) for one in found for each in one.schedules]
+    assert schedules == [("30 1 * * *", "Asia/Tokyo")]
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--cron nightly", "not a cron schedule"),
+        ("--timezone London", "not a time zone"),
+        ("--deadline 7:00", "with its unit"),
+        ("--set seeds=gone.jsonl", "do not exist"),
+        ("--test-message", "nobody to tell"),
+    ],
+)
+def test_schedule_refuses_what_would_fail_the_first_night(bench, flags, cause):
+    assert cause in command(bench(make_seeds(3)), f"schedule {flags}", exits=2).err
+
+
+@pytest.mark.parametrize(("text", "hours"), [("5h", 5), ("2h30m", 2.5), ("90 min", 1.5), ("1.5 Days", 36)])
+def test_durations(text, hours):
+    assert duration(text) == timedelta(hours=hours)
+
+
+@pytest.mark.parametrize("setting", ["notify.block", "notify.webhook_env", "execution.dask"])
+def test_a_secret_url_in_the_config_is_refused_and_not_repeated(setting):
+    with pytest.raises(InputError, match=setting) as raised:
+        load_config(None, [f"{setting}=https://hooks.example/T0/secret"])
+    assert "secret" not in str(raised.value)

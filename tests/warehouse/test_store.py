@@ -1,0 +1,142 @@
+import json
+import shutil
+from contextlib import chdir
+
+import duckdb
+import pyarrow.parquet as pq
+import pytest
+
+from benchwright.formats.config import load_config
+from benchwright.schemas.errors import InputError
+from benchwright.schemas.tables.items import ItemRow
+from benchwright.schemas.tables.registry import tables
+from benchwright.tasks.runner.lifecycle import start_run
+from benchwright.warehouse.columns import columns
+from benchwright.warehouse.derived import DERIVED
+from benchwright.warehouse.layout import FORMAT_VERSION, empty_file
+from benchwright.warehouse.store import Warehouse
+from support.stored import commit, item, store_items, write
+
+
+@pytest.fixture(scope="module")
+def blank(tmp_path_factory):
+    return Warehouse.create(tmp_path_factory.mktemp("blank")).root
+
+
+@pytest.fixture
+def store(blank, tmp_path):
+    return Warehouse(shutil.copytree(blank, tmp_path / "data"))
+
+
+def in_client(root, query):
+    with duckdb.connect(str(root / "warehouse.duckdb"), read_only=True) as client:
+        return client.execute(query).fetchall()
+
+
+def ids(store, run_id="r"):
+    """The run's items, on which the three ways of reading must agree."""
+    query = f"SELECT id FROM items WHERE run_id = '{run_id}' ORDER BY id"
+    found = sorted(row.id for row in store.read(run_id, ItemRow))
+    assert found == [row["id"] for row in store.query(query)] == [id for (id,) in in_client(store.root, query)]
+    return found
+
+
+def test_every_view_of_a_new_warehouse_is_empty_typed_and_described(store):
+    models = tables() | {view.name: view.like for view in DERIVED}
+    with duckdb.connect(str(store.root / "warehouse.duckdb"), read_only=True) as client:
+        described = client.execute("SELECT table_name, column_name, data_type, comment FROM duckdb_columns").fetchall()
+        assert not any(client.execute(f'FROM "{name}"').fetchall() for name in models)
+    for name, model in models.items():
+        declared = {(name, c.name, c.sql_type.replace("JSON", "VARCHAR"), c.description) for c in columns(model)}
+        assert declared <= set(described) and all(column.description for column in columns(model))
+        assert "filename" not in model.model_fields
+
+
+def test_only_each_stage_s_last_commit_is_shown(store):
+    token = write(store, "r", [item("a")], [item("b")])
+    assert ids(store) == []
+    commit(store, "r", token)
+    store_items(store, "r", "batch", batch=2)
+    store_items(store, "other", "elsewhere")
+    assert ids(store) == ["a", "b", "batch"]
+    store_items(store, "r", "redone")
+    assert ids(store) == ["batch", "redone"] and ids(store, "other") == ["elsewhere"]
+    assert store.query("SELECT count(*) AS n FROM stages WHERE run_id = 'r'") == [{"n": 2}]
+
+
+def test_text_and_json_come_back_as_written(store):
+    row = item("it's", "東京\n\x1b'; DROP --").model_copy(update={"metadata": {"a": [1, {"b": None}]}, "aliases": []})
+    commit(store, "r", write(store, "r", [row]))
+    assert store.read("r", ItemRow, id=["it's"]) == [row] and store.read("r", ItemRow, id=[]) == []
+    assert store.query("SELECT question, metadata ->> '$.a[0]' AS a FROM items") == [
+        {"question": row.question, "a": "1"}
+    ]
+
+
+@pytest.mark.parametrize("name", ["copy", "it's [a] c*py", "env=prod/año 2"])
+def test_a_copied_or_moved_warehouse_shows_its_own_data(store, tmp_path, name):
+    store_items(store, "r", "both")
+    copy = Warehouse(shutil.copytree(store.root, tmp_path / name))
+    store_items(copy, "r", "copy only", stage="more")
+    assert ids(store) == ["both"] and ids(copy) == ["both", "copy only"]
+    shutil.rmtree(store.root)
+    moved = Warehouse(copy.root.rename(copy.root.with_name(f"{copy.root.name} moved")))
+    assert ids(moved) == ["both", "copy only"]
+    with chdir(moved.root), duckdb.connect("warehouse.duckdb") as client:
+        assert client.execute("SELECT count(*) FROM items").fetchall() == [(2,)]
+
+
+def test_a_folder_that_duckdb_would_read_as_a_column_is_refused(tmp_path):
+    with pytest.raises(InputError, match="stage=prod"):
+        Warehouse.create(tmp_path / "stage=prod" / "data")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(json.dumps({"version": FORMAT_VERSION + 1}), "Upgrade it"), ("", "Restore it"), ("[]", "Restore it")],
+)
+def test_an_unknown_format_is_neither_read_nor_written(store, content, cause):
+    (store.root / "format.json").write_text(content)
+    for opening in (Warehouse, Warehouse.create):
+        with pytest.raises(InputError, match=cause):
+            opening(store.root)
+    assert (store.root / "format.json").read_text() == content
+
+
+def test_a_warehouse_from_before_a_column_and_a_table_were_added(store):
+    store_items(store, "r", "old")
+    for path in store.root.glob("items/*/*.parquet"):
+        pq.write_table(pq.ParquetFile(path).read().drop_columns(["seed_id", "metadata"]), path)
+    (empty := empty_file(store.root, ItemRow)).rename(empty.with_name("empty.older.parquet"))
+    shutil.rmtree(store.root / "scores")
+    assert store.query("SELECT id, seed_id FROM items") == [{"id": "old", "seed_id": None}]
+    assert store.query("FROM scores") == [] and store.read("r", ItemRow) == [item("old")]
+
+    Warehouse.create(store.root)
+    new = item("new").model_copy(update={"seed_id": "s"})
+    commit(store, "r", write(store, "r", [new]), stage="more")
+    assert in_client(store.root, "SELECT id, seed_id FROM items ORDER BY id") == [("new", "s"), ("old", None)]
+    assert store.read("r", ItemRow, seed_id=["s"]) == [new]
+
+
+def test_the_catalog_is_kept_if_unchanged_or_written_to(store, caplog):
+    catalog = store.root / "warehouse.duckdb"
+    first = catalog.stat().st_ino
+    Warehouse.create(store.root)
+    assert catalog.stat().st_ino == first
+    with duckdb.connect(str(catalog)) as client:
+        client.execute("CREATE TABLE mine AS SELECT 1")
+    shutil.copy(empty := empty_file(store.root, ItemRow), empty.with_name("empty.older.parquet"))
+    Warehouse.create(store.root)
+    assert in_client(store.root, "FROM mine") == [(1,)] and "someone's own tables" in caplog.text
+
+
+def test_finding_a_run(store):
+    with pytest.raises(InputError, match="no run 'latest'"):
+        store.find_run("latest")
+    evolved = start_run(store, "evolve", load_config(None), {}, suffix="aaaa").id
+    review = start_run(store, "review", load_config(None), {}, suffix="bbbb").id
+    assert store.find_run("latest") == evolved and store.find_run("bbbb") == review
+    with pytest.raises(InputError, match="2 runs match"):
+        store.find_run("-")
