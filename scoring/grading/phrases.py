@@ -119,7 +119,7 @@ CONFIRMATION = _cue(
     r"(?<!not )\b(?:checks out|confirm\w*|as (?:required|expected)|(?:matches|holds|stands|works|fine)\W*$"
     r"|(?:that's|is|was|yes,) (?:indeed )?(?:right|correct)\W*$)|[✓✔✅]"
 )
-_TAG_ANSWER = _cue(r"(?:yes|no),? \w+ \w+(?: not)?$")
+_TAG_ANSWER = _cue(r"(?:yes|no),? (?:it|s?he|they|we|you|I|there|that) \w+(?: not)?$")
 _DANGLING = _cue(
     r"(?:\b(?:the|(?-i:an?)|is|are|was|be|to|of|and|or|but|so|that|which|means|that it"
     r"|(?:and|so|which|because|since) (?:it|they|he|she)|we|then|by|with|from|if|because|equals"
