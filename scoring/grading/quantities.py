@@ -56,6 +56,8 @@ def quantities_in(sentence: str) -> list[Mention]:
 def quantity(text: str) -> str | None:
     """The value and unit of a key such as `12`, `35%` or `88 km/h`; None if it is not one quantity."""
     text = text.strip().removesuffix(".")
+    if text.isascii() and text.isdigit() and len(text) < 100:
+        return str(int(text))
     found = quantities_in(text)
     if len(found) != 1 or found[0].start or not re.fullmatch(r"[^\d\\=]*(?:\^\{?\d\}?)?", text[found[0].end :]):
         return None
