@@ -24,7 +24,7 @@ from support.simulation import World, make_seeds
 @pytest.fixture(scope="module")
 def history(prefect_server, tmp_path_factory):
     """On the second night, the exported items of the first are replaced."""
-    seeds, settings = make_seeds(12), quick(world={"wrong_key": 0.2})
+    seeds, settings = make_seeds(12), quick(world={"ill_posed": 0.2})
     with Provider(World(seeds, **settings.pop("world")).respond) as provider:
         price = {"price": {"input": 100, "output": 400}}
         made = Bench(tmp_path_factory.mktemp("history"), provider, seeds, entry=price, **settings)
@@ -73,9 +73,7 @@ EXPECTED = {
     "How close did it come to each limit?": lambda rows, _: (
         {"bad_rows", "invalid_questions"} <= {r["name"] for r in rows}
     ),
-    "Why were its candidates rejected?": lambda rows, _: (
-        {"wrong_key", "program_disagrees"} & {r["reason"] for r in rows}
-    ),
+    "Why were its candidates rejected?": lambda rows, _: {"ill_posed"} & {r["reason"] for r in rows},
     "Whose replies could not be graded?": lambda rows, _: (
         set(MODELS) <= {r["model"] for r in rows} and total(rows, "missing") == 0
     ),
