@@ -14,6 +14,8 @@ from .linking import Curves
 
 BATCH = 5
 """Questions that are asked at once."""
+NO_BETTER = 0.9
+"""With an `error_against_random` above this, random questions do about as well."""
 
 _PRIOR_SPREAD = 2.5
 _GOLDEN = (5**0.5 - 1) / 2
@@ -58,12 +60,21 @@ class Placement:
 
     def full_score(self) -> Estimate:
         """The share of all the items that the model would get right: its marks, and the curves for the rest."""
+        mean, error = self._score()
+        return Estimate(mean, max(0.0, mean - critical() * error), min(1.0, mean + critical() * error), self.graded)
+
+    def error_against_random(self) -> float:
+        """The full score's standard error, as a share of what as many random items would have left."""
+        mean, error = self._score()
+        random = np.sqrt(mean * (1 - mean) * (1 / self.graded - 1 / len(self._marks)))
+        return float(error / random) if random > 0 else 0.0
+
+    def _score(self) -> tuple[float, float]:
         chance = self._curves.take(np.flatnonzero(np.isnan(self._marks))).chance(self._grid)
         total = len(self._marks)
         mean, spread = self._moments((np.nansum(self._marks) + chance.sum(axis=1)) / total)
         luck, _ = self._moments(np.sum(chance * (1 - chance), axis=1) / total**2)
-        reach = critical() * float(np.sqrt(spread**2 + luck))
-        return Estimate(mean, max(0.0, mean - reach), min(1.0, mean + reach), self.graded)
+        return mean, float(np.sqrt(spread**2 + luck))
 
     def _moments(self, values: Floats) -> tuple[float, float]:
         weights = softmax(self._log_posterior)

@@ -22,7 +22,7 @@ DERIVED = (
         ReleaseRow,
         """SELECT made.* REPLACE (
             coalesce(decided.status, made.status) AS status,
-            if(decided.status IS NULL, made.reason, decided.reason) AS reason
+            CASE WHEN decided.status IS NULL THEN made.reason ELSE decided.reason END AS reason
         )
         FROM releases_as_made AS made LEFT JOIN (
             SELECT * FROM release_decisions

@@ -1,14 +1,14 @@
 """Placing a model on a benchmark's linked scale with few questions."""
 
-from statistics import fmean, median
+from statistics import fmean
 
 from ...schemas.errors import InputError
 from ...schemas.tables.base import Row
 from ...schemas.tables.items import ItemRow, ResponseRow, ScoreRow
 from ...schemas.tables.nightly import ItemCurveRow, NightRow
-from ...schemas.tables.ratings import RatingRow
+from ...schemas.tables.ratings import DiagnosticRow, RatingRow
 from ...schemas.tables.releases import ReleasedItemRow
-from ...scoring.adaptive import Placement
+from ...scoring.adaptive import NO_BETTER, Placement
 from ...scoring.ratings.scale import CENTRE, ELO_PER_LOGIT
 from ...warehouse.store import Warehouse
 from ...warehouse.suites import Gate
@@ -21,7 +21,7 @@ from .link import curves_of, rating_rows
 
 PLACED = "placed"
 
-_ENOUGH_MODELS = 10
+_AGAINST_RANDOM = "error_against_random"
 
 
 def release_to_place_on(warehouse: Warehouse, benchmark: str) -> Release:
@@ -57,23 +57,23 @@ async def _place(context: Context) -> list[Row]:
     scale = run.warehouse.read(night, NightRow)[0].scale
     rating = rating_rows(PLACED, {model: placement.ability()}, scale, None)[0].model_copy(update={"rank": None})
     basis = "estimated, public items only" if barred else "estimated"
-    return [*asked, *responses, rating, score_row("release", "accuracy", model, placement.full_score(), basis)]
+    score = score_row("release", "accuracy", model, placement.full_score(), basis)
+    gain = DiagnosticRow.model_validate({"metric": _AGAINST_RANDOM, "value": placement.error_against_random()})
+    return [*asked, *responses, rating, score, gain]
 
 
 def _gates(context: Context) -> list[Gate]:
-    fitted_on = median(row.models for row in context.run.warehouse.read(context.run.arguments["night"], ItemCurveRow))
     graded = [mark is not None for mark in context.column(ResponseRow, "correct")]
     return [
         Gate("graded", graded or [0], 0.5, "Most replies were cut off, empty or failed.", at_least=True),
         Gate(
-            "models_behind_the_items",
-            [fitted_on],
-            _ENOUGH_MODELS,
-            "With items fitted on so few models, as many random questions estimate the score about as well.",
-            at_least=True,
+            _AGAINST_RANDOM,
+            context.column(DiagnosticRow, "value"),
+            NO_BETTER,
+            "The curves say little about this model: as many random questions would estimate its score about as well.",
             blocking=False,
         ),
     ]
 
 
-PLACE = Stage("place", (ItemRow, ResponseRow, RatingRow, ScoreRow), _place, gates=_gates)
+PLACE = Stage("place", (ItemRow, ResponseRow, RatingRow, ScoreRow, DiagnosticRow), _place, gates=_gates)

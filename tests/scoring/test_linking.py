@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import fisher_exact
 
-from benchwright.scoring.adaptive import Placement
+from benchwright.scoring.adaptive import NO_BETTER, Placement
 from benchwright.scoring.drift import CHANGED, likeliest_shift
 from benchwright.scoring.linking import Curves, ability_from, calibrate, first_abilities
 from benchwright.scoring.succession import decline, rise_in_share
@@ -52,13 +52,21 @@ def place(curves, marks, questions, seed=0):
     placement = Placement(curves, 0, seed=seed)
     while places := placement.next_items(questions - placement.graded):
         placement.learn(places, marks[places])
-    return placement.full_score()
+    return placement
 
 
 def test_asking_every_item_gives_the_exact_score():
     marks = answers(ABILITIES, 0, 33, 3)
-    score = place(calibrate(marks, ABILITIES), marks[2], 100)
+    score = place(calibrate(marks, ABILITIES), marks[2], 100).full_score()
     assert (score.n, score.low, score.high) == pytest.approx((33, marks[2].mean(), marks[2].mean()))
+
+
+def test_random_questions_do_as_well_where_the_items_are_all_alike():
+    rng = np.random.default_rng(5)
+    for spread, no_better in ((0, True), (3, False)):
+        curves = Curves(np.ones(1000), rng.normal(0, spread, 1000))
+        placement = place(curves, rng.random(1000) < curves.chance(0), 100)
+        assert (placement.error_against_random() > NO_BETTER) == no_better
 
 
 @pytest.mark.skipif(not FOLDER.exists(), reason="needs the HELM Lite matrices")
@@ -68,7 +76,7 @@ def test_a_hundred_items_estimate_a_left_out_models_gsm_score_within_two_and_a_h
         tested = np.arange(len(matrix)) % 3 == fold
         curves = calibrate(matrix[~tested], first_abilities(matrix[~tested]))
         sittings = enumerate(np.repeat(matrix[tested], 4, axis=0))
-        errors += [abs(place(curves, row, 100, seed).value - row.mean()) for seed, row in sittings]
+        errors += [abs(place(curves, row, 100, seed).full_score().value - row.mean()) for seed, row in sittings]
     assert np.mean(errors) < 0.025
 
 
