@@ -1,6 +1,5 @@
 """Running a flow from the command line: a Prefect server, a quiet stderr, and then the run's summary."""
 
-import gc
 import importlib
 import os
 import signal
@@ -14,6 +13,7 @@ import typer
 
 from ..flows import module_of
 from ..schemas.errors import InputError, Stopped
+from .loading import load_libraries
 
 if TYPE_CHECKING:
     from ..tasks.runner.run import Run
@@ -22,20 +22,20 @@ _INTERRUPTED = 130
 
 
 @contextmanager
-def prefect_server() -> Iterator[None]:
-    """Use the user's Prefect server if one is set, and otherwise a temporary one."""
+def prefect_server(*modules: str) -> Iterator[None]:
+    """Use the user's Prefect server if one is set, and otherwise a temporary one. `modules` load while it starts."""
     from ..flows.temporary_server import temporary_server, user_has_server
 
     # We report progress and errors ourselves. The server's UI still gets every log line.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     if user_has_server():
-        _load_libraries()
+        load_libraries(modules)
         _require_answer()
         yield
         return
     with temporary_server() as server:
         os.environ |= {"PREFECT_API_URL": server.url, "PREFECT_LOGGING_TO_API_ENABLED": "false"}
-        _load_libraries()
+        load_libraries(modules)
         from prefect.settings import PREFECT_API_URL, PREFECT_LOGGING_TO_API_ENABLED, temporary_settings
 
         server.wait()
@@ -46,15 +46,6 @@ def prefect_server() -> Iterator[None]:
                 from prefect.events.worker import EventsWorker
 
                 EventsWorker.drain_all(timeout=5)  # Or it reports a lost connection once the server is gone.
-
-
-def _load_libraries() -> None:
-    """Done while the server starts, and without the collector, which only slows imports down."""
-    gc.disable()
-    for name in ("prefect.flow_engine", "prefect.task_engine", "great_expectations", "benchwright.flows.orchestration"):
-        importlib.import_module(name)
-    gc.freeze()
-    gc.enable()
 
 
 def _require_answer() -> None:
@@ -92,7 +83,7 @@ def _ending_on_interrupt() -> Iterator[None]:
 def run_flow(name: str, /, *arguments: Any, **options: Any) -> "Run":
     """Call the flow `module.function` of `flows`, and print its run's summary. Exits 3 if the budget cut it short."""
     module, _, function = name.partition(".")
-    with _ending_on_interrupt(), prefect_server():
+    with _ending_on_interrupt(), prefect_server(f"..flows.{module}"):
         result = getattr(importlib.import_module(f"..flows.{module}", __package__), function)(*arguments, **options)
     run = open_run(result.warehouse, result.run_id)
     print_summary(run)

@@ -131,6 +131,7 @@ def _cost(record: dict[str, Any]) -> Spend:
 
 def _file_cost(path: Path) -> Spend:
     with pq.ParquetFile(path) as file:
-        paid = file.read(_COST_COLUMNS, use_threads=False).filter(pc.field("finish") != "error")
+        calls = file.read(_COST_COLUMNS, use_threads=False)
+    paid = calls.filter(pc.call_function("not_equal", [calls["finish"], "error"]))
     prompt, reply, usd = (paid[name].drop_null().to_numpy().sum() for name in _COST_COLUMNS[1:])
     return Spend(paid.num_rows, int(prompt + reply), float(usd), paid["usd"].null_count)

@@ -34,7 +34,7 @@ class Segment:
         self._lock = lock_of(self.path)
         self._lock.acquire()
         self._file = self.path.open("xb", buffering=0)
-        self._end = self._size = 0
+        self._end = self._size = self._cursor = 0
 
     def reserve(self, room: int) -> None:
         if self._end + room > self._size:
@@ -56,9 +56,12 @@ class Segment:
         self._lock.release()
 
     def _write(self, offset: int, data: bytes) -> None:
-        self._file.seek(offset)
+        if offset != self._cursor:
+            self._file.seek(offset)
+        self._cursor, end = -1, offset + len(data)
         while data:
             data = data[self._file.write(data) :]
+        self._cursor = end
 
 
 def lock_of(path: Path) -> BaseFileLock:

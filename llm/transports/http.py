@@ -11,6 +11,7 @@ from yarl import URL
 from ..faults import Fault, http_fault
 
 _CONNECT_SECONDS = 10
+_JSON = "application/json"
 
 
 class Http:
@@ -23,15 +24,16 @@ class Http:
         self._proxy = None if direct else getproxies().get(base.scheme)
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
-            headers={"Content-Type": "application/json", **headers},
+            headers=headers,
             timeout=aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),
         )
 
     async def json(self, url: URL, data: bytes | None = None) -> Any:
         """POST the data, or GET if there is none."""
+        method, body = ("POST", aiohttp.BytesPayload(data, content_type=_JSON)) if data else ("GET", None)
         try:
-            async with self._session.request("POST" if data else "GET", url, data=data, proxy=self._proxy) as response:
+            async with self._session.request(method, url, data=body, proxy=self._proxy) as response:
                 text = (await response.read()).decode(errors="replace")
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
             raise Fault("unreachable", f"{self._host} cannot be reached ({error}).") from None
