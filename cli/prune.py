@@ -1,5 +1,6 @@
 """`benchwright prune`."""
 
+import re
 from typing import Annotated
 
 import typer
@@ -23,6 +24,8 @@ def prune(
     from ..warehouse import pruning
     from ..warehouse.store import Warehouse
 
+    if re.search(r"\d ?m\b", older_than, re.IGNORECASE):  # Read as minutes, `6m` for six months would prune it all.
+        raise InputError(f"--older-than {older_than} could mean minutes or months. Give days, such as 180d.")
     try:
         before = now() - duration(older_than)
     except ValueError as error:

@@ -59,7 +59,7 @@ def sql(
         text = "".join(map(_csv_line, lines))
         sys.stdout.write(plain(text) if sys.stdout.isatty() else text)
     elif names:
-        shown = [[f"{cell:.10g}" if isinstance(cell, float) else cell for cell in row] for row in rows[:_TABLE_ROWS]]
+        shown = [[f"{cell:.15g}" if isinstance(cell, float) else cell for cell in row] for row in rows[:_TABLE_ROWS]]
         print_table(names, shown)
         if len(rows) > _TABLE_ROWS:
             print(f"Only the first {_TABLE_ROWS:,} rows are shown; --format csv or json gives all.", file=sys.stderr)

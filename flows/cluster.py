@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
@@ -22,7 +22,7 @@ from .deadline import Deadline
 from .lanes import Lane, Outcome, installation, work_lane
 
 if TYPE_CHECKING:
-    from prefect_dask import DaskTaskRunner
+    from prefect_dask.task_runners import DaskTaskRunner
 
 _WORKER_SECONDS = 120
 """How long a cluster may be without workers, as while they start or restart."""
@@ -38,7 +38,7 @@ def work_on_cluster(deadline: Deadline | None, run: Run, shards: Sequence[Shard]
         runner = _connect(stack, run.config.execution.dask)
         _require_workers(runner)
         most = min((spec.concurrency for spec in run.config.models.values()), default=math.inf)
-        dealt = deal(shards, int(min(len(runner.client.nthreads()), most)))
+        dealt = deal(shards, int(min(len(cast(dict[str, int], runner.client.nthreads())), most)))
         named = {spec.api_key_env for spec in run.config.models.values() if spec.api_key_env}
         keys = sorted(name for name in named if os.environ.get(name))
         leash = run.warehouse.lock(f"lanes-{run.id}-{shards[0].token}")
@@ -48,8 +48,8 @@ def work_on_cluster(deadline: Deadline | None, run: Run, shards: Sequence[Shard]
         for number, own in enumerate(dealt, 1):
             lane = Lane(str(run.warehouse.root), run.id, own, 1 / len(dealt), leash.lock_file, installation(), keys)
             name = f"{title(stage.label, stage.batch)}, lane {number} of {len(dealt)}"
-            job = task(work_lane, name=f"{stage.name} lane", task_run_name=name, cache_policy=NO_CACHE)
-            futures.append(runner.submit(job.with_options(persist_result=False), {"packed": lane.packed()}))
+            job = task(name=f"{stage.name} lane", task_run_name=name, cache_policy=NO_CACHE, persist_result=False)
+            futures.append(runner.submit(job(work_lane), {"packed": lane.packed()}))
         outcomes: list[Outcome] = []
         try:
             while futures:
@@ -82,7 +82,7 @@ def deal(shards: Sequence[Shard], workers: int) -> list[list[Shard]]:
 
 def _connect(stack: ExitStack, address: str | None) -> "DaskTaskRunner":
     try:
-        from prefect_dask import DaskTaskRunner
+        from prefect_dask.task_runners import DaskTaskRunner
     except ImportError:
         raise InputError("execution.dask needs an extra: pip install 'benchwright[dask]'") from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)

@@ -44,8 +44,8 @@ def blocks_of(settings: Notify) -> list[NotificationBlock]:
     if settings.webhook_env:
         if not (url := os.environ.get(settings.webhook_env, "").strip()):
             raise InputError(f"{settings.webhook_env} is not set. Put the webhook's URL in that environment variable.")
-        payload = {"text": "{{subject}}\n{{body}}"}
-        blocks.append(CustomWebhookNotificationBlock(name="benchwright", url=url, json_data=payload))
+        fields: dict[str, Any] = {"name": "benchwright", "url": url, "json_data": {"text": "{{subject}}\n{{body}}"}}
+        blocks.append(CustomWebhookNotificationBlock(**fields))
     return blocks
 
 

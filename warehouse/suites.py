@@ -1,5 +1,8 @@
 """The Great Expectations suites that gate a stage."""
 
+# Its documented way to name an expectation is missing from its `__all__`.
+# pyright: reportPrivateImportUsage=false
+
 import threading
 import warnings
 from collections.abc import Collection, Mapping, Sequence

@@ -125,6 +125,7 @@ def test_prune_drops_old_text_and_nothing_else(spare):
     assert texts(spare) == [{"n": 0}] * 2 and spare.value("SELECT count(reply) FROM responses") == 0
     assert without_text(spare) == kept and spare.value("SELECT count(text) FROM opinions") > 0
     assert "No finished run" in command(spare, "prune --older-than 0s").out
+    assert "minutes or months" in command(spare, "prune --older-than 6m", exits=2).err
     assert "with its unit" in command(spare, "prune --older-than 30", exits=2).err
 
 
