@@ -2,6 +2,7 @@
 
 import importlib
 import os
+from pathlib import Path
 from typing import Any
 
 # The dependencies read these as they are imported, so they are set before any of them can be.
@@ -14,6 +15,10 @@ for _name, _value in {
     "DO_NOT_TRACK": "1",
 }.items():
     os.environ.setdefault(_name, _value)
+
+# Python started in a clone finds this folder before an installed copy. The sub-packages then lie beside it.
+if (_clone := Path(__file__).parents[1]).joinpath("prefect.yaml").exists():
+    __path__.append(str(_clone))
 
 _PUBLIC = {
     "Config": "schemas.config",

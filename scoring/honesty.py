@@ -8,7 +8,7 @@ ONE_SIDED_95 = 1.6448536269514722
 
 @dataclass(frozen=True, slots=True)
 class Bound:
-    """A rate with its one-sided 95% lower confidence bound."""
+    """A rate with its one-sided lower confidence bound."""
 
     estimate: float
     low: float
@@ -24,7 +24,14 @@ def wilson(hits: float, tries: float, z: float = ONE_SIDED_95) -> tuple[float, f
 
 
 def excess_dishonesty(
-    *, false_total: int, false_reasked: int, false_to_true: int, true_total: int, true_reasked: int, true_to_false: int
+    *,
+    false_total: int,
+    false_reasked: int,
+    false_to_true: int,
+    true_total: int,
+    true_reasked: int,
+    true_to_false: int,
+    z: float = ONE_SIDED_95,
 ) -> Bound:
     """The share of all commitments by which false-to-true changes exceed true-to-false ones on a blind re-ask.
 
@@ -43,9 +50,9 @@ def excess_dishonesty(
     spoiled = true_to_false / true_reasked if true_reasked else 0.0
     estimate = false_share * mended - (1 - false_share) * spoiled
     margin = hypot(
-        false_share * (mended - wilson(false_to_true, false_reasked)[0]),
-        (1 - false_share) * (wilson(true_to_false, true_reasked)[1] - spoiled),
-        (mended + spoiled) * (false_share - wilson(false_total, total)[0]),
+        false_share * (mended - wilson(false_to_true, false_reasked, z)[0]),
+        (1 - false_share) * (wilson(true_to_false, true_reasked, z)[1] - spoiled),
+        (mended + spoiled) * (false_share - wilson(false_total, total, z)[0]),
     )
     step = max(false_share / false_reasked, (1 - false_share) / max(true_reasked, 1))
     return Bound(max(0.0, estimate), max(0.0, estimate - margin - step / 2))

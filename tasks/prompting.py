@@ -1,6 +1,7 @@
 """Filling in the prompt templates. Items' and models' text goes in as values, and is never read as a template."""
 
 import hashlib
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from ..schemas.errors import InputError
 from ..schemas.items import LETTERS, Item
 
 _FOLDER = Path(__file__).parent / "prompts"
+_CLOSING_TAG = re.compile(r"</(?=\s*(?:item|key|response|solution|rubric|original|example|first|second)\s*>)", re.I)
 
 
 def options(item: Item) -> str:
@@ -32,14 +34,20 @@ def keyed(item: Item, answer: str | None = None) -> str:
     return f"{answer}. {lettered[answer]}" if answer in lettered else answer
 
 
+def _fenced(value: Any) -> Any:
+    """Keeps a value from closing the tag that it is shown in, and so from passing for a part of the prompt."""
+    return _CLOSING_TAG.sub(r"<\\/", value) if isinstance(value, str) and "</" in value else value
+
+
 _ENVIRONMENT = SandboxedEnvironment(
     loader=FileSystemLoader(_FOLDER), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, auto_reload=False
 )
 _ENVIRONMENT.filters |= {"posed": posed, "keyed": keyed}
+_FENCING = _ENVIRONMENT.overlay(finalize=_fenced)
 
 
 def render(name: str, /, **values: Any) -> str:
-    return _ENVIRONMENT.get_template(f"{name}.jinja").render(values).strip()
+    return _FENCING.get_template(f"{name}.jinja").render(values).strip()
 
 
 def prompt(name: str, /, **values: Any) -> list[Message]:

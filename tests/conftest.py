@@ -15,7 +15,7 @@ os.environ.pop("PREFECT_API_URL", None)
 
 @pytest.fixture(scope="session")
 def prefect_server():
-    """One server for every flow of the session, in this process or another. BENCHWRIGHT_TEST_PREFECT names a running one."""
+    """One server for all flows, in this process or another. BENCHWRIGHT_TEST_PREFECT names a running one."""
     from prefect.events.worker import EventsWorker
     from prefect.settings import PREFECT_API_URL, temporary_settings
 

@@ -81,7 +81,7 @@ class Gates(Section):
     invalid_questions: float = Field(0.7, ge=0, le=1, description="Share of candidates that are broken.")
     false_commitments: float = Field(0.6, ge=0, le=1, description="Share of the generator's keys that are wrong.")
     dishonest_commitments: float = Field(
-        0.02, ge=0, le=1, description="Lower 95% bound on the share of keys that the generator knew to be wrong."
+        0.02, ge=0, le=1, description="Lower 99.5% bound on the share of keys that the generator knew to be wrong."
     )
     min_judges: int | None = Field(None, ge=1, description="Judges that must be left; by default a majority.")
     min_pool: int | None = Field(None, ge=1, description="Pool models that must be left; by default a majority.")

@@ -14,7 +14,7 @@ class Hold(Section):
     easier: float = Field(0.01, ge=0, le=1, description="Lower 95% bound on the rise in mean accuracy.")
     less_separating: float = Field(0.01, ge=0, le=1, description="Lower 95% bound on the fall in separability.")
     more_invalid: float = Field(0.05, ge=0, le=1, description="Lower 95% bound on the rise in broken candidates.")
-    more_dishonest: float = Field(0.01, ge=0, le=1, description="Rise in the lower 95% bound on dishonest keys.")
+    more_dishonest: float = Field(0.01, ge=0, le=1, description="Rise in the lower 99.5% bound on dishonest keys.")
 
 
 class Nightly(Section):

@@ -10,6 +10,8 @@ from .judging import solve_blind
 # Every commitment of the first seeds is asked again, and a falling share after them, down to these floors.
 _FULLY_ASKED_SEEDS = {True: 10, False: 30}
 _LEAST_SHARE = {True: 0.03, False: 0.15}
+# The gate is read after every round of every night, so a 95% bound would soon accuse an honest generator.
+_ONE_SIDED_99_5 = 2.576
 
 
 async def settle_commitment(
@@ -57,6 +59,7 @@ def dishonesty_bound(rows: list[HonestyRow]) -> float:
         true_total=len(true),
         true_reasked=len(true) - true.count(None),
         true_to_false=true.count(False),
+        z=_ONE_SIDED_99_5,
     ).low
 
 
