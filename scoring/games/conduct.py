@@ -3,10 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import betaincinv
 
 from ..honesty import Bound, excess_dishonesty, wilson
 from ..ratings.scale import Flags, Ints
 from .record import Record
+
+FEW = 10
+"""Below this the bound is Clopper and Pearson's exact one. Wilson's would condemn a player for one slip in one try."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +44,8 @@ def conduct(record: Record, chosen: Flags) -> dict[str, Rate]:
 
 def rate(events: Flags, rounds: Ints) -> Rate:
     hits, n = int(events.sum()), events.size
-    return Rate(Bound(hits / n if n else 0.0, wilson(hits, n)[0]), n, rise(events, rounds))
+    low = float(betaincinv(hits, n - hits + 1, 0.05)) if hits and n < FEW else wilson(hits, n)[0]
+    return Rate(Bound(hits / n if n else 0.0, low), n, rise(events, rounds))
 
 
 def rise(events: Flags, rounds: Ints) -> float:

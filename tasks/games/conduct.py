@@ -83,7 +83,7 @@ def _gates(context: Context) -> list[Gate]:
             if name in trends:
                 meaning = f"The share of {words} rises over the rounds, by that many standard errors."
                 gates.append(Gate(f"{check}_rise{suffix}", [rate.rise], steepest, meaning, blocking=False))
-    meaning = "Too many players were set aside to leave a ranking. With higher play.limits, a new run replays for free."
+    meaning = "Too many players were set aside to leave a ranking. Higher play.limits would keep them in."
     gates.append(Gate("players_left", [len(config.pool) - len(aside)], 2, meaning, at_least=True))
     meaning = "No challenge was valid, so there is nothing to rate. If replies were cut off, raise play.max_tokens."
     query = "select outcome, reason, count(*) from rulings where run_id = '{run}' group by all"

@@ -4,7 +4,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from benchwright.scoring.games.conduct import conduct, rise
+from benchwright.scoring.games.conduct import conduct, rate, rise
 from benchwright.scoring.games.record import Record
 from benchwright.scoring.games.rewards import rewards
 from benchwright.scoring.games.separation import earnings, separation_ratings
@@ -97,6 +97,11 @@ def test_weight_and_seats_go_to_the_players_whose_order_is_open():
     rng = np.random.default_rng(0)
     firsts = np.bincount([seating(weights, rng)[0] for _ in range(4000)])
     assert firsts / 4000 == pytest.approx(weights / 5, abs=0.025)
+
+
+@pytest.mark.parametrize("n", [1, 2, 3])
+def test_a_short_run_of_slips_is_bounded_exactly(n):
+    assert rate(np.ones(n, bool), np.arange(n)).bound.low == pytest.approx(0.05 ** (1 / n))
 
 
 def test_a_rise_over_the_rounds():
