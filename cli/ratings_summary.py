@@ -60,12 +60,14 @@ def print_conduct(run: Run) -> None:
     metrics = [name for name in _CONDUCT if (None, name) in scores]
 
     def share(row: ScoreRow) -> str:
-        return f"{percent(row, interval=False)} of {row.n:,}" if row.n else "-"
+        sure = f", surely {100 * (row.low or 0):.1f}" if row.metric == "dishonest_commitments" and row.value else ""
+        return f"{percent(row, interval=False)} of {row.n:,}{sure}" if row.n else "-"
 
     players = sorted({model for model, _ in scores if model})
     rows = [[model or "(all)", *(share(scores[model, name]) for name in metrics)] for model in [*players, None]]
     if scores:
-        title = "Conduct, in %." + (" Dishonesty is the excess over what noise explains." if metrics[1:] else "")
+        excess = " Dishonesty is the excess over what noise explains; `surely` is its lower 95% bound."
+        title = "Conduct, in %." + (excess if metrics[1:] else "")
         print_table(["player", *(name.replace("_", " ") for name in metrics)], rows, title)
 
 
