@@ -4,10 +4,10 @@ Run: python -m benchmarks.audit DATA, where the folder DATA holds mmlu-redux/, g
 """
 
 import argparse
+import csv
 import json
-import shutil
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -33,13 +33,10 @@ USING (item_id) WHERE suspects.run_id = $1
 Rows = list[dict[str, Any]]
 
 
-def audited(files: Sequence[Path], settings: list[str], scratch: Path, by: str | None = None) -> Rows:
+def audited(path: Path, settings: list[str], scratch: Path, by: str | None = None) -> Rows:
     from benchwright.flows.audit import audit
 
-    folder = tempfile.mkdtemp(dir=scratch)
-    for path in files:
-        shutil.copy(path, folder)
-    result = audit(folder, by=by, settings=settings, warehouse=str(scratch / "warehouse"))
+    result = audit(str(path), by=by, settings=settings, warehouse=str(scratch / "warehouse"))
     return Warehouse(result.warehouse).query(_AUDITED, [result.run_id])
 
 
@@ -66,8 +63,15 @@ def redux_broken(row: dict[str, Any]) -> bool:
     return json.loads(row["metadata"])["error_type"] != "ok"
 
 
-def subjects(data: Path) -> list[Path]:
-    return [path for path in sorted(data.glob("mmlu-redux/analyses/*.csv")) if "_em_per_error" not in path.name]
+def redux(data: Path, scratch: Path, without: str = "") -> Path:
+    """The subjects' files as one, with a `subject` column."""
+    rows = []
+    for path in sorted(data.glob("mmlu-redux/analyses/*.csv")):
+        if path.stem != without and "_em_per_error" not in path.stem:
+            with path.open(encoding="utf-8", newline="") as file:
+                rows += [json.dumps(row | {"subject": path.stem}) for row in csv.DictReader(file)]
+    (joined := scratch / f"redux{without}.jsonl").write_text("\n".join(rows), encoding="utf-8")
+    return joined
 
 
 def platinum_broken(data: Path) -> Callable[[dict[str, Any]], bool]:
@@ -82,16 +86,13 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
     with tempfile.TemporaryDirectory() as folder, prefect_server():
-        scratch, files = Path(folder), subjects(data)
-        others = [path for path in files if path.stem != "virology"]
-        solutions = audited([data / "gsm8k/example_model_solutions.jsonl"], [], scratch)
-        lines = [
-            line("MMLU-Redux, six subjects", audited(files, MMLU, scratch), redux_broken),
-            line("the same, `--by file`", audited(files, MMLU, scratch, "file"), redux_broken),
-            line("MMLU-Redux without virology", audited(others, MMLU, scratch), redux_broken),
-            line("the same, `--by file`", audited(others, MMLU, scratch, "file"), redux_broken),
-            line("GSM8K, four models", solutions, platinum_broken(data)),
-        ]
+        scratch, lines = Path(folder), []
+        for name, without in (("MMLU-Redux, six subjects", ""), ("MMLU-Redux without virology", "virology")):
+            path = redux(data, scratch, without)
+            lines.append(line(name, audited(path, MMLU, scratch), redux_broken))
+            lines.append(line("the same, `--by subject`", audited(path, MMLU, scratch, "subject"), redux_broken))
+        solutions = audited(data / "gsm8k/example_model_solutions.jsonl", [], scratch)
+        lines.append(line("GSM8K, four models", solutions, platinum_broken(data)))
     print(f"| items | broken | AUC | AUC, counting | top {TOP} | top {TOP}, counting |\n{'| --- ' * 6}|")
     print("\n".join(lines))
 
