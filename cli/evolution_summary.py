@@ -49,7 +49,12 @@ def _print_scores(run: Run) -> None:
         missing = [
             percent(scores.get((item_set, "missing", model)), interval=False) for item_set in ("seeds", "release")
         ]
-        return [label, *cells, percent(change, sign="+") if change else "", " / ".join(missing) if metric == "accuracy" else ""]
+        return [
+            label,
+            *cells,
+            percent(change, sign="+") if change else "",
+            " / ".join(missing) if metric == "accuracy" else "",
+        ]
 
     metrics = ("difficulty", "separability", "fairness", "alignment", "mean_accuracy", "separated_pairs")
     rows = [line(metric.replace("_", " "), metric) for metric in metrics]

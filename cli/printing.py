@@ -63,7 +63,8 @@ def print_ledger(run: "Run") -> None:
     if spent.calls or replayed:
         free = f"; {replayed:,} replies came from the journal" if replayed else ""
         print(
-            f"\nCalls: {spent.calls:,} ({spent.tokens:,} tokens), {_cost(spent.usd, spent.calls, spent.unpriced)}{free}."
+            f"\nCalls: {spent.calls:,} ({spent.tokens:,} tokens), "
+            f"{_cost(spent.usd, spent.calls, spent.unpriced)}{free}."
         )
     if gaps := [stage for stage in stages if stage.status == "degraded"]:
         others = f" (the first of {len(gaps)} stages)" if len(gaps) > 1 else ""

@@ -84,7 +84,7 @@ def _connect(stack: ExitStack, address: str | None) -> "DaskTaskRunner":
     try:
         from prefect_dask.task_runners import DaskTaskRunner
     except ImportError:
-        raise InputError("execution.dask needs an extra: pip install 'benchwright[dask]'") from None
+        raise InputError("execution.dask needs an extra. In the clone, pip install '.[dask]'") from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     runner = stack.enter_context(DaskTaskRunner(address=address))
     try:

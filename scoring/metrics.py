@@ -39,7 +39,8 @@ def set_metrics(matrix: ArrayLike, *, seed: int) -> dict[str, Estimate]:
     Models without a graded reply are left out. The three that compare models have no value for a single one.
     """
     (matrix,) = _answered(np.asarray(matrix, dtype=float))
-    metrics = dict.fromkeys(("difficulty", "separability", "fairness", "mean_accuracy", "separated_pairs"), NOTHING)
+    names = ("difficulty", "separability", "fairness", "mean_accuracy", "separated_pairs")
+    metrics: dict[str, Estimate] = dict.fromkeys(names, NOTHING)
     if not matrix.size:
         return metrics
     n = matrix.shape[1]
@@ -68,7 +69,7 @@ def change_metrics(before: ArrayLike, after: ArrayLike, *, seed: int) -> dict[st
     """
     before, after = _answered(np.asarray(before, dtype=float), np.asarray(after, dtype=float))
     names = ("difficulty", "separability", "mean_accuracy", "drop_evenness", "rank_correlation")
-    metrics = dict.fromkeys(names, NOTHING)
+    metrics: dict[str, Estimate] = dict.fromkeys(names, NOTHING)
     if not before.size:
         return metrics
     n = before.shape[1]
@@ -136,8 +137,8 @@ def _bootstrap(matrices: list[Floats], seed: int) -> list[Floats]:
     count = min(matrices[0].shape[1], BLOCKS)
     blocks = rng.permutation(matrices[0].shape[1]) % count
     times = np.array([np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(ROUNDS)], float)
-    sizes = times @ np.array([np.bincount(blocks, ~np.isnan(row)) for row in matrices[0]]).T
-    sums = [np.array([np.bincount(blocks, np.nan_to_num(row)) for row in matrix]) for matrix in matrices]
+    sizes = times @ np.array([np.bincount(blocks, ~np.isnan(row)) for row in matrices[0]], float).T
+    sums = [np.array([np.bincount(blocks, np.nan_to_num(row)) for row in matrix], float) for matrix in matrices]
     return [_ratio(times @ total.T, sizes) for total in sums]
 
 

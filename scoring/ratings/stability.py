@@ -28,6 +28,7 @@ def stability(rerank: Rerank, players: Sequence[str], rounds: Ints, wordings: In
     """
     everything = np.ones(rounds.size, bool)
     full = rerank(everything, None)
+    pairs: list[tuple[str, str | None, Mapping[str, float], Mapping[str, float]]]
     pairs = [("without_player", player, full, rerank(everything, player)) for player in players]
     if (played := np.unique(rounds)).size > 1:
         pairs.append(("half_the_rounds", None, full, rerank(rounds < played[played.size // 2], None)))
