@@ -13,9 +13,9 @@ import subprocess
 import sys
 import tempfile
 import threading
-import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
+from http.client import HTTPConnection
 from pathlib import Path
 
 from ..schemas.errors import BenchwrightError
@@ -47,14 +47,16 @@ class TemporaryServer:
             start_new_session=True,  # Ctrl-C is for the run, which still has its state to report.
         )
         assert self._process.stdout
-        self.url = f"http://127.0.0.1:{int(self._process.stdout.readline())}/api"
+        port = int(self._process.stdout.readline())
+        self.url = f"http://127.0.0.1:{port}/api"
+        # The port listens from the start. Routes are built as they are first passed, and this one is among the last.
+        self._first = HTTPConnection("127.0.0.1", port, _START_SECONDS)
+        self._first.request("GET", "/api/admin/version")
 
     def wait(self) -> None:
-        """The port listens from the start, so one request blocks until the server is up."""
+        """Block until the server is up. Call it once."""
         try:
-            urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-                f"{self.url}/health", None, _START_SECONDS
-            )
+            self._first.getresponse().read()
         except OSError as error:
             raise BenchwrightError(
                 f"The temporary Prefect server did not start ({error}). "
@@ -62,6 +64,7 @@ class TemporaryServer:
             ) from error
 
     def stop(self) -> None:
+        self._first.close()
         self._process.communicate()
 
 
