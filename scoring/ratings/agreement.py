@@ -19,7 +19,7 @@ def rank_correlation(ours: Mapping[str, float], theirs: Mapping[str, float]) -> 
     ranks = [_midranks(np.array([side[model] for model in shared], dtype=float)) for side in (ours, theirs)]
     if n < 3 or not all(np.ptp(side) for side in ranks):
         return None
-    value = round(float(np.corrcoef(ranks)[0, 1]), 12)
+    value = round(float(np.corrcoef(ranks[0], ranks[1])[0, 1]), 12)
     if n == 3:
         return Estimate(value, -1.0, 1.0, n)
     # Perfect agreement among a few models is not certainty: it is taken as half a swap of neighbours.
