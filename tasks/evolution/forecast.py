@@ -16,8 +16,6 @@ from .panels import panel_size, scoring_basis
 _REVIEWED = 0.95
 _VERIFIED = 0.75
 _PROBES = 2.3
-_CONFIRMATIONS = 1.4
-"""For each new leader, since some fail."""
 _FULLY_REASKED = 12
 """The author solves all candidates of about this many seeds blind, and a falling share of the rest."""
 _SENTENCE = 30
@@ -42,7 +40,7 @@ def forecast_evolution(
         forecast.expect(author, "ability", each, prompt("ability", item=item), _SENTENCE)
         if author[0] not in config.scored and any(WRITTEN[name].prefilter for name in written):
             forecast.expect(author, "score", each, solve, working)
-        draft = text_tokens(posed(item)) + working + 2 * _SENTENCE
+        draft = text_tokens(posed(item)) + working + _SENTENCE
         for round_ in range(evolution.rounds if written else 0):
             shown = [item] * (evolution.demonstrations if round_ else 0)
             messages = generation_prompt(config, written[0], item, ability, shown)
@@ -51,13 +49,13 @@ def forecast_evolution(
         forecast.expect(judges, "review", candidates * _REVIEWED, review, working + _SENTENCE)
         probes = panel_size(config) if evolution.published_method else min(_PROBES, panel_size(config))
         forecast.expect(config.pool, "probe", candidates * _VERIFIED * probes, solve, working)
-        forecast.expect(
-            judges, "alignment", 2 * each, prompt("alignment", item=item, seed=item, ability=ability), _SENTENCE
-        )
+        for seed in (item, None):  # The evolved item is shown with its seed, and the seed alone.
+            alignment = prompt("alignment", item=item, seed=seed, ability=ability)
+            forecast.expect(judges, "alignment", each, alignment, 2 * _SENTENCE)
         if not evolution.published_method:
-            # A round's best beats all earlier rounds' about one time in as many rounds as there have been.
-            leaders = evolution.demonstrations * sum(1 / (index + 1) for index in range(evolution.rounds))
-            panels = each * leaders * _CONFIRMATIONS * len(judges)
+            # Round n gives a new leader more often than one time in n, since it writes from harder examples.
+            leaders = evolution.demonstrations * sum((index + 1) ** -0.5 for index in range(evolution.rounds))
+            panels = each * leaders * len(judges)
             check = prompt("key_check", item=item, first=item.answer, second=item.answer, steps=True)
             forecast.expect(judges, "probe", panels, solve, working)
             forecast.expect(judges, "key_check", panels, check, working + _SENTENCE)

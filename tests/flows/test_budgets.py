@@ -11,7 +11,8 @@ from support.simulation import make_seeds
 
 SEEDS = make_seeds(30)
 PRICED = {"price": {"input": 1, "output": 4}, "max_tokens": 400}
-ONE_ROUND = {"rounds": 1, "candidates": 3}
+# One candidate an operator: Anthropic takes no seed, so its simulation answers a repeated prompt with a copy.
+ONE_ROUND = {"rounds": 1, "candidates": 2}
 
 
 def contents(made):
@@ -45,6 +46,7 @@ def test_a_short_budget_gives_a_scored_release_and_a_raised_one_the_whole(bench,
     assert made.provider.requests == full.provider.requests
 
 
+@pytest.mark.slow
 def test_the_full_run_reuses_a_pilots_calls_and_a_repeat_makes_none(bench):
     made = bench(SEEDS[:8], evolution=ONE_ROUND)
     command(made, "evolve --limit 3")

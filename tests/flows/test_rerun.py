@@ -42,7 +42,11 @@ def test_a_lost_judge_marks_the_release_until_a_rerun_fills_the_gap(bench):
 
 
 @pytest.mark.parametrize(
-    ("lost", "gate"), [(["sim-judge-a", "sim-judge-b"], "min_judges"), (["sim-1", "sim-2", "sim-3"], "min_pool")]
+    ("lost", "gate"),
+    [
+        (["sim-judge-a", "sim-judge-b"], "min_judges"),
+        pytest.param(["sim-1", "sim-2", "sim-3"], "min_pool", marks=pytest.mark.slow),
+    ],
 )
 def test_below_a_minimum_the_run_stops_before_the_release(bench, lost, gate):
     made = bench(SEEDS, evolution=SHORT, provider=losing(*lost))
