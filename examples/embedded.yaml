@@ -16,24 +16,30 @@ evolution:
   operators: [rewrite]
   temperature: 0.3
   doubtful: never
-  themes: [a library, an orchard, a toy shop, a zoo, a school, a garden, a post office, a cinema]
+  themes:
+    - books in a library
+    - apples at a fruit stall
+    - kites in a toy shop
+    - stamps at a post office
+    - pencils in a classroom
+    - goldfish in a pet shop
   examples:
     - original: A van holds 8 crates. How many crates do 3 vans hold?
-      theme: a farm
+      theme: eggs on a farm
       reply:
         question: A farmer has 6 hens. Each hen lays 4 eggs. He sells 5 of the eggs. How many eggs does he have left?
         solution: The hens lay 6 * 4 = 24 eggs. Then 24 - 5 = 19 are left.
         program: print(6 * 4 - 5)
         answer: "19"
     - original: Mia has 30 beads and loses 11. How many beads are left?
-      theme: a harbour
+      theme: crabs in a harbour
       reply:
         question: A boat brings in 26 crabs. Another boat brings in 14 crabs. All the crabs go into boxes of 5. How many boxes are filled?
         solution: There are 26 + 14 = 40 crabs. They fill 40 / 5 = 8 boxes.
         program: print((26 + 14) / 5)
         answer: "8"
     - original: "Where do you keep milk cold?\nA. oven\nB. fridge\nC. drawer\nD. garden\nE. shoe"
-      theme: a station
+      theme: trains at a station
       reply:
         question: A traveller wants to know when her train leaves. What should she look at?
         choices: [a menu, a mirror, a timetable, a suitcase, a bench]

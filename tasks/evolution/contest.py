@@ -74,13 +74,13 @@ class Contest:
         item = candidate.item()
         if candidate.id in self.confirmed or decisions(self.context).accepted(item):
             return []
-        heard = Testimony(item, self.probes[candidate.id])
-        askable = item.kind != "behaviour" and not item.rubric and heard.any_failed
-        if candidate.author and askable and candidate.id not in self.authors and not heard.doubts(None):
+        heard, judges = Testimony(item, self.probes[candidate.id]), self.context.config.roles.judges
+        askable = item.kind != "behaviour" and not item.rubric and (heard.any_failed or judges == [candidate.author])
+        if candidate.author and askable and candidate.id not in self.authors and not heard.doubts(None, judges):
             hearing = Hearing(self.context, candidate.author, item, candidate.seed_id)
             self.authors[candidate.id] = await hearing.blind_solve("author_solve")
             self.rows.append(self.authors[candidate.id])
-        return heard.doubts(self.authors.get(candidate.id))
+        return heard.doubts(self.authors.get(candidate.id), judges)
 
     async def _confirm(self, candidate: CandidateRow, *, unanimous: bool) -> bool:
         item = candidate.item()

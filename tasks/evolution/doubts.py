@@ -21,7 +21,7 @@ class Testimony:
         self.rival, self.backers = wrong.most_common(1)[0] if wrong else (None, 0)
         self.looks_too_hard = self.all_failed or self.backers > 1
 
-    def doubts(self, author: OpinionRow | None) -> list[str]:
+    def doubts(self, author: OpinionRow | None, judges: Sequence[str]) -> list[str]:
         """Signs of a broken item that judges cannot clear, since a flaw that fools one tends to fool them all."""
         if self._kind == "behaviour":  # What models do is no evidence of what the policy asks.
             return []
@@ -32,7 +32,7 @@ class Testimony:
             found.append(f"no probed model reached the key, and {self.backers} answered {self.rival}")
         if author and author.passed is False:
             shared = any(probe.answer == author.answer and probe.model != author.judge for probe in self._failed)
-            # Where another model reaches the key, a miss of the author's alone only shows that the item is hard.
-            if shared or not self.reached_key:
+            # Where a probe reaches the key and others will judge it, a lone miss only shows that the item is hard.
+            if shared or not self.reached_key or list(judges) == [author.judge]:
                 found.append(f"its author, asked blind, answered {author.answer}")
         return found

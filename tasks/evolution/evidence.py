@@ -65,7 +65,7 @@ def _evidence(
     else:
         route = "worked_solution" if candidate.solution else "key_check"
     heard = Testimony(candidate.item(), probes)
-    doubts = [] if reviewed else heard.doubts(author)
+    doubts = [] if reviewed else heard.doubts(author, sorted(judges))
     summary = [
         "The key was recomputed from a worked solution." if candidate.operator == "new_numbers" else None,
         "Its program gives the key." if program and program.passed else None,

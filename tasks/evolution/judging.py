@@ -1,6 +1,7 @@
 """The questions that judges are asked about an item."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -42,7 +43,7 @@ class Hearing:
 
     def _own(self, stated: str) -> tuple[str | None, bool | None]:
         """The judge's own answer, and whether it is the key. A weak judge says yes to anything."""
-        own = grade(self.item, f"Answer: {stated}")
+        own = grade(self.item, "Answer: " + re.sub(r"^\{([^{},]*)\}$", r"\1", stated))
         if own.status != "ok" or self.item.kind == "behaviour":
             return None, None
         return own.answer, None if self.item.kind == "text" and not own.correct else own.correct

@@ -35,7 +35,12 @@ def heard(kind, answers):
 )
 def test_what_puts_a_key_in_doubt(kind, answers, author, doubted):
     opinion = OpinionRow.model_construct(judge="m0", passed=author == "key", answer=author)
-    assert bool(heard(kind, answers).doubts(opinion)) == doubted
+    assert bool(heard(kind, answers).doubts(opinion, ["judge"])) == doubted
+
+
+def test_an_author_that_is_the_only_judge_must_reach_its_own_key():
+    missed = OpinionRow.model_construct(judge="m0", passed=False, answer="4")
+    assert heard("numeric", ["4", "key", "key"]).doubts(missed, ["m0"])
 
 
 def test_cut_off_replies_do_not_make_an_item_look_hard():
