@@ -16,6 +16,7 @@ def load_libraries(modules: Sequence[str]) -> None:
     for name in ("prefect.flow_engine", "prefect.task_engine", "duckdb", *modules):
         importlib.import_module(name, __package__)
     gc.freeze()
+    gc.set_threshold(50_000)  # Reading items makes many objects and no garbage.
     gc.enable()
 
 

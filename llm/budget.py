@@ -19,7 +19,7 @@ class Purse:
 
     def __init__(self, budget: Budget, ledger: Ledger, *, shared: bool) -> None:
         self._budget, self._ledger, self._shared = budget, ledger, shared
-        self._capped = budget != Budget()
+        self.capped = budget != Budget()
         self.spent = ledger.spent()
         self._held = Spend()
         self._turn = asyncio.Lock()
@@ -27,7 +27,7 @@ class Purse:
 
     async def hold(self, worst: Spend) -> None:
         """Wait until the call fits. It is refused only if it would not fit with nothing else in flight."""
-        if not self._capped:
+        if not self.capped:
             return
         async with self._turn:
             while not (self._take_shared(worst) if self._shared else self._take(worst, Spend())):
@@ -39,7 +39,7 @@ class Purse:
     def settle(self, worst: Spend, actual: Spend) -> None:
         """Let go of a call's hold. Its row must be in the ledger by now."""
         self.spent += actual
-        if self._capped:
+        if self.capped:
             self._held = self._held - worst if self._held.calls > 1 else Spend()
             self._settled.set()
             if self._shared:

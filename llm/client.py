@@ -19,6 +19,8 @@ from .preflight import check_models, require_prices
 from .routes import address_of, endpoint_of, route_of
 from .transports.wire import Completion
 
+_NOTHING = Spend()
+
 
 class Client:
     """Buys each distinct request once, within the limits and the budget. It lives on one event loop.
@@ -137,9 +139,9 @@ class Client:
     async def _pay(self, model: Model, call: Call, key: str, cut_off: Reply | None) -> Reply:
         if model.price is None:  # A resumed run has had its preflight, and may have gained a budget since.
             require_prices({call.request.model: model}, self._budget)
-        worst, actual = call.worst_case(model.price), Spend()
+        worst, actual = call.worst_case(model.price) if self._purse.capped else _NOTHING, _NOTHING
         await self._purse.hold(worst)
-        self._room += call.room
+        self._room += (room := call.room)
         try:
             self._journal.reserve(self._room)
             outcome = await model.send(call)
@@ -151,5 +153,5 @@ class Client:
             self._journal.append(row)
             return reply_of(row, replayed=False)
         finally:
-            self._room -= call.room
+            self._room -= room
             self._purse.settle(worst, actual)

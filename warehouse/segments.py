@@ -3,7 +3,6 @@
 import shutil
 import uuid
 from collections.abc import Iterator
-from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -107,6 +106,7 @@ def seal(path: Path, target: Path) -> None:
 
 def _convert(path: Path, target: Path) -> int:
     schema, count = arrow_schema(CallRow), 0
+    as_written = pa.struct(field.with_type(pa.string()) if field.name == "called_at" else field for field in schema)
     with (
         path.open("rb") as lines,
         published(target) as out,
@@ -114,8 +114,7 @@ def _convert(path: Path, target: Path) -> int:
     ):
         # A power cut can leave a hole of zeros amid the lines. Those after it are still good.
         found = filter(None, (_record(line.rpartition(b"\0")[2]) for line in lines))
-        rows = ({**record, "called_at": datetime.fromisoformat(record["called_at"])} for record in found)
-        while group := list(islice(rows, _GROUP_ROWS)):
-            writer.write_table(pa.Table.from_pylist(group, schema))
+        while group := list(islice(found, _GROUP_ROWS)):
+            writer.write_table(pa.Table.from_struct_array(pa.array(group, as_written)).cast(schema))
             count += len(group)
     return count
