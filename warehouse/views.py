@@ -10,7 +10,7 @@ from ..schemas.tables.base import Row
 from ..schemas.tables.registry import tables
 from .columns import Column, columns
 from .derived import DERIVED
-from .layout import SNAPSHOTS, check_format, commit_names, empty_file, files_in, runs_in
+from .layout import SNAPSHOTS, check_format, commit_names, empty_file, files_in, folder, runs_in
 
 RUN_ID = Column("run_id", "VARCHAR", False, (), "The run.")
 _PINNED = "internal.commits"
@@ -41,7 +41,7 @@ def views(root: Path, root_sql: str, commits: str | None = None) -> list[View]:
             name,
             (model.__doc__ or "").splitlines()[0],
             (RUN_ID, *columns(model)),
-            _select(model, _files(model, root, place), commits or _listed_commits(place)),
+            _select(model, _files(model, root, place, pinned=bool(commits)), commits or _listed_commits(place)),
         )
         for name, model in tables().items()
     ]
@@ -49,14 +49,14 @@ def views(root: Path, root_sql: str, commits: str | None = None) -> list[View]:
     return stored + derived
 
 
-def _files(model: type[Row], root: Path, place: str) -> str:
+def _files(model: type[Row], root: Path, place: str, *, pinned: bool) -> str:
     """Every row in the table's folder, with its `filename`."""
     nulls = ", ".join(f'NULL::{column.sql_type} AS "{column.name}"' for column in (RUN_ID, *columns(model)))
     blank = f"SELECT {nulls.replace('::JSON', '::VARCHAR')}, NULL::VARCHAR AS filename WHERE false"
-    read = (
-        f"read_parquet({place} || '/{model.table}/*/*.parquet', filename = true, hive_partitioning = true, "
-        "hive_types = {'run_id': 'VARCHAR'}"
-    )
+    paths = f"{place} || '/{model.table}/*/*.parquet'"
+    if pinned and model.table == "runs" and (last := _last_states(root)):
+        paths = f"[{place} || path FOR path IN [{', '.join(map(literal, last))}]]"
+    read = f"read_parquet({paths}, filename = true, hive_partitioning = true, hive_types = {{'run_id': 'VARCHAR'}}"
     empty = empty_file(root, model)
     layouts = files_in(empty.parent)
     if layouts == [empty.name]:
@@ -65,6 +65,12 @@ def _files(model: type[Row], root: Path, place: str) -> str:
         return f"({blank})"
     # Its columns have changed. Matching them by name opens every file first, so the other tables are spared it.
     return f"(FROM {read}, union_by_name = true) UNION ALL BY NAME {blank})"
+
+
+def _last_states(root: Path) -> list[str]:
+    """Most queries read `runs`, and need not open the states that a run has left behind."""
+    states = {run_id: files_in(folder(root, "runs", run_id)) for run_id in runs_in(root, "runs")}
+    return [f"/runs/run_id={run_id}/{names[-1]}" for run_id, names in states.items() if names]
 
 
 def _listed_commits(place: str) -> str:
@@ -96,11 +102,12 @@ def connect(root: Path, query: str = "") -> duckdb.DuckDBPyConnection:
     """
     check_format(root)
     connection = duckdb.connect(config={"autoinstall_known_extensions": False})
-    connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+    connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'; SET enable_external_file_cache = false")
     everything = views(root, literal(str(root.resolve())), _PINNED)
     wanted = set(re.findall(r"\w+", query.lower()))
+    binding = "WITH (defer_binding)"  # Binding lists a table's files, which the query is about to do anyway.
     if not wanted & {view.name for view in everything} or wanted & _CATALOGUES:
-        wanted = {view.name for view in everything}
+        wanted, binding = {view.name for view in everything}, ""
     for derived in reversed(DERIVED):
         if derived.name in wanted:
             wanted |= set(re.findall(r"\w+", derived.select))
@@ -108,7 +115,7 @@ def connect(root: Path, query: str = "") -> duckdb.DuckDBPyConnection:
     if any(_PINNED in view.select for view in built):
         _pin_commits(connection, root)
     for view in built:
-        connection.execute(f'CREATE VIEW "{view.name}" AS {view.select}')
+        connection.execute(f'CREATE VIEW "{view.name}" {binding} AS {view.select}')
     return connection
 
 

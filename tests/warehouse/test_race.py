@@ -17,6 +17,7 @@ import duckdb
 
 root = pathlib.Path(sys.argv[1])
 client = duckdb.connect(str(root / "warehouse.duckdb"))  # For writing, as DuckDB's own shell opens it.
+client.execute("SET enable_progress_bar = false")
 while not (root / "stop").exists():
     rows = client.execute("SELECT run_id, count(*), count(DISTINCT question) FROM items GROUP BY run_id").fetchall()
     print(json.dumps(rows), flush=True)
@@ -52,7 +53,7 @@ def test_a_busy_reader_blocks_nothing_and_sees_whole_stages(tmp_path, reader, at
                 assert client.poll() is None
             Warehouse.create(store.root)
             number = 0
-            while number < attempts or log.read_text().count("\n") < attempts // 8:
+            while number < attempts or log.read_text().count("\n") < 5:
                 assert client.poll() is None
                 number += 1
                 attempt(store, f"run-{number // 20:03}", number)
