@@ -42,7 +42,7 @@ def part(source: Source) -> Part:
         caption = "Over all models. The worst of many small groups looks worse than it is."
         blocks.append(Intervals(f"Wrong replies by {field}, %", entries, caption, covers=PERCENT))
     for place, (name, own) in enumerate(cards.items()):
-        title = counted(len(own), "wrong reply", "wrong replies")
+        title = counted(len(own), "example")
         blocks.append(Folded(f"{name}: {title}" if len(groups) > 1 else title, own, opened=not place))
     items = "the released items" if source.release else "the items"
     lead = (

@@ -22,7 +22,9 @@ def part(source: Source) -> Part:
         where = f" at its {broken[-1].stage} stage" if broken else ""
         outcome = ", and released nothing" if source.flow in ("evolve", "nightly") else ""
         cause, *details = source.message(row.error or "").split("\nSee the rows: ")
-        found.verdict = Verdict(f"This run {_ENDINGS[row.status]}{where}{outcome}.", "bad", cause)
+        found.verdict = Verdict(
+            f"This run {_ENDINGS[row.status]}{where}{outcome}.", "bad", cause.removeprefix("Interrupted.")
+        )
         found.cautions = [Note("See the rows with:", "The cause", detail.splitlines()[0]) for detail in details]
         found.cautions.append(_next(source, "Unfinished", "Finished stages and paid replies are kept."))
     elif row.status == "partial" and source.flow != "nightly":

@@ -38,10 +38,8 @@ def _distribution(graded: pl.DataFrame) -> list[Block]:
         across = "Right replies to the item, %"
     sets = [name for name in ("seeds", "release", "items") if name in items["item_set"]]
     counts = [[items.filter(place == at, item_set=name).height for at in range(len(bins))] for name in sets]
-    none, every = (percent(counts[-1][end] / sum(counts[-1])) for end in (0, -1))
-    caption = f"Of the {'released items' if sets[1:] else 'items'}, {every} were always answered rightly and {none} "
-    caption += "never. Neither kind tells models apart, and wrong keys gather in the second."
-    return [Histogram("How many items were how hard", bins, counts, across, caption, sets if sets[1:] else ())]
+    caption = "An item at either end tells no models apart, and wrong keys gather at the left."
+    return [Histogram("Items by their right replies", bins, counts, across, caption, sets if sets[1:] else ())]
 
 
 def _between_samples(graded: pl.DataFrame) -> list[Block]:

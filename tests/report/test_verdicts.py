@@ -172,7 +172,7 @@ def test_failures_and_variation_count_only_graded_replies(warehouse):
     assert {text for text in Page(render(report)).texts("blockquote") if text.startswith("said")} == {"said False"}
     spread = blocks(report, "Spread and variation")
     assert spread["Between samples"].rows == [["m", "2", "33.3%", "66.7%", "33.3", "33.3%"]]
-    assert spread["How many items were how hard"].counts == [[2, 0, 0, 1, 0, 0, 1]]
+    assert spread["Items by their right replies"].counts == [[2, 0, 0, 1, 0, 0, 1]]
 
 
 def test_runs_are_compared_only_where_they_asked_the_same_items(warehouse):

@@ -27,6 +27,7 @@ from .providers import Provider
 from .simulation import POOL, World, make_seeds
 
 MARKUP = '</blockquote><script>document.title="ran"</script><img src="x.png"> {{ 7*7 }} &amp; =SUM(A1) "quoted"'
+LONGEST_SYSTEM = 100
 _OWN_TAGS = {
     *("html", "head", "meta", "link", "title", "style", "body", "header", "nav", "main", "footer", "section"),
     *("h1", "h2", "h3", "h4", "h5", "p", "b", "i", "span", "small", "code", "div", "a", "ol", "ul", "li", "dl", "dt"),
@@ -133,7 +134,7 @@ _VOTES = [
 _TRACES = [
     {"system": name, "timestamp": f"2026-03-{1 + n % 28:02}", "question": f"Personal {n}?", "escalated": chance < share}
     for n in range(100)
-    for name, share in zip(_NAMES, (0.02, 0.2, 0.6), strict=True)
+    for name, share in zip((name[:LONGEST_SYSTEM] for name in _NAMES), (0.02, 0.2, 0.6), strict=True)
     for chance in [random.Random(n).random()]
 ]
 FLOWS = {
