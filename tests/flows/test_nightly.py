@@ -88,6 +88,7 @@ def test_saturated_and_exported_items_are_replaced_and_private_ones_stay_in(benc
     assert "nightly.barred names sim-2" in command(b, "evaluate all/items.jsonl", exits=2).err
 
 
+@slow
 def test_seed_changes_are_noticed_and_a_shrunken_release_is_held(bench):
     seeds = make_seeds(13)
     b = bench(seeds, **quick(nightly={"turnover": 0}))
@@ -174,7 +175,7 @@ def test_tonight_takes_over_an_unfinished_night_without_paying_twice(bench):
 
 @slow
 def test_generations_that_a_check_stopped_are_not_taken_over(bench):
-    b = bench(make_seeds(8), **quick(world={"ill_posed": 0.3}))
+    b = bench(make_seeds(12), **quick(world={"ill_posed": 0.3}))
     with pytest.raises(GateFailed, match="invalid_questions"):
         night(b, "gates.invalid_questions=0")
     assert pairs(b, "stages", "stage", "replayed", night(b))["generate-1"] == 0
