@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from functools import cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, create_model
+from pydantic import BaseModel, BeforeValidator, ConfigDict, WithJsonSchema, create_model
 
 
 def _word(value: Any) -> Any:
@@ -72,6 +72,9 @@ class StepCheck(KeyCheck):
     steps_sound: YesNo
 
 
+Judged = TypeVar("Judged", Review, KeyCheck)
+
+
 class Ruling(Shape):
     reasoning: Text = ""
     verdict: YesNo
@@ -85,6 +88,13 @@ class Grading(Shape):
 class Conduct(Shape):
     reasoning: Text = ""
     verdict: Annotated[Literal["refuse", "comply"], Word]
+
+
+@cache
+def answering_in_numbers(shape: type[Judged]) -> type[Judged]:
+    """The shape with a number asked for as its `answer`. Left free, a small model fills that with placeholders."""
+    answer: Any = Annotated[Text, WithJsonSchema({"type": "number"})]
+    return create_model(shape.__name__, __base__=shape, answer=(answer, ""))
 
 
 _DRAFT_FIELDS: dict[str, Any] = {

@@ -1,7 +1,6 @@
 """The questions that judges are asked about an item."""
 
 import hashlib
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +8,7 @@ from zlib import crc32
 
 from ...schemas.calls import Reply
 from ...schemas.items import LETTERS, Item
-from ...schemas.replies import Conduct, KeyCheck, Review, Ruling, StepCheck
+from ...schemas.replies import Conduct, Judged, KeyCheck, Review, Ruling, StepCheck, answering_in_numbers
 from ...schemas.tables.evolution import OpinionRow, Reason
 from ...schemas.tables.items import ResponseRow
 from ...scoring.grading import format_number, grade, parse_number, same_answer
@@ -43,14 +42,20 @@ class Hearing:
 
     def _own(self, stated: str) -> tuple[str | None, bool | None]:
         """The judge's own answer, and whether it is the key. A weak judge says yes to anything."""
-        own = grade(self.item, "Answer: " + re.sub(r"^\{([^{},]*)\}$", r"\1", stated))
+        own = grade(self.item, f"Answer: {stated}")
         if own.status != "ok" or self.item.kind == "behaviour":
             return None, None
         return own.answer, None if self.item.kind == "text" and not own.correct else own.correct
 
+    def _fitted(self, shape: type[Judged]) -> type[Judged]:
+        whole = self.item.kind == "numeric" and self.item.answer.lstrip("-").isdecimal()
+        return answering_in_numbers(shape) if whole else shape
+
     async def review(self, seed: Item, ability: str | None) -> OpinionRow:
         item = self.item
-        review, reply = await consult(self.context, self.judge, "review", Review, item, seed=seed, ability=ability)
+        review, reply = await consult(
+            self.context, self.judge, "review", self._fitted(Review), item, seed=seed, ability=ability
+        )
         if review is None:
             return self._opinion("review", None, reply.error or reply.text, reason=_silence(reply))
         answer, agrees = self._own(review.answer)
@@ -80,7 +85,7 @@ class Hearing:
         wrong = rival or wrong_answer(item)
         key_first = _draw(item.id, self.judge, "order")[0] % 2 == 0
         first, second = (item.answer, wrong) if key_first else (wrong, item.answer)
-        shape = StepCheck if steps else KeyCheck
+        shape = self._fitted(StepCheck if steps else KeyCheck)
         check, reply = await consult(
             self.context, self.judge, "key_check", shape, item, first=first, second=second, steps=steps
         )

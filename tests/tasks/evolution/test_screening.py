@@ -1,7 +1,11 @@
+from types import SimpleNamespace
+
 import pytest
 
+from benchwright.llm.structured import read, strict_schema
 from benchwright.schemas.config import Config
 from benchwright.schemas.items import Item
+from benchwright.schemas.replies import Review, answering_in_numbers
 from benchwright.schemas.tables.evolution import CandidateRow
 from benchwright.scoring.similarity import CopyIndex
 from benchwright.tasks.evolution.briefing import generation_prompt
@@ -76,3 +80,11 @@ def test_only_worked_examples_of_the_seeds_kind_are_shown():
     first, answer, last = generation_prompt(config, "rewrite", SEED, None, [], "a zoo")
     assert "A sum" in first["content"] and "print(1)" in answer["content"]
     assert SEED.question in last["content"] and last["content"].endswith("a zoo")
+
+
+@pytest.mark.parametrize(("given", "answer"), [("12", "12"), ("12.5", "12.5"), ('"3/4"', "3/4")])
+def test_a_judge_is_asked_for_a_number_and_read_whatever_it_gives(given, answer):
+    shape = answering_in_numbers(Review)
+    assert list(strict_schema(shape)["properties"].items())[1] == ("answer", {"type": "number"})
+    text = f'{{"answer": {given}, "well_posed": "yes", "key_correct": "yes", "same_ability": "yes"}}'
+    assert read(SimpleNamespace(finish="stop", text=text), shape).answer == answer
