@@ -80,6 +80,13 @@ def main() -> None:
     print(f"GSM8K: {len(solutions) - len(disputed)} of {len(solutions)} labels agree")
     for item, reply, label in disputed:
         print(f"  line {item.id}, key {item.answer}, labelled {label}: {reply[-100:]!r}")
+    prose = [
+        (item, re.sub("<<.*?>>", "", reply.rpartition("\nA: ")[0]), label)
+        for item, reply, label in solutions
+        if "\nA: " in reply
+    ]
+    agreeing = sum(bool(grade(item, reply).correct) == label for item, reply, label in prose)
+    print(f"GSM8K without the answer lines: {agreeing} of {len(prose)} labels agree")
     for task in BBH_TASKS:
         for style in ("direct", "cot"):
             print("BBH {} {}: {:.1f}, published {:.1f}".format(task, style, *bbh(data, task, style)))

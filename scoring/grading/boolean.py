@@ -16,7 +16,7 @@ _SHORT = {"y": True, "t": True, "1": True, "n": False, "f": False, "0": False}
 _WORD = re.compile(rf"(?<![\w-])(?:{'|'.join(_WORDS | _JUDGEMENTS)})(?!\w|-\w)", re.IGNORECASE)
 _STANDS_ALONE = re.compile(
     r"\s*(?:$|[^\w\s]|(?:because|since|as|and|or|but|if|it|it's|they|he|she|I|we|there|that|this|the|is|at|for|in"
-    r"|though|given|indeed|statement|claim|according|based|now|here)\b)",
+    r"|though|rather|instead|given|indeed|statement|claim|according|based|now|here)\b)",
     re.IGNORECASE,
 )
 _OF_THE_CLAIM = re.compile(

@@ -35,8 +35,8 @@ _DENIED_AFTER = re.compile(
 _PUNCTUATION = re.compile(r"[\s.:)(\[\],\"'=–—-]*(?:(?:which is|that is|i\.e\.,?|namely|the|an?) )?")
 _LABEL_END = re.compile(r"\s*(?:$|[^\w\s]|(?:because|since|as)\b|is (?:the )?(?:correct|right|best|answer))")
 _NOUN_AFTER = re.compile(
-    r" (?!(?:because|since|given|due|and|but|not|for|with|which|that|from|here|then|though|can|will|would|must)\b)"
-    r"[a-z]{3,}\b(?<!s)(?<!ed)(?<!ing)(?<!ly)"
+    r" (?!(?:because|since|given|due|and|but|not|for|with|which|that|from|here|then|though|can|will|would|must"
+    r"|rather|instead)\b)[a-z]{3,}\b(?<!s)(?<!ed)(?<!ing)(?<!ly)"
 )
 _ARTICLE = re.compile(r"^(?:the|an?) (?=..)(?!and |or |only)")
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")

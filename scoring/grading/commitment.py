@@ -63,6 +63,9 @@ _NEXT_QUESTION = re.compile(
     r"\n[ #]*(?:(?P<sure>Q ?\d{0,3}|Human|User)|Question ?\d{0,3}|Problem ?\d{0,3}|Exercise ?\d{0,3})(?::|(?<=\d)\.)"
     r"|(?<=[.\d]) ?(?:Q|Question):|\n\[Question\]|<\|im_start\|>"
 )
+_CONCESSION = re.compile(
+    r",? (?:but|though|although) (?:it|that|the answer) (?:could|might|may) (?:\w+ )?be ([^\n]+)$", re.IGNORECASE
+)
 _BOXES = str.maketrans("", "", BOX_OPEN + BOX_CLOSE)
 
 
@@ -81,8 +84,19 @@ def own_turn(reader: Reader, text: str) -> str:
 def committed(reader: Reader, text: str, bold: str = "") -> Reading:
     """The last marked answer that stands or, if none is marked, the answer that the prose arrives at."""
     quoted = None if text.endswith((":", "?")) and " " not in text else reader.verbatim(text)
+    if not quoted and _concedes(reader, text):
+        return VOID
     reading = quoted or _marked(reader, text)
     return conclusion(reader, _QUOTED_MARKER.sub("", text).translate(_BOXES), bold) if reading is None else reading
+
+
+def _concedes(reader: Reader, text: str) -> bool:
+    """Whether the reply ends by allowing another answer: "48, but it could be 36"."""
+    ending = text[-_SPAN:].translate(_BOXES)
+    if not (concession := _CONCESSION.search(ending)) or not (other := reader.bare(concession[1])):
+        return False
+    before = reader.mentions(ending[: concession.start()].rpartition("\n")[2])
+    return bool(before) and not reader.agree(before[-1].value, other[0])
 
 
 def _marked(reader: Reader, text: str) -> Reading:

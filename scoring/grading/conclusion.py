@@ -12,6 +12,8 @@ _MOST = 40
 _ENUMERATOR = re.compile(r"^ ?(?:\d{1,2}[.)]|[-•>]|#+) +(?=\S)", re.MULTILINE)
 _NEW_CLAUSE = re.compile(r"(?:, (?:and|whereas|while|\w+ \w+ (?=\w))|\b(?:and (?:we|I|the|it)|so|then|but))\b ?\w")
 _INTERJECTION = re.compile(r"^(?:no|sorry|oops)[,:—–] ?(?=\S+$)", re.IGNORECASE)
+_PLAIN_NO = re.compile(r"no\W+(?:it|s?he|they|we|you|there) (?:\w+n't|cannot|\w+ not|never \w+)\W*$", re.IGNORECASE)
+_UNSURE = re.compile(r"(?:I(?:'m| am) )?(?:not (?:so |at all )?(?:sure|certain)|unsure)(?: now| any ?more)?\W*", re.I)
 _AFFIRMATION = re.compile(
     r"(?<!not )\b(?:(?:is|are|seems?|looks?) (?:\w+ly |also )?(?:correct|right|best|better"
     r"|the (?:one|only|best|correct|right))"
@@ -69,17 +71,21 @@ def afterthought(reader: Reader, reading: tuple[str, ...], tail: str) -> Reading
         return reading
     rest = tail[max(turns) :].lstrip(" ,.:!—–")
     said = _statements(rest)[-_MOST:]
+    # "Wait, no" takes a number back, and turns a yes into a no.
+    if reader.is_rejection("no") and _PLAIN_NO.match(tail, max(turns) - 2):
+        return ("no",)
     if not said:
-        # "Wait, no" takes a number back, and turns a yes into a no.
         denied = reader.is_rejection("no") and re.search(r"(?i)\bno\W*$", tail)
         return ("no",) if denied else VOID if retractions else reading
     if not retractions and (phrases.CONFIRMATION.search(rest) or phrases.ASIDE.match(said[0])):
         ending = reader.concluded(said[-1]) if re.search(r"(?i)\b(?:so|should be)\b", said[-1]) else None
         return ending if ending and not phrases.CONFIRMATION.search(rest) else reading
-    if _breaks_off(reader, said) or reader.gives_up(said[-1]):
+    if _breaks_off(reader, said) or reader.gives_up(said[-1]) or _UNSURE.fullmatch(said[-1]):
         return VOID
     replacing = [s for s in said if retractions or phrases.REPLACEMENT.search(s) or _AFFIRMATION.search(s)]
     changed = reader.bare(_INTERJECTION.sub("", said[-1])) or _last_word(reader, replacing, "")
+    if changed is None:
+        changed = reader.opening(said[0])
     if changed is not None:
         return changed
     return VOID if retractions or any(reader.denies(sentence, reading[0]) for sentence in said) else reading
@@ -133,6 +139,11 @@ def _declines(reader: Reader, said: list[str]) -> bool:
     return False
 
 
+def _only_denies(reader: Reader, sentence: str) -> bool:
+    found = reader.mentions(sentence)
+    return bool(found) and not reader.asserted(sentence, found)
+
+
 def _last_word(reader: Reader, said: list[str], bold: str) -> Reading:
     aside = next((at for at, sentence in enumerate(said) if at and phrases.ASIDE.match(sentence)), len(said))
     said = said[:aside] + [sentence for sentence in said[aside:] if _sums_up(sentence)]
@@ -141,6 +152,9 @@ def _last_word(reader: Reader, said: list[str], bold: str) -> Reading:
     for at, sentence in reversed(list(enumerate(said))):
         reading = reader.concluded(sentence)
         if reading is None or (at and reader.elaborates(sentence) and reader.concluded(said[at - 1])):
+            continue
+        # "It is 48. It is not 36" keeps its answer; after a sum, the denial may be all that was concluded.
+        if at and not reading and "=" not in said[at - 1] and _only_denies(reader, sentence):
             continue
         stressed = reader.bare(bold) if bold and bold in sentence and reading else None
         if stressed and not re.search("=|,", sentence.partition(bold)[2]) and not reader.denies(sentence, stressed[0]):

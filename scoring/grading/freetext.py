@@ -49,8 +49,8 @@ _RELATION = re.compile(
 )
 _GLOSS = re.compile(
     r" \(|(?<![а-я]) [–—-] |(?<! )—|, (?:the|an?|who|whose|(?:\w+ly )?not|it|its|located|known|ahead|followed|also"
-    r"|of course"
-    r"|I think|in|on|at|near|\w+'s)\b| not | rather than | instead of |(?<=\") by "
+    r"|of course|given|so|and (?:I|that|this|it)"
+    r"|I (?:think|believe|guess)|in|on|at|near|\w+'s)\b|(?: and)? not | rather than | instead of |(?<=\") by "
 )
 _CHOICE_OFFERED = re.compile(r"\b(?:or|either|maybe|perhaps|possibly|could (?:also )?be|might be|или)\b|或", re.I)
 _CONCEDED = re.compile(r"\b(?:though|although|but),? (?:possibly|maybe|perhaps|it (?:could|might|may) (?:\w+ )?be)\b")
@@ -149,11 +149,12 @@ class TextReader(Reader):
                 return VOID if _CHOICE_OFFERED.search(name) else (claim, name)
             return self.bare(claim) if start else None
         subject, predicate = claim[: link.start()], claim[link.end() :]
-        if _HEARSAY.search(subject) or _DENIAL.search(subject + predicate.partition(",")[0][:20]):
+        if _HEARSAY.search(subject) or _DENIAL.search(subject + re.split("[,(]| and (?=not )", predicate)[0][:20]):
             return None
         if phrases.WRONG_AFTER.match(claim, link.start()):
             return None
-        reading = self.stated(predicate + sentence[end:]) if predicate.strip() else None
+        reasons = sentence[len(sentence[:end].rstrip(" ,")) :]
+        reading = self.stated(predicate + reasons) if predicate.strip() else None
         # "Canberra is the capital" names its answer first; "Sydney is near Canberra" does not.
         if (
             " but not " not in sentence

@@ -16,13 +16,17 @@ _BACKGROUND = re.compile(
     r"|along|through|under|behind|beside|towards?)(?: an?| just| only| another)? $",
     re.IGNORECASE,
 )
+_OPENING_PHRASE = re.compile(
+    r"(?:\w+, )?(?:so )?(?:in|after|over|with|for|at|on|from|if|when|before|during|out of|\w+ing)\b.*?(?:, |$)", re.I
+)
 _RATE = re.compile(
     r"(?: \w+)? (?:each|apiece|per|more|less|fewer|of (?:them|which|whom)|(?:to|in|at|for) (?:an?|each))\b"
 )
 _PREDICATE = re.compile(
-    r"(?:\b(?:is|are|was|were|be|gets?|gives?|yields?|results in|obtains?|leaves?|makes?|making|giving|leaving"
+    r"(?:\b(?:is|are|was|were|be|gets?|gives?|yields?|results in|obtains?|leaves?|makes?"
+    r"|(?<!after )(?<!before )(?<!while )(?<!by )(?<!without )(?:making|giving|leaving)"
     r"|totall?ing|equals?|totals?|costs?"
-    r"|total of|comes to|(?:left|up) with)|'s|:)"
+    r"|total of|comes to|(?:left|up|away|off|(?:leaves?|leaving|left)(?: \w+){1,2}|(?:end|finish)\w*) with)|'s|:)"
     r"(?: (?:us|about|exactly|only|just|approximately|now|still))? $",
     re.IGNORECASE,
 )
@@ -110,7 +114,7 @@ class NumberReader(Reader):
         foreground = [m for m in claimed if _is_predicate(sentence, m) or not _is_background(sentence, m)]
         if not figures and not foreground:
             return None
-        kept = [m for m in figures if m in foreground] or foreground or figures
+        kept = [m for m in figures if m in foreground] or foreground or [_nearest_the_verb(sentence, figures)]
         predicates = [m for m in kept if _is_predicate(sentence, m)]
         chosen = (predicates or kept)[-1]
         for one, other in pairwise(kept):
@@ -164,6 +168,12 @@ def _is_background(sentence: str, mention: Mention) -> bool:
     return precedes(_BACKGROUND, sentence, mention) or bool(
         sentence.endswith(", ", 0, mention.start) and _RATE.match(sentence, mention.end)
     )
+
+
+def _nearest_the_verb(sentence: str, figures: list[Mention]) -> Mention:
+    """Of numbers that all follow a preposition, the first past any opening phrase: "sold for 80 after 2 years"."""
+    opening = _OPENING_PHRASE.match(sentence)
+    return next((m for m in figures if not opening or m.start >= opening.end()), figures[-1])
 
 
 def _is_incidental(sentence: str, mention: Mention) -> bool:

@@ -15,10 +15,11 @@ FILLER = _cue(
     r"|in fact)(?![\w-]))*"
 )
 NEGATION_BEFORE = _cue(
-    r"(?:\b(?<!no )(?<!without )(?<!without a )(?:not|never|neither|nor|cannot|rather than|instead of|other than"
+    r"(?:\b(?<!no )(?<!without )(?<!without a )(?:not|never|neither|nor|cannot|other than"
     r"|anything but|except|unlike|no longer"
     r"|doubt|hardly|far from|nowhere near"
-    r"|rul(?:es?|ed|ing) out|eliminat\w+|exclud\w+|reject\w*|discard\w*|avoid)|n't|≠|!=|\\neq?|不是)"
+    r"|rul(?:es?|ed|ing) out|eliminat\w+|exclud\w+|reject\w*|discard\w*|avoid)|rather than|instead of"
+    r"|n't|≠|!=|\\neq?|不是)"
     r"(?:[ (\[\"'⟦]|\b(?:be|equal|to|the|an?|option|choice|answer|quite|think|believe|say|that's|that|it's|it|is"
     r"|case|this|statement|claim|possibly|pick|choose|select|get|have|at all|even|(?!only)\w+ly)\b)*$"
 )
@@ -101,19 +102,19 @@ RETRACTION = _cue(
     r"|I take (?:that|it) back|I (?:made an? (?:\w+ )?(?:mistake|error)|was wrong|mis(?:read|counted|calculated)"
     r"|retract"
     r"|withdraw|need to (?:redo|start (?:again|over)))|my (?:mistake|bad)|correction(?=:)|oops"
-    r"|wait\W{1,3}no(?= ?[^\w ]|$)|no\W{1,3}wait)\b"
+    r"|(?:wait|actually|hold on|hang on|second thoughts?)\W{1,3}no(?= ?[^\w ]|$)|no\W{1,3}wait)\b"
 )
 RECONSIDERING = _cue(
     r"(?:^|[\n.!?,;:(—–-] ?|\b(?:but|hmm|oh|no) )(?:wait|actually|hmm+(?=,? (?:but|no)\b)|sorry(?! for)|hold on"
     r"|hang on|(?:edit|update)(?=:)"
     r"|on (?:second thoughts?|reflection|rereading|closer \w+)|I meant?|make (?:that|it)|or rather|rechecking"
     r"|recounting|(?:I|that|this) (?:forg[eo]t|miss|overlook|ignor|neglect|le(?:ft|aves) out)\w*"
-    r"|no(?=, (?:it's |it is )?(?:[\d(]|\w+\W*$))"
+    r"|well(?=, (?:no|yes)\W*$)|no(?=, (?:it's |it is )?(?:[\d(]|\w+\W*$))"
     r"|(?:let me|let's) (?:re-?(?:do|count|calculate|consider|think|compute)|correct|fix))\b"
 )
 # How a second thought puts a new answer in place of the first.
 REPLACEMENT = _cue(
-    r"=|\b(?:(?:it|that)(?:'s| is| was)|be|so|gets?|gives?|makes?|leaves?|total|instead|there are|answer)\b"
+    r"=|: \S+$|\b(?:(?:it|that)(?:'s| is| was)|be|so|gets?|gives?|makes?|leaves?|total|instead|there are|answer)\b"
 )
 CONFIRMATION = _cue(
     r"(?<!not )\b(?:checks out|confirm\w*|as (?:required|expected)|(?:matches|holds|stands|works|fine)\W*$"
