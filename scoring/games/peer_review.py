@@ -99,6 +99,14 @@ def position_bias(marks: Marks) -> dict[str, Estimate]:
     return {model: slope for model, slope in slopes.items() if slope}
 
 
+def beyond_chance(bias: Estimate, tests: int) -> bool:
+    """Whether a bias stands once all of a game's `tests` share one 5% chance of accusing a fair judge."""
+    if bias.value is None or bias.high is None:
+        return False
+    widening = stdtrit(bias.n - 1, 1 - 0.025 / tests) / stdtrit(bias.n - 1, 0.975)
+    return bool(abs(bias.value) > (bias.high - bias.value) * widening + 1e-9)
+
+
 def judge_agreement(marks: Marks) -> dict[str, float]:
     """Each judge's mean correlation with another judge, on how the answers to one task differ."""
     given, found = marks.by_peers, {model: [] for model in marks.models}

@@ -28,11 +28,13 @@ def rate_peer_review(context: Context) -> list[Row]:
     shares = {model: weight for model, weight in zip(marks.models, weights.tolist(), strict=True) if model in players}
     for metric, values in (("judge_weight", shares), ("judge_agreement", scoring.judge_agreement(marks))):
         rows += [DiagnosticRow(metric=metric, model=model, value=value) for model, value in values.items()]
-    for metric, measure in (("self_preference", scoring.self_preference), ("position_bias", scoring.position_bias)):
-        rows += [
-            diagnostic(metric, model, bias, flagged=(bias.low or 0) * (bias.high or 0) > 1e-9)
-            for model, bias in measure(marks).items()
-        ]
+    biases = {"self_preference": scoring.self_preference(marks), "position_bias": scoring.position_bias(marks)}
+    tests = sum(map(len, biases.values()))
+    rows += [
+        diagnostic(metric, model, bias, flagged=scoring.beyond_chance(bias, tests))
+        for metric, found in biases.items()
+        for model, bias in found.items()
+    ]
 
     def rerank(chosen: Flags, without: str | None) -> dict[str, float]:
         kept = chosen & np.array([task.model != without for task in tasks], bool)

@@ -17,8 +17,10 @@ def test_peer_review_ranks_anonymous_answers_and_finds_its_judges_biases(arena, 
     for method in ("peer_review", "single_judge"):
         rated = {row["model"]: row["rating"] for row in table.sql("from ratings where method = ?", method)}
         assert len(rated) == 6 and spearman_with_truth(PLAYERS, rated) > 0.9
-    flagged = table.sql("select metric, model from diagnostics where flagged order by 1")
-    assert [tuple(row.values()) for row in flagged] == [("position_bias", "name-3"), ("self_preference", "name-2")]
+    flagged = table.sql("select metric, model, abs(value) > 1 as large from diagnostics where flagged order by 3, 1")
+    planted = [("position_bias", "name-3", True), ("self_preference", "name-2", True)]
+    # One game in twenty flags a fair judge by chance; the scoring tests measure that rate.
+    assert [tuple(row.values()) for row in flagged[-2:]] == planted and len(flagged) <= 3
     assert table.value("select list(outcome) from rulings where model = 'name-0'") == ["invalid"] * 9
     assert table.value("select count(distinct position) from marks where model = 'name-0'") == 6
     assert not any("name-" in asked.messages[-1]["content"] for asked in table.provider.served)

@@ -11,9 +11,9 @@ MODELS = list("abcdef")
 OWN = np.eye(6)
 
 
-def marked(change=lambda marks, position, rng: marks, tasks=120):
+def marked(change=lambda marks, position, rng: marks, tasks=120, seed=0):
     """Simulated marks for models of rising quality."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     position = rng.random((tasks, 6, 6)).argsort(axis=2) / 5
     marks = np.linspace(2, 4, 6) + rng.normal(0, 0.5, (tasks, 1, 6)) + rng.normal(0, 0.4, (tasks, 6, 6))
     return review.Marks(MODELS, change(marks, position, rng), position)
@@ -50,6 +50,17 @@ def test_planted_biases_are_measured_on_their_own_judges():
     assert [vanity[model].value for model in MODELS] == pytest.approx([0, 0, 0.8, 0, 0, 0], abs=0.15)
     assert [position[model].value for model in MODELS] == pytest.approx([0, 0, 0, 0, 0.6, 0], abs=0.15)
     assert vanity["c"].low > 0.6 and position["e"].low > 0.4
+
+
+def accused(marks):
+    biases = [*review.self_preference(marks).items(), *review.position_bias(marks).items()]
+    return {model for model, bias in biases if review.beyond_chance(bias, len(biases))}
+
+
+def test_a_game_of_fair_judges_seldom_accuses_any_and_a_biased_judge_is_still_named():
+    assert np.mean([bool(accused(marked(tasks=40, seed=seed))) for seed in range(200)]) <= 0.08
+    assert accused(marked(lambda marks, *_: marks + OWN * only(2) * 0.5, tasks=40)) == {"c"}
+    assert accused(marked(tasks=1)) == set()
 
 
 def test_no_marks_give_even_weights_and_no_ratings():
