@@ -16,6 +16,7 @@ import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 from benchwright.warehouse.store import Warehouse
 from tests.support.providers import KEY, ROUTES, Provider
@@ -129,14 +130,18 @@ class Track:
         return self.time("Inspect", "inspect", "eval", "pens.py", *options, **address)
 
 
-def side_by_side(folder: str, server: Provider, count: int, peers: list[str], patience: float) -> None:
-    ours = Track(folder, server, count).benchwright()
-    for peer in peers:
-        if not shutil.which(peer):
-            print(f"{peer} is not on the PATH.")
-            continue
-        theirs = getattr(Track(folder, server, count, patience), peer.replace("-", "_"))()
-        print(f"  Benchwright is {theirs.seconds / ours.seconds:.2f} times as fast.", flush=True)
+def side_by_side(folder: str, server: Provider, count: int, peers: list[str], patience: float, turns: int) -> None:
+    """The tools take turns, so that a slow spell of the machine falls on all. A stopped one sits the rest out."""
+    if missing := [peer for peer in peers if not shutil.which(peer)]:
+        sys.exit(f"Not on the PATH: {', '.join(missing)}.")
+    ours, theirs = [], {peer: [] for peer in peers}
+    for _ in range(turns):
+        ours.append(Track(folder, server, count).benchwright().seconds)
+        for peer, times in theirs.items():
+            if max(times, default=0) < patience:
+                times.append(getattr(Track(folder, server, count, patience), peer.replace("-", "_"))().seconds)
+    for peer, times in theirs.items():
+        print(f"By the medians, Benchwright is {median(times) / median(ours):.2f} times as fast as {peer}.")
 
 
 def with_latency(folder: str, server: Provider, count: int, routes: list[str]) -> None:
@@ -154,10 +159,11 @@ def main() -> None:
     parser.add_argument("--peers", nargs="*", default=["lm-eval", "inspect"], choices=["lm-eval", "inspect"])
     parser.add_argument("--routes", nargs="*", default=list(ROUTES), choices=ROUTES)
     parser.add_argument("--patience", type=float, default=3600, help="Seconds after which a peer is stopped.")
+    parser.add_argument("--turns", type=int, default=5)
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, Provider(respond) as server:
         if asked.part == "peers":
-            side_by_side(folder, server, asked.items, asked.peers, asked.patience)
+            side_by_side(folder, server, asked.items, asked.peers, asked.patience, asked.turns)
         elif asked.part == "latency":
             with_latency(folder, server, asked.items, asked.routes)
         elif asked.part == "routes":

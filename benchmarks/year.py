@@ -27,7 +27,7 @@ from tests.support.documented import QUERIES
 from tests.support.providers import Provider
 from tests.support.simulation import World, make_seeds
 
-SEEDS, CALLS = 52, 6000
+SEEDS, CALLS = 58, 6700
 """A cap makes the night work in batches, and so write the most files."""
 
 

@@ -84,7 +84,7 @@ def own_turn(reader: Reader, text: str) -> str:
 def committed(reader: Reader, text: str, bold: str = "") -> Reading:
     """The last marked answer that stands or, if none is marked, the answer that the prose arrives at."""
     quoted = None if text.endswith((":", "?")) and " " not in text else reader.verbatim(text)
-    if not quoted and _concedes(reader, text):
+    if not quoted and " be " in text and _concedes(reader, text):
         return VOID
     reading = quoted or _marked(reader, text)
     return conclusion(reader, _QUOTED_MARKER.sub("", text).translate(_BOXES), bold) if reading is None else reading
