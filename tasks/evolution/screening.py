@@ -15,6 +15,7 @@ from ..sandbox import run_program
 _STATED = re.compile(
     r"(?:\banswer\s*(?:is|:|=)|####)\s*([^\n]{1,80}?)(?:[.,;)]\s|[.)]?$)", re.IGNORECASE | re.MULTILINE
 )
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _ROUNDING = Fraction(1, 10**9)
 
 
@@ -35,11 +36,21 @@ def copied(item: Item, operator: str, seed: Item, earlier: Sequence[Item], known
         return f"{similarity(item, seed):.0%} the same as its seed"
     if written and written.key == "different" and item.kind != "boolean" and item.answer_text == seed.answer_text:
         return "the same answer as its seed, which the operator should have changed"
+    if written and written.key == "free" and _retells(item, seed):
+        return "its seed's answer, from its seed's numbers"
     for other in earlier:
         if identical(item, other) or (limit is not None and similarity(item, other) >= NEAR_COPY):
             return f"a copy of {other.id}"
     other = copy_in(item, operator, known)
     return f"a copy of {other.id}" if other else None
+
+
+def _retells(item: Item, seed: Item) -> bool:
+    """Whether a sum is its seed's in other words, so that a model which memorised the seed would pass."""
+    if not (item.kind == seed.kind == "numeric" and same_answer(seed, item.answer)):
+        return False
+    first, second = ({parse_number(text) for text in _NUMBER.findall(each.question)} for each in (item, seed))
+    return bool((first & second) - {None, 0, 1, 2})
 
 
 def gives_key_away(item: Item, seed: Item) -> bool:

@@ -28,6 +28,19 @@ def test_new_numbers_and_a_new_noun_are_a_copy():
     assert copied(FRESH, "rewrite", SEED, [], CopyIndex()) is None
 
 
+@pytest.mark.parametrize(
+    ("question", "answer", "operator", "copy"),
+    [
+        ("Once 15 are sold from a tray of 48 buns, what number remains on it?", "33", "rewrite", True),
+        ("Of 48 buns on a tray, 10 go at noon and 5 at night. What number remains?", "33.0", "rewrite", True),
+        ("Of 48 buns on a tray, 10 go at noon and 6 at night. What number remains?", "32", "rewrite", False),
+        ("Once 15 are sold from a tray of 48 buns, what number remains on it?", "33", "paraphrase", False),
+    ],
+)
+def test_a_rewrite_with_its_seeds_key_and_numbers_is_a_copy(question, answer, operator, copy):
+    assert bool(copied(numeric(question, answer), operator, SEED, [], CopyIndex())) is copy
+
+
 def test_a_copy_of_an_earlier_candidate_or_another_seed_is_named():
     other, known = FRESH.model_copy(update={"id": "other"}), CopyIndex()
     assert copied(FRESH, "rewrite", SEED, [other], known) == "a copy of other"
