@@ -10,6 +10,7 @@ from ..schemas.tables.items import ItemRow, ScoreRow
 from ..schemas.tables.releases import ReleasedItemRow, ReleaseRow
 from ..tasks.evolution.panels import scoring_basis
 from ..tasks.prompting import keyed, posed
+from ..tasks.reporting.words import counted
 from ..tasks.runner.run import Run
 from .printing import percent, plain, print_table
 
@@ -36,7 +37,7 @@ def print_evolution(run: Run) -> None:
         state = f", held because {release.reason}" if release.status == "held" else ""
         state += ", degraded" if release.degraded else ""
         path = run.warehouse.root / release.path
-        print(f"\nRelease {release.version} of {release.benchmark} ({release.items:,} items{state}): {path}")
+        print(f"\nRelease {release.version} of {release.benchmark} ({counted(release.items, 'item')}{state}): {path}")
 
 
 def _print_scores(run: Run) -> None:

@@ -62,6 +62,7 @@ def on_elo_scale(
     labels, first, sizes = np.unique(pools, return_index=True, return_counts=True)
     number = {label: i + 1 for i, label in enumerate(labels[np.lexsort((first, -sizes))].tolist())}
     apart = "nothing links the pools, so compare within a pool only" if len(number) > 1 else None
+    alone = dict.fromkeys(labels[sizes == 1].tolist(), "compared with no other model, so its rating says nothing")
     rating, low, high = ((CENTRE + ELO_PER_LOGIT * values).tolist() for values in (logits, *bounds))
     return ranked(
         [
@@ -72,7 +73,7 @@ def on_elo_scale(
                 high[i],
                 int(counts[i]),
                 pool=number[pools[i]],
-                note="; ".join(filter(None, [notes[i] if notes else None, apart])) or None,
+                note=alone.get(pools[i]) or "; ".join(filter(None, [notes[i] if notes else None, apart])) or None,
             )
             for i, model in enumerate(models)
         ]

@@ -91,3 +91,8 @@ def test_too_large_a_table_is_refused():
     names = [str(i) for i in range(6000)]
     with pytest.raises(InputError, match="limit"):
         fit_rasch(names, names, np.ones(6000))
+
+
+def test_a_lone_model_is_said_to_have_no_meaningful_rating():
+    (only,) = fit_rasch(["a", "a"], ["x", "y"], [True, False]).ratings
+    assert "no other model" in only.note
