@@ -71,10 +71,11 @@ def _due(context: Context, solved: Mapping[str, float]) -> dict[str, Cause]:
 
 
 def _earlier_items(context: Context, seeds: list[str]) -> dict[str, ReleasedItemRow]:
-    """Every item that these seeds have had, in any release."""
+    """Every item that these seeds have had, in any release but the one that is being redone."""
     warehouse, by_run = context.run.warehouse, {}
     for row in warehouse.query(_EARLIER, [context.config.name, seeds]):
-        by_run.setdefault(row["run_id"], []).append(row["id"])
+        if row["run_id"] not in context.run.lineage:
+            by_run.setdefault(row["run_id"], []).append(row["id"])
     return {row.id: row for run in sorted(by_run) for row in warehouse.read(run, ReleasedItemRow, id=by_run[run])}
 
 

@@ -253,8 +253,9 @@ def test_redoing_a_night_makes_a_new_release_and_equal_nights_write_equal_files(
     b, other = (bench(make_seeds(8), **quick(execution={"shard_size": size})) for size in (500, 3))
     for each in (b, b, other, other):
         night(each)
+    paid = b.provider.requests
     rerun("latest", from_stage="retire", warehouse=b.warehouse)
-    assert statuses(b) == ["published"] * 3
+    assert statuses(b) == ["published"] * 3 and b.provider.requests == paid
     digests = "SELECT digest FROM releases WHERE version < 3 ORDER BY version"
     assert b.sql(digests) == other.sql(digests)
     assert [row["id"] for row in b.release()] == [row["id"] for row in other.release()]
