@@ -36,10 +36,20 @@ def refresh_catalog(root: Path) -> None:
             )
             return
     with published(catalog) as scratch:
-        with duckdb.connect(str(scratch), config={"storage_compatibility_version": "v1.0.0"}) as connection:
-            connection.execute(f"BEGIN; {script}; COMMIT")
+        _write(scratch, script)
         with published(stamp) as stamp_scratch:
             stamp_scratch.write_text(f"{digest} {_digest_of(scratch)}")
+
+
+def _write(path: Path, script: str) -> None:
+    try:
+        with duckdb.connect(str(path), config={"storage_compatibility_version": "v1.0.0"}) as connection:
+            # Closing would checkpoint too, but keeps quiet if the disk is full, and leaves a file without views.
+            connection.execute(f"BEGIN; {script}; COMMIT; CHECKPOINT")
+    except (duckdb.OperationalError, duckdb.FatalException) as error:
+        raise OSError(f"Cannot write {path.with_name(CATALOG_FILE)}: {error}") from error
+    finally:
+        Path(f"{path}.wal").unlink(missing_ok=True)
 
 
 def _digest_of(path: Path) -> str:

@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 from contextlib import chdir
 
 import duckdb
@@ -140,3 +142,16 @@ def test_finding_a_run(store):
     assert store.find_run("latest") == evolved and store.find_run("bbbb") == review
     with pytest.raises(InputError, match="2 runs match"):
         store.find_run("-")
+
+
+@pytest.mark.parametrize("room", [0.1, 0.9], ids=["in the log", "in the checkpoint"])
+def test_a_catalog_that_does_not_fit_is_an_os_error_and_is_made_next_time(blank, tmp_path, room):
+    limit = int(room * (blank / "warehouse.duckdb").stat().st_size)
+    code = (
+        "import resource; from benchwright.warehouse.store import Warehouse;"
+        f"resource.setrlimit(resource.RLIMIT_FSIZE, ({limit}, {limit})); Warehouse.create('.')"
+    )
+    failed = subprocess.run([sys.executable, "-B", "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    assert "OSError: Cannot write" in failed.stderr
+    assert [path for path in tmp_path.iterdir() if path.is_file()] == []
+    assert in_client(Warehouse.create(tmp_path).root, "FROM current_items") == []
