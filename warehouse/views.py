@@ -36,17 +36,32 @@ def views(root: Path, root_sql: str, commits: str | None = None) -> list[View]:
     and file `name`; without one, each view lists them itself.
     """
     place = rf"regexp_replace({root_sql}, '[*?\[]', '[\0]', 'g')"
-    stored = [
+    listed, models = commits or _listed_commits(place), tables()
+    files = {name: _files(model, root, place, pinned=bool(commits)) for name, model in models.items()}
+    found = [
         View(
-            name,
-            (model.__doc__ or "").splitlines()[0],
-            (RUN_ID, *columns(model)),
-            _select(model, _files(model, root, place, pinned=bool(commits)), commits or _listed_commits(place)),
+            name, (model.__doc__ or "").splitlines()[0], (RUN_ID, *columns(model)), _select(model, files[name], listed)
         )
-        for name, model in tables().items()
+        for name, model in models.items()
     ]
-    derived = [View(view.name, view.description, (RUN_ID, *columns(view.like)), view.select) for view in DERIVED]
-    return stored + derived
+    # Listing the commits is most of a small query's time, so a view over several others lists them once for all.
+    parts = {name: _select(model, files[name], "listed") for name, model in models.items()}
+    parts |= {view.name: view.select for view in DERIVED}
+    for view in DERIVED:
+        read = _with_sources({view.name})
+        inlined = ", ".join(f'"{name}" AS ({select})' for name, select in parts.items() if name in read)
+        select = view.select if commits else f'WITH listed AS MATERIALIZED {listed}, {inlined} FROM "{view.name}"'
+        found.append(View(view.name, view.description, (RUN_ID, *columns(view.like)), select))
+    return found
+
+
+def _with_sources(names: set[str]) -> set[str]:
+    """The names, and every word of the derived views behind them."""
+    names = set(names)
+    for derived in reversed(DERIVED):
+        if derived.name in names:
+            names |= set(re.findall(r"\w+", derived.select))
+    return names
 
 
 def _files(model: type[Row], root: Path, place: str, *, pinned: bool) -> str:
@@ -108,9 +123,7 @@ def connect(root: Path, query: str = "") -> duckdb.DuckDBPyConnection:
     binding = "WITH (defer_binding)"  # Binding lists a table's files, which the query is about to do anyway.
     if not wanted & {view.name for view in everything} or wanted & _CATALOGUES:
         wanted, binding = {view.name for view in everything}, ""
-    for derived in reversed(DERIVED):
-        if derived.name in wanted:
-            wanted |= set(re.findall(r"\w+", derived.select))
+    wanted = _with_sources(wanted)
     built = [view for view in everything if view.name in wanted]
     if any(_PINNED in view.select for view in built):
         _pin_commits(connection, root)
