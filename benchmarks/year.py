@@ -106,9 +106,9 @@ def main() -> None:
         stored = bench.sql("SELECT count(DISTINCT run_id) AS nights, sum(calls) AS calls FROM costs")[0]
         files = sum(1 for _ in root.glob("*/*/*.parquet"))
         print(f"{stored['nights']} nights, {stored['calls']:,} calls, {files:,} files\n")
-        print("   sql  client  (seconds; for sql, the median of 3)")
+        print("   sql  client  (seconds, the median of 3)")
         for title, query in QUERIES.items():
-            client = seconds(partial(own_client, root / "warehouse.duckdb", query), 1)
+            client = seconds(partial(own_client, root / "warehouse.duckdb", query))
             print(f"{seconds(partial(sql, query)):6.2f}  {client:6.2f}  {title}", flush=True)
         scan = seconds(partial(sql, "SELECT model, sum(usd) FROM calls GROUP BY model"), 1)
         print(f"{scan:6.2f}          All of `calls`, unfiltered")
