@@ -44,15 +44,19 @@ def views(root: Path, root_sql: str, commits: str | None = None) -> list[View]:
         )
         for name, model in models.items()
     ]
-    # Listing the commits is most of a small query's time, so a view over several others lists them once for all.
-    parts = {name: _select(model, files[name], "listed") for name, model in models.items()}
-    parts |= {view.name: view.select for view in DERIVED}
     for view in DERIVED:
-        read = _with_sources({view.name})
-        inlined = ", ".join(f'"{name}" AS ({select})' for name, select in parts.items() if name in read)
-        select = view.select if commits else f'WITH listed AS MATERIALIZED {listed}, {inlined} FROM "{view.name}"'
+        select = view.select if commits else _listing_once(view.name, files, listed)
         found.append(View(view.name, view.description, (RUN_ID, *columns(view.like)), select))
     return found
+
+
+def _listing_once(derived: str, files: dict[str, str], listed: str) -> str:
+    """A derived view with its sources inlined, to share one listing of the commits: most of a small query's time."""
+    read = _with_sources({derived})
+    parts = {name: _select(model, files[name], "listed") for name, model in tables().items() if name in read}
+    parts |= {view.name: view.select for view in DERIVED if view.name in read}
+    inlined = ", ".join(f'"{name}" AS ({select})' for name, select in parts.items())
+    return f'WITH listed AS MATERIALIZED {listed}, {inlined} FROM "{derived}"'
 
 
 def _with_sources(names: set[str]) -> set[str]:
