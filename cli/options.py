@@ -16,7 +16,7 @@ WarehouseDir = Annotated[str, typer.Option("--warehouse", metavar="DIR", help="W
 Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Overrides a setting, as in budget.usd=5.")
 ]
-RunName = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, a unique part of it, or `latest`.")]
+RunName = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, a unique part of it, or this benchmark's `latest`.")]
 Limit = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="A pilot on N items; the full run reuses its calls.")
 ]
@@ -31,6 +31,13 @@ AnswerBase = Annotated[int | None, typer.Option(metavar="0|1", help="The number 
 def find_config(given: str | None) -> str | None:
     """The config file that was named, or the default one if it exists."""
     return given or (DEFAULT_CONFIG if Path(DEFAULT_CONFIG).exists() else None)
+
+
+def benchmark_here(config: str | None) -> str | None:
+    """The benchmark whose newest run `latest` means."""
+    from ..formats.config import benchmark_of
+
+    return benchmark_of(config)
 
 
 def require_config(given: str | None) -> str:

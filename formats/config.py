@@ -15,6 +15,8 @@ from pydantic import BaseModel, ValidationError
 from ..schemas.config import Config
 from ..schemas.errors import InputError
 
+DEFAULT_CONFIG = "benchwright.yaml"
+
 Setting = tuple[str, ...]
 """The path to one value, such as ("budget", "usd")."""
 
@@ -50,6 +52,22 @@ def load_config(source: Config | str | Path | None, settings: Sequence[str] = ()
     path = Path(source).expanduser().resolve()
     raw = read_config_file(path)
     return Setup(parse_config(with_settings(raw, parse_settings(settings)), str(source)), str(path), raw)
+
+
+def benchmark_of(source: Config | str | None) -> str | None:
+    """The benchmark that a command is about: that of the given config, or else of the present folder's.
+
+    Only the name is read, because a mistake elsewhere in the file must not hide the run that it stopped.
+    """
+    if isinstance(source, Config):
+        return source.name
+    try:
+        raw = read_config_file(Path(source or DEFAULT_CONFIG).expanduser())
+    except InputError:
+        if source:
+            raise
+        return None
+    return str(raw.get("name", Config.model_fields["name"].default))
 
 
 class _Loader(yaml.SafeLoader):
