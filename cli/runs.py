@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from . import options
-from .launching import open_run, run_flow
+from .launching import run_flow
 from .printing import plain, print_table
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def runs(
         _check(Warehouse(warehouse), config, max_age)
         return
     if run:
-        _print_run(warehouse, run)
+        _print_run(Warehouse(warehouse), run, config)
         return
     store = Warehouse(warehouse)
     ids = store.run_ids()
@@ -45,10 +45,9 @@ def runs(
 
 
 def _check(store: "Warehouse", config: str | None, hours: float | None) -> None:
-    from ..formats.config import load_config
     from ..tasks.nightly.history import stale_releases
 
-    problems = stale_releases(store, load_config(config).config.name if config else None, hours)
+    problems = stale_releases(store, options.benchmark_here(config), hours)
     print("\n".join(problems) or "The current release is fresh.")
     if problems:
         raise typer.Exit(1)
@@ -68,12 +67,13 @@ def _status(store: "Warehouse", run_id: str) -> str:
         return status
 
 
-def _print_run(warehouse: str, name: str) -> None:
+def _print_run(store: "Warehouse", name: str, config: str | None) -> None:
     from ..tasks.runner.lifecycle import next_step
     from ..tasks.runner.progress import title
     from ..tasks.runner.resume import latest_successor
+    from ..tasks.runner.run import Run
 
-    run = open_run(warehouse, name)
+    run = Run(store, store.find_run(name, options.benchmark_here(config)))
     status, stages = _status(run.warehouse, run.id), run.warehouse.stages(run.id)
     parent = f", redoing {run.row.parent_id}" if run.row.parent_id else ""
     print(f"Run {run.id}: {run.row.flow} of {run.row.benchmark}{parent}, {status}\n")
@@ -108,7 +108,7 @@ def rerun(
     """Carry a run on from what is stored, with any corrected thresholds, endpoints or budget."""
     from ..warehouse.store import Warehouse
 
-    run_id = Warehouse(warehouse).find_run(run)
+    run_id = Warehouse(warehouse).find_run(run, options.benchmark_here(config))
     run_flow(
         "rerun.rerun", run_id, from_stage=from_stage, fresh=fresh, config=config, settings=settings, warehouse=warehouse
     )

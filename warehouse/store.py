@@ -3,7 +3,6 @@
 import json
 import shutil
 from collections.abc import Collection, Mapping, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -74,17 +73,27 @@ class Warehouse:
         """Oldest first."""
         return [run_id for run_id in runs_in(self.root, "runs") if files_in(folder(self.root, "runs", run_id))]
 
-    def find_run(self, name: str) -> str:
-        """The id of the run called `name`, which may be `latest` or a unique part of an id."""
-        known = self.run_ids()
-        if name == "latest":  # A review is stored as a run, but `export latest` after one still means the release.
-            found = list(islice((run_id for run_id in reversed(known) if self.run(run_id).flow != "review"), 1))
-        else:
-            found = [run_id for run_id in known if name in run_id]
+    def find_run(self, name: str, benchmark: str | None = None) -> str:
+        """The id of the run called `name`: a unique part of an id, or `latest` for the last run of `benchmark`."""
+        found = self._latest(benchmark) if name == "latest" else [run for run in self.run_ids() if name in run]
         if len(found) != 1:
             problem = f"{len(found)} runs match {name!r}" if found else f"There is no run {name!r}"
             raise InputError(f"{problem} in {self.root}. `benchwright runs` lists them.")
         return found[0]
+
+    def _latest(self, benchmark: str | None) -> list[str]:
+        # A review is stored as a run, but `export latest` after one still means the release.
+        rows = {run_id: self.run(run_id) for run_id in self.run_ids()}
+        last = {row.benchmark: run_id for run_id, row in rows.items() if row.flow != "review"}
+        names = ", ".join(sorted(last))
+        if benchmark is None and len(last) > 1:
+            raise InputError(
+                f"{self.root} holds several benchmarks ({names}), so `latest` could mean any. "
+                "Give a run's id, or name the benchmark's config with --config."
+            )
+        if benchmark is not None and last and benchmark not in last:
+            raise InputError(f"{benchmark} has no run in {self.root}. It holds runs of: {names}.")
+        return [run_id for name, run_id in last.items() if benchmark in (None, name)]
 
     def run(self, run_id: str) -> RunRow:
         return _read_one(RunRow, (states := folder(self.root, "runs", run_id)) / files_in(states)[-1])

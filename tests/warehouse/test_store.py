@@ -142,6 +142,11 @@ def test_finding_a_run(store):
     assert store.find_run("latest") == evolved and store.find_run("bbbb") == review
     with pytest.raises(InputError, match="2 runs match"):
         store.find_run("-")
+    other = start_run(store, "evolve", load_config(None, ["name=other"]), {}).id
+    assert (store.find_run("latest", "benchmark"), store.find_run("latest", "other")) == (evolved, other)
+    for benchmark, cause in ((None, "several benchmarks"), ("third", "third has no run")):
+        with pytest.raises(InputError, match=cause):
+            store.find_run("latest", benchmark)
 
 
 @pytest.mark.parametrize("room", [0.1, 0.9], ids=["in the log", "in the checkpoint"])
