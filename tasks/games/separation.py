@@ -131,7 +131,7 @@ async def _run(challenge: ChallengeRow) -> RulingRow:
         return ruling(challenge, "valid", truth=printed, verifiers=["sandbox"])
     reason = "the program did not end by printing yes or no" if outcome.status == "ok" else outcome.detail
     return ruling(
-        challenge, "unverified" if outcome.status == "unsupported" else "invalid", reason=reason, verifiers=["sandbox"]
+        challenge, "unverified" if outcome.status == "unavailable" else "invalid", reason=reason, verifiers=["sandbox"]
     )
 
 

@@ -1,8 +1,11 @@
+import os
+import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from benchwright.tasks.sandbox import LIMITS_NOTE, Outcome, run_program
+from benchwright.tasks import sandbox
+from benchwright.tasks.sandbox import Outcome, run_program
 
 
 @pytest.mark.parametrize(
@@ -19,6 +22,13 @@ from benchwright.tasks.sandbox import LIMITS_NOTE, Outcome, run_program
         ("import time\ntime.sleep(1000)\n1", "1"),
         ("from decimal import Decimal\nDecimal('0.1') + Decimal('0.2')", "0.3"),
         ("x = 1\r\nprint(x)\r\n", "1"),
+        ("from fractions import Fraction\nFraction(1, 3) + Fraction(1, 6)", "1/2"),
+        ("import heapq, graphlib, cmath\npow(7, -1, 1000)", "143"),
+        ("def f():\n    yield 1\nx = list(f())\ndel x[0]\nx", "[]"),
+        ("from datetime import datetime\ndatetime.strptime('5 March 2024', '%d %B %Y').date()", "2024-03-05"),
+        ("from dataclasses import dataclass\n@dataclass\nclass A:\n    x: int\nA(1)", "A(x=1)"),
+        ("import sys\nprint(3)\nsys.exit(0)", "3"),
+        ("import os\nos.getenv('PATH', 'unset')", "unset"),
         ("x = 1", None),
         ("", None),
     ],
@@ -38,6 +48,7 @@ FAILURES = {
         "import math\nmath.nope",
         "print(1)\nassert 0",
         "'\ud800'",
+        "import numpy",
     ],
     "limit": [
         "while True: pass",
@@ -51,23 +62,12 @@ FAILURES = {
         "x = [1]\nfor _ in range(60): x = [x, x]\nx",
         "x = 1\n" * 20_000,
     ],
-    "unsupported": [
-        "from fractions import Fraction",
-        "import heapq",
-        "import numpy",
-        "def f():\n    yield 1",
-        "vars()",
-        "exit()",
-        "'a'.maketrans",
-        "import sys\nsys.exit(0)",
-        "class A(int): pass",
-    ],
     "forbidden": [
         "open('notes.txt').read()",
-        "try:\n    open('notes.txt')\nexcept OSError:\n    print(1)",
-        "import os\nos.getenv('HOME')",
-        "import socket",
-        "import urllib.request",
+        "import os\nos.fork()",
+        "import subprocess\nsubprocess.run(['true'])",
+        "import datetime\ndatetime.datetime.now()",
+        "import random\nrandom.Random().random()",
         "import time\ntime.time()",
         "import datetime\ndatetime.date.today()",
         "import random\nrandom.random()",
@@ -88,18 +88,40 @@ def test_failure_is_classed_and_leaves_the_sandbox_working(status, source, capfd
     assert capfd.readouterr() == ("", "")
 
 
-def test_a_program_writes_no_file(tmp_path):
-    assert run_program(f"open({str(tmp_path / 'out')!r}, 'w').write('x')").status == "forbidden"
-    assert not list(tmp_path.iterdir())
+def test_a_program_reaches_no_file(tmp_path):
+    (secret := tmp_path / "secret").write_text("x")
+    mode = secret.stat().st_mode
+    for attempt in ("open(path).read()", "open(path + '2', 'w')", "os.remove(path)", "os.chmod(path, 0o777)"):
+        assert run_program(f"import os\npath = {str(secret)!r}\n{attempt}").status == "forbidden"
+    assert run_program(f"import os\nos.listdir({str(tmp_path)!r})").status == "forbidden"
+    assert list(tmp_path.iterdir()) == [secret] and secret.stat().st_mode == mode
 
 
-def test_programs_share_nothing_across_threads_or_calls():
+@pytest.mark.parametrize("kind", ["SOCK_STREAM", "SOCK_DGRAM"])
+def test_a_program_reaches_no_loopback_port(kind):
+    with socket.socket(type=getattr(socket, kind)) as own:
+        own.bind(("127.0.0.1", 0))
+        own.setblocking(False)
+        if kind == "SOCK_STREAM":
+            own.listen()
+        source = f"import socket\ns = socket.socket(type=socket.{kind})\ns.connect({own.getsockname()})\ns.send(b'x')"
+        assert run_program(source).status == "forbidden"
+        with pytest.raises(BlockingIOError):
+            own.accept() if kind == "SOCK_STREAM" else own.recv(1)
+
+
+def test_a_program_signals_no_process():
+    assert run_program(f"import os\nos.kill({os.getpid()}, 0)").status == "forbidden"
+
+
+def test_programs_share_nothing_and_order_their_sets_alike():
+    source = "import math\nmath.n = getattr(math, 'n', 0) + 1\nmath.n, set('abcdefgh')"
     with ThreadPoolExecutor(8) as threads:
-        values = [outcome.value for outcome in threads.map(run_program, (f"answer = {n}" for n in range(300)))]
-    assert values == [str(n) for n in range(300)]
-    assert run_program("pass").value is None
+        (value,) = {outcome.value for outcome in threads.map(run_program, [source] * 40)}
+    assert value.startswith("(1, ")
 
 
-def test_every_module_that_the_note_offers_is_there():
-    modules = LIMITS_NOTE.split("import only ")[1].split(", with")[0].replace(" and ", ", ")
-    assert run_program(f"import {modules}\n1") == Outcome("ok", "1")
+def test_without_a_sandbox_nothing_is_run(monkeypatch, tmp_path):
+    monkeypatch.setattr(sandbox, "sandbox_fault", lambda: "no Landlock")
+    assert run_program(f"open({str(tmp_path / 'out')!r}, 'w')") == Outcome("unavailable", detail="no Landlock")
+    assert not list(tmp_path.iterdir())
