@@ -80,3 +80,15 @@ def test_perfect_scores_keep_their_uncertainty(shape):
     estimates = set_metrics(np.ones(shape), seed=0) | change_metrics(np.ones(shape), np.ones(shape), seed=0)
     assert estimates.pop("rank_correlation").value is None
     assert all(estimate.high > estimate.low for estimate in estimates.values())
+
+
+def test_copies_within_a_cluster_add_no_evidence():
+    before, after = np.random.default_rng(0).random((2, 3, 12)) < [[[0.9]], [[0.4]]]
+    copies = [np.repeat(matrix, 5, axis=1) for matrix in (before, after)]
+    clusters = np.repeat(np.arange(12), 5)
+    for alone, copied in (
+        (change_metrics(before, after, seed=0), change_metrics(*copies, seed=0, clusters=clusters)),
+        (set_metrics(after, seed=0), set_metrics(copies[1], seed=0, clusters=clusters)),
+    ):
+        for name in ("mean_accuracy", "difficulty", "separability"):
+            assert (copied[name].low, copied[name].high) == pytest.approx((alone[name].low, alone[name].high))
