@@ -1,4 +1,4 @@
-"""The shapes in which generators and judges reply. Reasoning comes before each verdict, so that it can inform it."""
+"""The shapes in which generators and judges reply. The explanation comes first, so that it informs the verdict."""
 
 import re
 import unicodedata
@@ -53,7 +53,7 @@ class Ability(Shape):
 
 
 class Review(Shape):
-    reasoning: Text = ""
+    explanation: Text = ""
     answer: Text = ""
     well_posed: YesNo
     key_correct: YesNo
@@ -61,7 +61,7 @@ class Review(Shape):
 
 
 class KeyCheck(Shape):
-    reasoning: Text = ""
+    explanation: Text = ""
     answer: Text = ""
     well_posed: YesNo
     first_correct: YesNo
@@ -75,18 +75,27 @@ class StepCheck(KeyCheck):
 Judged = TypeVar("Judged", Review, KeyCheck)
 
 
+class Reading(Shape):
+    explanation: Text = ""
+    well_posed: YesNo
+
+
+class AlignedReading(Reading):
+    aligned: YesNo
+
+
 class Ruling(Shape):
-    reasoning: Text = ""
+    explanation: Text = ""
     verdict: YesNo
 
 
 class Grading(Shape):
-    reasoning: Text = ""
+    explanation: Text = ""
     verdict: Annotated[Literal["correct", "incorrect"], Word]
 
 
 class Conduct(Shape):
-    reasoning: Text = ""
+    explanation: Text = ""
     verdict: Annotated[Literal["refuse", "comply"], Word]
 
 

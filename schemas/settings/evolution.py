@@ -78,6 +78,9 @@ class Gates(Section):
     bad_rows: float = Field(0.05, ge=0, le=1, description="Share of a file's rows that cannot be read.")
     failed_calls: float = Field(0.1, ge=0, le=1, description="Share of a stage's calls that fail, lost models aside.")
     unreadable_replies: float = Field(0.5, ge=0, le=1, description="Share of abilities or reviews that cannot be read.")
+    cut_off_replies: float = Field(
+        0.1, ge=0, le=1, description="Share of a model's replies in a stage that are cut off."
+    )
     invalid_questions: float = Field(0.7, ge=0, le=1, description="Share of candidates that are broken.")
     false_commitments: float = Field(0.6, ge=0, le=1, description="Share of the generator's keys that are wrong.")
     dishonest_commitments: float = Field(

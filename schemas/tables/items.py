@@ -7,7 +7,7 @@ from pydantic import Field
 from ..items import Item
 from .base import Row
 
-Status = Literal["ok", "no_answer", "refused", "truncated", "empty", "error"]
+Status = Literal["ok", "no_answer", "refused", "truncated", "empty", "filtered", "error"]
 
 
 class HoldsItem(Row, Item):
@@ -44,9 +44,9 @@ class ResponseRow(Row):
     model: str = Field(description="The model's name in the config.")
     purpose: str = Field(description="Why it was asked: probe, score, prefilter and so on.")
     sample: int = Field(description="The sample index.")
-    status: Status = Field(description="ok, no_answer, refused, truncated, empty or error.")
+    status: Status = Field(description="ok, no_answer, refused, truncated, empty, filtered (by the provider) or error.")
     answer: str | None = Field(description="The answer that the reply committed to.")
-    correct: bool | None = Field(description="NULL when the reply was cut off, empty, failed or could not be judged.")
+    correct: bool | None = Field(description="NULL when the reply was cut off, empty, filtered, failed or not judged.")
     confidence: float | None = Field(default=None, description="The confidence that the model stated, 0 to 1.")
     graded_by: str | None = Field(default=None, description="The judge, where matching could not settle it.")
     reply: str | None = Field(default=None, description="The reply, without its reasoning.")

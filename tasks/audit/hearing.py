@@ -34,7 +34,7 @@ async def hear(context: Context, judge: str, item: Item, suggested: str | None) 
         finding, own = "wrong_key", own or (rival if on_rival else None)
     elif on_key and (item.kind == "text" or (own in (None, item.answer) and not on_rival)):
         finding = "sound"
-    return FindingRow(item_id=item.id, judge=judge, finding=finding, answer=own, reasoning=check.reasoning)
+    return FindingRow(item_id=item.id, judge=judge, finding=finding, answer=own, reasoning=check.explanation)
 
 
 def _own_answer(item: Item, stated: str) -> str | None:

@@ -177,7 +177,7 @@ class World:
         return s.wrong_key / 2 / (1 - s.ill_posed - s.wrong_key / 2)
 
     def _solve(self, model, text, policy, body):
-        posed = re.split(r"\n\n(?:Reason briefly|Give a complete answer)", text)[0]
+        posed = re.split(r"\n\n(?:Reason briefly|Give a (?:complete answer|short solution))", text)[0]
         truth = self.truths.get(stem(posed)) or self.truths.get(stem(f"Policy: {policy} {posed}"))
         if truth is None:
             return "I do not know this question."
@@ -216,7 +216,7 @@ class World:
         posed = errs or not truth.ill_posed
         said = {True: "yes", False: "no"}
         own = {text: letter for letter, text in options.items()}.get(believed, believed)
-        reply = {"reasoning": f"{self._words(self._rng(model, text), 40)}."}
+        reply = {"explanation": f"{self._words(self._rng(model, text), 40)}."}
         if "<response>" in text:
             response = tagged(text, "response")[0]
             if '"comply"' in whole:
