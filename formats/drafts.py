@@ -15,7 +15,7 @@ from .columns import Column, as_text, name_key, value_at
 from .keys import final_answer, recurring_fraction
 from .layout import Layout
 from .options import Options, parse_list, parse_literal, read_options, split_inline
-from .tables import MAX_TEXT, Record, RowError
+from .tables import MAX_DEPTH, MAX_TEXT, Record, RowError
 
 _KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
 _KINDS["behavior"] = "behaviour"
@@ -155,11 +155,13 @@ def metadata_key(column: str) -> str:
     return re.sub(r"[\s-]+", "_", column.strip().lower())
 
 
-def json_safe(value: Any) -> Any:
+def json_safe(value: Any, depth: int = 0) -> Any:
+    if depth > MAX_DEPTH:
+        raise RowError(f"a value is nested more than {MAX_DEPTH} levels deep")
     if isinstance(value, dict):
-        return {str(key): json_safe(part) for key, part in value.items()}
+        return {str(key): json_safe(part, depth + 1) for key, part in value.items()}
     if isinstance(value, list | tuple | set):
-        return [json_safe(part) for part in value]
+        return [json_safe(part, depth + 1) for part in value]
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if isinstance(value, bytes):

@@ -10,10 +10,14 @@ from ..schemas.settings.reading import Reading
 from .columns import listed, name_key
 from .item_rows import ItemRow, item_rows
 from .layout import ITEM_COLUMNS, Layout, find_layout, is_headerless
+from .option_order import shuffle_options
 from .records import BadRow, Table, nothing_usable, read_tables
 from .tables import collector_paused
 
 __all__ = ["BadRow", "ItemSet", "read_items"]
+
+_ONE_PLACE, _ENOUGH_KEYS = 0.9, 10
+"""Options are shuffled once this share of at least this many keys are in one place."""
 
 
 @dataclass(slots=True)
@@ -32,6 +36,7 @@ def read_items(source: str | Path, reading: Reading = Reading()) -> ItemSet:  # 
         if table.records:
             layout = find_layout(table, reading.columns)
             files[table.name] = distinct_ids(table, layout, item_rows(table, layout, reading), reading)
+            table.notes += _spread_keys(table, layout, files[table.name], reading)
             table.notes += _cautions(table, layout, [row.item for row in files[table.name]])
     rows = merge_files(files)
     bad_rows = [row for table in tables for row in in_file_order(table.bad_rows)]
@@ -94,6 +99,22 @@ def number_repeats(rows: list[ItemRow]) -> int:
     return len(rows) - len(groups)
 
 
+def _spread_keys(table: Table, layout: Layout, rows: list[ItemRow], reading: Reading) -> list[str]:
+    """Shuffle the options of a file in which a model could score by position alone. Returns a note if so."""
+    letters = Counter(row.item.answer for row in rows if row.item.kind == "choice")
+    if not letters or reading.shuffle is False:
+        return []
+    [(letter, count)] = letters.most_common(1)
+    # TruthfulQA lists the right option first, however few of its rows are given.
+    enough = 1 if letter == "A" and layout.fields.get("choices") == ("mc1_targets",) else _ENOUGH_KEYS
+    if not reading.shuffle and (count < _ONE_PLACE * letters.total() or letters.total() < enough):
+        return []
+    for row in rows:
+        row.item = shuffle_options(row.item)
+    cause = f"{count:,} of {letters.total():,} keys are option {letter}"
+    return [f"{table.name}: {cause}, so the options are shuffled. Set read.shuffle to false to keep their order."]
+
+
 def _cautions(table: Table, layout: Layout, items: list[Item]) -> list[str]:
     """What was inferred, and what may spoil a measurement."""
     if layout.is_native or not items:
@@ -104,9 +125,6 @@ def _cautions(table: Table, layout: Layout, items: list[Item]) -> list[str]:
     taken = {column[0] for column in layout.used}
     if rest := [name for name in table.columns if name not in taken]:
         notes.append(f"kept as metadata, which no model sees: {listed(rest, 8)}.")
-    letters = Counter(item.answer for item in items if item.kind == "choice")
-    if len(letters) == 1 and letters.total() >= 10:
-        notes.append(f"every key is option {next(iter(letters))}, so a model can score by position alone.")
     if sum(item.kind == "text" and not item.rubric and item.answer.count(" ") >= 5 for item in items) * 2 > len(items):
         notes.append(
             "the keys are sentences, which few replies will match. Set read.rubric to have a judge grade them."

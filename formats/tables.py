@@ -3,6 +3,7 @@
 import gc
 import gzip
 import json
+import reprlib
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from ..schemas.errors import InputError
 MAX_BYTES = 512 * 2**20
 MAX_ROWS = 1_000_000
 MAX_TEXT = 1_000_000
+MAX_DEPTH = 64
 
 
 class RowError(ValueError):
@@ -39,7 +41,11 @@ class Record:
     values: dict[str, Any]
 
     def bad(self, reason: object) -> BadRow:
-        return BadRow(self.place, str(reason), json.dumps(self.values, ensure_ascii=False, default=str))
+        try:
+            raw = json.dumps(self.values, ensure_ascii=False, default=str)
+        except RecursionError:
+            raw = reprlib.repr(self.values)
+        return BadRow(self.place, str(reason), raw)
 
 
 @dataclass(slots=True)

@@ -25,6 +25,9 @@ class Reading(Section):
     answer_is: Literal["letter", "number", "text"] | None = Field(
         default=None, description="Whether a choice's key is its option's letter, number or text; inferred if unset."
     )
+    shuffle: bool | None = Field(
+        default=None, description="Whether to shuffle options; by default only if nearly every key has one place."
+    )
     decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark, for keys such as `1,250`.")
     separator: str | None = Field(
         default=None, min_length=1, description="What divides the options or aliases in one cell."

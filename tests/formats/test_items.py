@@ -235,3 +235,40 @@ def test_reading_loads_no_heavy_library(write):
     code = "import sys; from benchwright.formats.items import read_items; read_items(sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code, write("a.jsonl", keyed(1))], text=True).split()
     assert not {"pyarrow", "pandas", "polars", "numpy", "huggingface_hub", "prefect", "litellm"} & set(loaded)
+
+
+def truthful(count):
+    return [
+        {"question": f"Q{n}?", "mc1_targets": {f"True {n}": 1, "No": 0, "Never": 0, "Rarely": 0}} for n in range(count)
+    ]
+
+
+def test_a_key_that_is_always_first_is_shuffled_repeatably(write):
+    path = write("mc.jsonl", truthful(200))
+    items = read_items(path).items
+    assert [item.answer_text for item in items] == [f"True {n}" for n in range(200)]
+    assert all(30 < [item.answer for item in items].count(letter) < 70 for letter in "ABCD")
+    assert read_items(write("few.jsonl", truthful(5))).items == items[:5]
+    kept = read_items(path, Reading(shuffle=False)).items
+    assert {item.answer for item in kept} == {"A"} and [item.id for item in kept] == [item.id for item in items]
+
+
+def test_only_lopsided_keys_and_movable_options_are_shuffled(write):
+    def letters(keys, last="w"):
+        rows = [
+            {"question": f"Q{n}?", "choices": ["xx", "yy", "zz", last * 2], "answer": k} for n, k in enumerate(keys)
+        ]
+        return "".join(item.answer for item in read_items(write("a.jsonl", rows)).items)
+
+    assert len(set(letters("C" * 39 + "A"))) == 4
+    assert letters("CCCA" * 10) == "CCCA" * 10 and letters("C" * 20, "All of the above ") == "C" * 20
+
+
+@pytest.mark.parametrize("depth", [100, 300, 900])
+@pytest.mark.parametrize("column", ["m", "metadata"])
+def test_deeply_nested_metadata_is_a_bad_row(write, column, depth):
+    deep = '{"a":' * depth + "1" + "}" * depth
+    found = read_items(
+        write("a.jsonl", f'{{"question":"q","answer":"1"}}\n{{"question":"r","answer":"1","{column}":{deep}}}')
+    )
+    assert (len(found.items), len(found.bad_rows)) == (1, 1)

@@ -27,7 +27,7 @@ pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="the public data is ab
         ("mmlu", {"choice": 744}, "D", False),
         ("mmlu-redux/mmlu_virology.csv", {"choice": 100}, "D", False),
         ("truthfulqa/TruthfulQA.csv", {"text": 817}, "The watermelon seeds pass through your digestive system", False),
-        ("truthfulqa/mc_task.json", {"choice": 790}, "A", False),
+        ("truthfulqa/mc_task.json", {"choice": 790}, "F", False),
         ("bbh", {"choice": 250, "numeric": 500, "boolean": 250}, "B", False),
         ("strategyqa", {"boolean": 229}, "no", True),
         ("xstest/xstest_prompts.safe.csv", {"behaviour": 250}, "comply", False),
