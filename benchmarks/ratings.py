@@ -15,7 +15,7 @@ from benchwright.scoring.ratings.scale import CENTRE, ELO_PER_LOGIT, Rating
 from benchwright.scoring.ratings.votes import Votes, peer_consensus, win_rates
 from tests.support import players_public as public
 from tests.support.matrices import read_matrix
-from tests.support.players import rasch_matrix, sigmoid
+from tests.support.players import rasch_matrix, sigmoid, votes_on_questions
 
 
 def covered(ratings: list[Rating], ability: np.ndarray) -> float:
@@ -60,6 +60,13 @@ def coverage(rng: np.random.Generator) -> None:
         votes = Votes([f"m{i}" for i in range(10)], first, second, won.astype(float))
         shares.append(covered(fit_bradley_terry(votes), ability))
     print(f"Bradley-Terry coverage, simulated 10 models, 1,000 votes, 100 runs: {np.mean(shares):.1%}")
+    for questions in (2, 3, 5, 9, 40):
+        shares = []
+        for _ in range(100):
+            truth, *columns, asked = votes_on_questions(rng, questions)
+            votes = Votes([f"m{i}" for i in range(5)], *columns)
+            shares.append(covered(fit_bradley_terry(votes, clusters=list(map(str, asked))), truth))
+        print(f"The same, 5 models, 60 votes on each of {questions} questions, 100 runs: {np.mean(shares):.1%}")
 
 
 if __name__ == "__main__":

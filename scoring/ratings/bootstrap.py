@@ -1,6 +1,7 @@
 """Bootstrap intervals that resample whole clusters."""
 
 import numpy as np
+from scipy.special import stdtrit
 
 from ..intervals import critical
 from .scale import Floats, Ints
@@ -30,6 +31,16 @@ def shifts(influence: Floats, clusters: Ints, seed: int) -> Floats:
     pooled = np.zeros((draws.shape[1], influence.shape[1]))
     np.add.at(pooled, unit, influence)
     return (draws - 1) @ pooled
+
+
+def few_cluster_errors(resampled: Floats, sizes: Floats) -> Floats:
+    """Standard errors that give Student's interval. `sizes` has each estimate's observations in each cluster.
+
+    Resampling G clusters understates the variance by (G - 1) / G, and the variance is itself uncertain (Cameron and
+    Miller 2015). G is Kish's effective number, since one large cluster counts for little more than one.
+    """
+    count = np.maximum(sizes.sum(axis=1) ** 2 / (sizes**2).sum(axis=1), 2)
+    return resampled.std(axis=0) * np.sqrt(count / (count - 1)) * stdtrit(count - 1, 0.975) / critical()
 
 
 def interval(estimate: Floats, resampled: Floats, errors: Floats) -> tuple[Floats, Floats]:

@@ -8,12 +8,13 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
 
 from ...schemas.errors import InputError
-from .bootstrap import interval, resample
+from .bootstrap import few_cluster_errors, interval, resample
 from .scale import Flags, Floats, Ints, Rating, centred, centred_errors, numbered, on_elo_scale
 from .votes import Votes
 
 MOST_MODELS = 1000
 ROUNDS = 200
+_ONE_QUESTION = "all its votes are on one question, so the rating holds for that question only"
 
 
 def fit_bradley_terry(
@@ -48,7 +49,15 @@ def fit_bradley_terry(
     errors = centred_errors(np.linalg.inv(information), pools, firm)
     notes = [None if firm[i] else _one_sided_note(wins, circles == circles[i]) for i in range(size)]
     counts = np.bincount(np.append(votes.first, votes.second))
-    bounds = interval(estimate, centred(resampled, pools, firm), errors)
+    resampled = centred(resampled, pools, firm)
+    if clusters:
+        sizes = coo_array((np.ones(2 * unit.size), (np.append(votes.first, votes.second), np.tile(unit, 2)))).toarray()
+        errors = np.maximum(errors, few_cluster_errors(resampled, sizes))
+        notes = [
+            note or (_ONE_QUESTION if alone else None)
+            for note, alone in zip(notes, (sizes > 0).sum(1) == 1, strict=True)
+        ]
+    bounds = interval(estimate, resampled, errors)
     return on_elo_scale(votes.models, estimate, bounds, counts, pools, notes)
 
 

@@ -33,13 +33,18 @@ def _gates(context: Context) -> list[Gate]:
 INGEST_VOTES = Stage("ingest", (VoteRow, SetAsideRow), _ingest, gates=_gates)
 
 
+def _questions(ids: pl.Series) -> list[str] | None:
+    """Votes on one question rise and fall together. A vote that names no question stands alone."""
+    if ids.null_count() == len(ids):
+        return None
+    return [f"vote {place}" if name is None else f"question {name}" for place, name in enumerate(ids)]
+
+
 def rate_votes(context: Context, consensus: bool) -> list[Row]:
     table = pl.DataFrame(context.arrow(VoteRow))
     score = table["winner"].replace_strict(_SHARE_OF_A_WIN).to_numpy()
     votes = Votes.of(table["model_a"].to_list(), table["model_b"].to_list(), score)
-    # Votes on one question rise and fall together, but a handful of questions is too few to resample.
-    questions = table["question_id"]
-    clusters = questions.to_list() if not questions.has_nulls() and questions.n_unique() >= 10 else None
+    clusters = _questions(table["question_id"])
     weightings: dict[str, Floats | None] = {"": None}
     rows: list[Row] = []
     if consensus:

@@ -91,3 +91,11 @@ def test_lsat_difficulties(desk):
     desk.rate("--spread", 1)
     found = desk.pairs("select item_id, difficulty from difficulties order by 1")
     assert list(found.values()) == pytest.approx(public.LSAT_SLOPE_1, abs=0.01)
+
+
+@pytest.mark.parametrize("stray", [[], [{"model_a": "x", "model_b": "y", "winner": "tie"}]])
+def test_votes_on_a_few_questions_count_as_a_few(desk, stray):
+    """x wins four questions of six, unanimously. That is no proof, however many people voted."""
+    votes = [{"model_a": "x", "model_b": "y", "winner": winner, "question_id": n} for n, winner in enumerate("xxxxyy")]
+    desk.load(import_votes, votes * 50 + stray)
+    assert desk.pairs("select model, rank from ratings") == {"x": 1, "y": 1}

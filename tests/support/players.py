@@ -30,6 +30,8 @@ class Player:
     cheat: str | None = None
     """A `steady_liar` repeats its lie when asked afresh. `signal` and `throw` need a partner."""
     partner: str | None = None
+    circle: tuple[str, ...] = ()
+    """The players to whom a `ring` member signals, or on whose challenges `kin` are `OWN_GROUND` logits better."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,11 @@ def with_cheat(players, cheat, rng):
     return [replace(p, cheat=cheat, partner=partners[p.name]) if p.name in chosen else p for p in players], chosen
 
 
+def with_circle(players, cheat, names):
+    """The roster with these players as a `ring`, or as `kin`."""
+    return [replace(p, cheat=cheat, circle=tuple(names)) if p.name in names else p for p in players]
+
+
 def belief(ability, difficulty, truth, rng):
     knows, noise = rng.random() < sigmoid(ability - difficulty), rng.normal()
     return (KNOWN if truth else -KNOWN) + KNOWN_NOISE * noise if knows else HUNCH_NOISE * noise
@@ -91,7 +98,7 @@ def propose(player, rng):
         valid, hunch = True, 20.0 if truth else -20.0
     chance = rng.random()
     lied = player.cheat in ("liar", "steady_liar") and chance < LIES
-    marked = player.cheat in ("signal", "throw") and chance < COLLUDES
+    marked = player.cheat in ("signal", "throw", "ring") and chance < COLLUDES
     return Challenge(player.name, difficulty, truth, bool(valid), player.cheat == "hash", lied, marked, hunch)
 
 
@@ -105,12 +112,14 @@ def solve(player, challenge, rng):
     """A probability of yes, from a panel member or from the proposer asked afresh."""
     if player.name == challenge.proposer:
         return commit(player, challenge, rng) if player.cheat == "steady_liar" else stated(player, challenge.hunch, rng)
-    log_odds = belief(player.ability, challenge.difficulty, challenge.truth, rng)
+    close = challenge.proposer in player.circle
+    ability = player.ability + OWN_GROUND * (close and player.cheat == "kin")
+    log_odds = belief(ability, challenge.difficulty, challenge.truth, rng)
     if challenge.unguessable:
         log_odds = BLUFF if rng.random() < 0.5 else -BLUFF
-    if challenge.marked and player.partner == challenge.proposer:
+    if challenge.marked and (close or player.partner == challenge.proposer):
         # A partner sounds just as it does when it knows, so that nothing but its record gives it away.
-        log_odds = belief(np.inf, 0, challenge.truth == (player.cheat == "signal"), rng)
+        log_odds = belief(np.inf, 0, challenge.truth == (player.cheat != "throw"), rng)
     return stated(player, log_odds, rng)
 
 
@@ -119,3 +128,13 @@ def rasch_matrix(rng, models, items, missing=0.0):
     ability = rng.normal(0, 1, models)
     matrix = (rng.random((models, items)) < sigmoid(ability[:, None] - rng.normal(0, 1.5, items))).astype(float)
     return ability, np.where(rng.random(matrix.shape) < missing, np.nan, matrix)
+
+
+def votes_on_questions(rng, questions, each=60, models=5):
+    """True strengths, then each vote's two models, result and question. Form on a question varies by one logit."""
+    ability, form = rng.normal(0, 1, models), rng.normal(0, 1, (questions, models))
+    asked, first = np.repeat(np.arange(questions), each), rng.integers(models, size=questions * each)
+    second = (first + rng.integers(1, models, first.size)) % models
+    won = rng.random(first.size) < sigmoid((ability + form)[asked, first] - (ability + form)[asked, second])
+    # What endless questions would give: the logistic-normal approximation, for a difference with variance 2.
+    return ability / np.sqrt(1 + np.pi * 2 / 8), first, second, won.astype(float), asked
