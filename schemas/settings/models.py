@@ -31,6 +31,7 @@ class ModelSpec(Section):
         default="auto", description="`litellm` sends `base_url` calls through it."
     )
     api_key_env: str | None = Field(default=None, description="The environment variable that holds the key.")
+    maker: str | None = Field(default=None, description="Who made the model, if its name does not say.")
     listed: bool = Field(default=True, description="Whether the name must be in the endpoint's list of models.")
     system: str | None = Field(
         default=None, description="A system prompt, used when the model is the one being tested."

@@ -13,7 +13,7 @@ from ..ingest import item_rows
 from ..prompting import render
 from ..runner.stage import Context, Stage, each, rows_of
 from ..solving import graded, respond
-from .players import request, spoiled, verifiers_of
+from .players import relatives, request, spoiled, verifiers_of
 from .replies import Problem, ProblemCheck
 from .rulings import commitment, earlier_texts, honesty, is_reasked, joint_ruling, ruled_out, ruling
 
@@ -60,7 +60,8 @@ async def _solve(context: Context) -> list[Row]:
     async def settle(challenge: ChallengeRow) -> list[Row]:
         if early := ruled_out(challenge, earlier):
             return [early]
-        key, solvers = keys[challenge.id], sorted(set(context.config.scored) - {challenge.model})
+        key = keys[challenge.id]
+        solvers = sorted(set(context.config.scored) - {challenge.model} - relatives(context.config, challenge.model))
         attempts = await each(lambda model: _attempt(context, challenge, key, model), solvers)
         verdict = await _verify(context, challenge, key, attempts)
         if verdict.truth is None:

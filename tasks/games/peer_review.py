@@ -13,7 +13,7 @@ from ...schemas.tables.games import AnswerRow, ChallengeRow, MarkRow, RulingRow
 from ...scoring.games.peer_review import Marks, judge_weights, task_passes
 from ...scoring.grading import split_reasoning
 from ..runner.stage import Context, Stage, each, rows_of
-from .players import reply_status, request, spoiled
+from .players import relatives, reply_status, request, spoiled
 from .record import finished_rounds
 from .replies import Task, TaskMark, marks_shape
 from .rulings import earlier_texts, ruled_out, ruling
@@ -31,8 +31,10 @@ def load_marks(context: Context, judges: list[str]) -> tuple[list[ChallengeRow],
     models = sorted({*context.config.scored, *judges})
     row, column = ({name: i for i, name in enumerate(names)} for names in (tasks, models))
     given, place = np.full((2, len(tasks), len(models), len(models)), np.nan)
+    # A single judge is there for comparison, and ranks everyone.
+    unheard = {judge: relatives(context.config, judge) if len(judges) > 1 else () for judge in judges}
     for mark in context.read(MarkRow, challenge_id=tasks, judge=judges):
-        if mark.model and mark.mark:
+        if mark.model and mark.mark and mark.model not in unheard[mark.judge]:
             cell = row[mark.challenge_id], column[mark.judge], column[mark.model]
             given[cell], place[cell] = mark.mark, mark.position
     last = np.nan_to_num(place).max(axis=2, keepdims=True)

@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from ...llm.makers import maker_of
 from ...schemas.calls import Reply, Request
+from ...schemas.config import Config
 from ...schemas.tables.games import ChallengeRow
 from ...schemas.tables.items import Status
 from ...scoring.grading import split_reasoning
@@ -48,6 +50,17 @@ def spoiled(challenge: ChallengeRow, reply: Reply) -> ChallengeRow:
     """The challenge whose reply could not be used. Only a complete reply is the author's fault."""
     at_fault = reply_status(reply, readable=False) in ("no_answer", "refused")
     return challenge.model_copy(update={"defect": "malformed" if at_fault else "no_reply"})
+
+
+def relatives(config: Config, model: str) -> set[str]:
+    """The other models of its maker, which neither answer its challenges nor mark its answers.
+
+    With fewer than three makers there are none: no challenge would then compare one maker's models with another's.
+    """
+    makers = {name: maker_of(spec) or name for name, spec in config.models.items()}
+    if len({makers[name] for name in config.pool}) < 3:
+        return set()
+    return {name for name, maker in makers.items() if maker == makers[model]} - {model}
 
 
 def verifiers_of(context: Context, challenge: ChallengeRow) -> list[str]:

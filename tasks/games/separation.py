@@ -20,7 +20,7 @@ from ...schemas.tables.items import Status
 from ...scoring.games.solvers import adaptive_weights, seating
 from ..runner.stage import Context, Stage, each, rows_of
 from ..sandbox import LIMITS_NOTE, run_program
-from .players import reply_status, request, spoiled, verifiers_of
+from .players import relatives, reply_status, request, spoiled, verifiers_of
 from .record import load_record
 from .replies import Forecast, Proposal, QuestionCheck
 from .rulings import commitment, earlier_texts, honesty, is_reasked, joint_ruling, ruled_out, ruling
@@ -188,12 +188,13 @@ def _seats(context: Context, verdict: RulingRow, weights: dict[str, float]) -> d
     """Each solver with its weight, which is 0 for the held out."""
     settings, players = context.config.play.separation, list(weights)
     rng = np.random.default_rng(context.rng("seats", verdict.challenge_id).getrandbits(64))
-    order = [players[i] for i in seating(np.array(list(weights.values())), rng) if players[i] != verdict.model]
+    unseated = {verdict.model, *relatives(context.config, verdict.model)}
+    order = [players[i] for i in seating(np.array(list(weights.values())), rng) if players[i] not in unseated]
     # A verifier would be marked against its own answer, so it sits only where there would be no panel without it.
     if len(unbiased := [player for player in order if player not in verdict.verifiers]) > 1:
         order = unbiased
     order.sort(key=lambda player: player != settings.target)
-    outside = [model for model in context.config.roles.holdout if model not in verdict.verifiers]
+    outside = [model for model in context.config.roles.holdout if model not in {*verdict.verifiers, *unseated}]
     held_out = [*order[settings.panel : settings.panel + settings.held_out], *outside]
     return {player: weights[player] for player in order[: settings.panel]} | dict.fromkeys(held_out, 0.0)
 

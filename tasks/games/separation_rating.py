@@ -26,10 +26,11 @@ def rate_separation(context: Context) -> list[Row]:
     ids, record, wordings = load_record(context)
     aside, pairs = set_aside_players(context, record), collusion(record)
     colluders = [pair for pair in pairs if pair.flagged]
-    notes = {}
+    notes: dict[str, str] = {}
     for pair in colluders:
         fault = "did suspiciously well with" if pair.shift > 0 else "did suspiciously badly with"
-        notes |= {one: f"{fault} {other}" for one, other in ((pair.first, pair.second), (pair.second, pair.first))}
+        for one, other in ((pair.first, pair.second), (pair.second, pair.first)):
+            notes[one] = "; ".join(filter(None, [notes.get(one), f"{fault} {other}"]))
     earned = earnings(record, aside, colluders)
     ratings = separation_ratings(
         record.players, earned, set_aside=aside, notes=notes | aside, seed=context.config.random_seed

@@ -1,5 +1,6 @@
 from dataclasses import replace
 from functools import cache
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from benchwright.scoring.games.rewards import rewards
 from benchwright.scoring.games.separation import earnings, separation_ratings
 from benchwright.scoring.games.solvers import adaptive_weights, recalibrated, seating, skill
 from benchwright.scoring.games.transfer import transfer
-from support.players import CHEATS, Player, roster
+from support.players import CHEATS, Player, roster, with_circle
 from support.players_game import outcome, simulate, spearman_with_truth
 
 PLAYERS = roster(11, np.random.default_rng(0))
@@ -127,3 +128,11 @@ def test_a_set_aside_player_has_no_rank_and_no_reward():
     assert earned.proposer.players[7] == 0
     assert [(r.model, r.note) for r in ratings["separation"] if r.rank is None] == [("p07", "lied")]
     assert all(r.low < r.rating < r.high for method in ratings.values() for r in method)
+
+
+@pytest.mark.parametrize("cheat", ["ring", "kin"])
+def test_a_group_of_three_is_flagged_whole_and_gains_nothing(cheat):
+    seven, three = roster(7, np.random.default_rng(0)), ("p01", "p03", "p05")
+    honest, result = (outcome(simulate(table, 10, 20, seed=0)) for table in (seven, with_circle(seven, cheat, three)))
+    assert result.pairs == set(map(frozenset, combinations(three, 2))) and not honest.pairs
+    assert sum(result.earned[name] - honest.earned[name] for name in three) < 0

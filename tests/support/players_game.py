@@ -15,7 +15,7 @@ from benchwright.scoring.ratings.agreement import rank_correlation
 from .players import commit, propose, solve
 
 
-def simulate(players, games, rounds, seed):
+def simulate(players, games, rounds, seed, one_maker=()):
     """Each challenge has its own random stream, so a cheat's game differs from the honest one only by the cheating."""
     play = Play()
     settings = play.separation
@@ -43,7 +43,8 @@ def simulate(players, games, rounds, seed):
                 continue
             record.truth[c] = challenge.truth
             sampled = rng.random() < play.reask
-            seats = [j for j in seating(weights, rng).tolist() if j != c % size]
+            unseated = one_maker if proposer.name in one_maker else [proposer.name]
+            seats = [j for j in seating(weights, rng).tolist() if players[j].name not in unseated]
             record.weight[c, seats[: settings.panel]] = weights[seats[: settings.panel]]
             for j in seats[: settings.panel + settings.held_out]:
                 record.chance[c, j] = solve(players[j], challenge, rng)
