@@ -61,7 +61,7 @@ deployments:
     work_pool: *pool
     parameters: {<<: *paths, game: duel}
 
-  # A rerun takes corrections from the config that its run was started with.
+  # Its `latest` is the newest run of the benchmark in this folder's benchwright.yaml.
   - name: rerun
     entrypoint: benchwright.flows.rerun.rerun
     work_pool: *pool

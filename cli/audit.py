@@ -42,7 +42,7 @@ def audit(
 def summarise(run: "Run") -> None:
     from ..schemas.tables.audit import FindingRow, SuspectRow
     from ..tasks.audit.material import item_sets, items_of, subject_of
-    from ..tasks.nightly.privacy import private_among
+    from ..tasks.sharing import private_among
     from ..tasks.standing import standing_of
 
     subject = subject_of(run.warehouse, run.id)

@@ -1,6 +1,5 @@
 """`benchwright export`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -19,35 +18,37 @@ def export(
     ] = "jsonl",
     private: Annotated[bool, typer.Option("--private", help="Include the private split.")] = False,
     warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
-    config: Annotated[str | None, typer.Option(hidden=True)] = None,
+    config: options.ConfigFile = None,
 ) -> None:
     """Write a run's release, or else its items, for another tool."""
+    from ..formats.config import load_config
     from ..tasks.audit.material import subject_of
     from ..tasks.exporting import export_run
-    from ..tasks.standing import standing_of
 
-    named = open_run(warehouse, run)
+    named = open_run(warehouse, run, config)
     subject = open_run(warehouse, subject_of(named.warehouse, named.id))
-    form, out = form.lower().replace("_", "-"), out.expanduser()
-    done = export_run(subject, form, out, private=private)
-    source = f"release {done.version}" if done.version else f"run {subject.id}"
+    name, form, out = subject.row.benchmark, form.lower().replace("_", "-"), out.expanduser()
+    own = options.benchmark_here(config) == name
+    today = load_config(options.find_config(config)).config if own else None
+    done = export_run(subject, form, out, private=private, config=today)
+    source = f"release {done.version} of {name}" if done.version else f"run {subject.id} of {name}"
     names = sorted({file.relative_to(out).parts[0] for file in done.files})
     print(plain(f"Wrote {len(done.items):,} items of {source} as {form} to {out}: {', '.join(names)}"))
     if "README.md" in names:
         print(plain(f"{out / 'README.md'} says how to use them."))
-    if form == "lm-eval" and (open_ended := sum(bool(item.rubric) for item in done.items)):
+    if form == "lm-eval" and (judged := sum(bool(item.rubric) or item.kind == "behaviour" for item in done.items)):
         print(
-            f"{open_ended:,} items have a rubric, and lm-evaluation-harness has no judge. To grade them, give its "
+            f"{judged:,} items need a judge, and lm-evaluation-harness has none. To grade them, give its "
             "--log_samples output to `benchwright import responses`."
         )
     if done.kept_private:
         print(f"Left out {done.kept_private:,} private items; --private includes them.")
     if subject.row.flow == "nightly":
         print("Exported items count as exposed, and the next nights replace them.")
-    standing = standing_of(subject.warehouse, subject.config.name)
-    for item in done.items:
-        if why := standing.broken(item):
-            print(plain(f"Warning: {item.id} was exported as it stands, though {why}"), file=sys.stderr)
+    for item_id in done.corrections.rekeyed:
+        print(plain(f"{item_id} has the key that a reviewer gave it."))
+    for item_id, reason in done.corrections.left_out.items():
+        print(plain(f"Left out {item_id}: {reason}."))
 
 
 def register(app: typer.Typer) -> None:

@@ -94,12 +94,14 @@ def run_flow(name: str, /, *arguments: Any, **options: Any) -> "Run":
     return run
 
 
-def open_run(warehouse: str, name: str) -> "Run":
+def open_run(warehouse: str, name: str, config: str | None = None) -> "Run":
+    """`latest` is that of the benchmark in `config`, or else in the present folder's config."""
+    from ..formats.config import benchmark_of
     from ..tasks.runner.run import Run
     from ..warehouse.store import Warehouse
 
     store = Warehouse(warehouse)
-    return Run(store, store.find_run(name))
+    return Run(store, store.find_run(name, benchmark_of(config)))
 
 
 def print_summary(run: "Run") -> None:

@@ -28,7 +28,7 @@ def rate(
     ] = None,
     against_column: Annotated[str | None, typer.Option(metavar="NAME", help="The leaderboard's column to use.")] = None,
     warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
-    config: Annotated[str | None, typer.Option(hidden=True)] = None,
+    config: options.ConfigFile = None,
 ) -> None:
     """Fit ratings to a run's responses, votes or game. It calls no model."""
     from ..formats.leaderboard import read_leaderboard
@@ -42,9 +42,11 @@ def rate(
 
     from ..tasks.audit.material import subject_of
     from ..tasks.rating.stage import RateOptions, rate_run
+    from ..tasks.runner.progress import say
 
-    named = open_run(warehouse, run)
+    named = open_run(warehouse, run, config)
     found = open_run(warehouse, subject_of(named.warehouse, named.id))
+    say(f"Rating run {found.id}: {found.row.flow} of {found.row.benchmark}")
     rate_run(found, RateOptions(consensus or found.arguments.get("consensus", False), spread, board))
     summarise(found)
 

@@ -19,14 +19,11 @@ Benchmark = Annotated[str | None, typer.Option(metavar="NAME", help="By default 
 
 
 def _open(warehouse: str, benchmark: str | None, config: str | None) -> tuple["Warehouse", str]:
-    from ..formats.config import load_config
     from ..tasks.nightly.decisions import chosen_benchmark
     from ..warehouse.store import Warehouse
 
     store = Warehouse(warehouse)
-    if not benchmark and (found := options.find_config(config)):
-        benchmark = load_config(found).config.name
-    return store, chosen_benchmark(store, benchmark)
+    return store, chosen_benchmark(store, benchmark or options.benchmark_here(config))
 
 
 def _print_current(name: str, current: "Release | None") -> None:

@@ -1,5 +1,6 @@
 """`benchwright report`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -14,15 +15,15 @@ def report(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="[default: reports/RUN.html in the warehouse]")
     ] = None,
-    private: Annotated[bool, typer.Option("--private", help="Also quote private items.")] = False,
+    private: Annotated[bool, typer.Option("--private", help="Also quote private and unpublished items.")] = False,
     warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
-    config: Annotated[str | None, typer.Option(hidden=True)] = None,
+    config: options.ConfigFile = None,
 ) -> None:
     """Write a run's results as one HTML file, and print its path."""
     from ..warehouse.store import Warehouse
 
     store = Warehouse(warehouse)
-    run_id = store.find_run(run)
+    run_id = store.find_run(run, options.benchmark_here(config))
     if out and (out := out.expanduser()).is_dir():
         raise InputError(f"{out} is a folder. --out takes a file, such as {out / 'report.html'}.")
     # A slip such as `--out seeds.jsonl` would replace that file.
@@ -31,6 +32,8 @@ def report(
 
     from ..tasks.reporting import write_report
 
+    row = store.run(run_id)
+    print(f"The report of run {run_id}: {row.flow} of {row.benchmark}", file=sys.stderr)
     print(write_report(store, run_id, out, private=private))
 
 

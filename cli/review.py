@@ -34,7 +34,7 @@ def review(
     reviewer: Annotated[str | None, typer.Option(metavar="NAME", help="Stored with each decision.")] = None,
     warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
     settings: options.Settings = None,
-    config: Annotated[str | None, typer.Option(hidden=True)] = None,
+    config: options.ConfigFile = None,
 ) -> None:
     """Accept, reject or re-key the doubtful items and a random sample, and measure the invalid rate."""
     from ..tasks.audit.material import subject_of
@@ -48,7 +48,7 @@ def review(
     if sheet:
         _print_standing(_take_sheet(store, sheet, reviewer, settings or []))
         return
-    subject = Run(store, subject_of(store, store.find_run(run)))
+    subject = Run(store, subject_of(store, store.find_run(run, options.benchmark_here(config))))
     if subject.row.flow == "import-traces":
         from ..tasks.portfolio.trace_review import how_to_review
 
@@ -71,7 +71,7 @@ def _sit(docket: "Docket", cases: "list[Case]", reviewer: str | None) -> None:
     from ..tasks.review.minutes import Minutes
     from .review_prompt import sit
 
-    print(f"{_counted(cases)}. Each decision is saved at once.")
+    print(f"{docket.run.benchmark}, run {docket.run_id}. {_counted(cases)}. Each decision is saved at once.")
     try:
         sit(Minutes(docket), cases, reviewer)
     except KeyboardInterrupt:
@@ -85,8 +85,8 @@ def _counted(cases: "list[Case]") -> str:
 
 
 def _write_sheet(run: "Run", docket: "Docket", cases: "list[Case]", path: Path, *, private: bool) -> None:
-    from ..tasks.nightly.privacy import private_among
     from ..tasks.review.sheets import sheet_of
+    from ..tasks.sharing import private_among
     from ..warehouse.files import published
 
     if path.suffix.lower() != ".csv":
@@ -97,7 +97,7 @@ def _write_sheet(run: "Run", docket: "Docket", cases: "list[Case]", path: Path, 
         raise InputError(f"{len(hidden):,} of these items are private. Add --private, or review them in the terminal.")
     with published(path) as scratch:
         scratch.write_bytes(sheet_of(docket, cases))
-    print(f"{_counted(cases)}, written to {path}.")
+    print(f"{run.row.benchmark}, run {run.id}. {_counted(cases)}, written to {path}.")
     print("Under `decision` write accept, reject or rekey; for rekey, fill in `new_key`. Leave the other cells alone.")
     print(f"Then: {run.command(f'review --import {shlex.quote(str(path))}')}")
 
@@ -125,7 +125,8 @@ def _print_standing(docket: "Docket") -> None:
     decided, sample, rate = docket.decided(), docket.sample(), docket.invalid_rate()
     counts = Counter(review.decision for review in decided.values())
     print(
-        f"\nThe {docket.item_set} of run {docket.run_id}: {len(decided):,} of {len(docket.items):,} decided "
+        f"\nThe {docket.item_set} of run {docket.run_id} ({docket.run.benchmark}): "
+        f"{len(decided):,} of {len(docket.items):,} decided "
         f"({counts['accept']:,} accepted, {counts['reject']:,} rejected, {counts['rekey']:,} re-keyed)."
     )
     if waiting := len(docket.undecided()):

@@ -1,6 +1,8 @@
 """`benchwright schedule`."""
 
+import os
 import shlex
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -34,12 +36,13 @@ def schedule(
     setup = load_config(options.require_config(config), pairs)
     if not user_has_server():
         raise InputError(
-            "A schedule needs a Prefect server. Run `prefect server start`, and set "
+            "A schedule needs a Prefect server. Run `benchwright server`, and set "
             "PREFECT_API_URL=http://127.0.0.1:4200/api here and for the worker."
         )
     with prefect_server():
         from ..flows.deployments import check_schedule, deploy
         from ..flows.notifying import blocks_of, send
+        from ..flows.scheduled import require_budget
         from ..tasks.evolution.roles import require_roles
 
         load_keys(setup.path)
@@ -54,6 +57,7 @@ def schedule(
         # What would fail the first night should fail now, while someone is watching.
         check_schedule(cron, timezone)
         require_roles(setup.config)
+        require_budget(setup.config)
         if "://" not in (seeds := item_source(None, setup)) and not Path(seeds).exists():
             raise InputError(f"The config's seeds, {seeds}, do not exist.")
         blocks_of(notify.model_copy(update={"webhook_env": None}))  # That variable is the worker's to have.
@@ -64,8 +68,27 @@ def schedule(
     print(f"\nA night of {name} starts at `{cron}` ({timezone}), and has {setup.config.execution.deadline} to finish.")
     print(f"It reads {paths[0]} afresh each time, and writes to {paths[1]}.")
     print(f"A failure is reported to {told}." if told else "Nobody is told of a failure: set `notify` in the config.")
-    print(f"Nothing runs without a worker. Start one with: prefect worker start --pool {shlex.quote(pool)}")
+    print(f"Nothing runs without a worker. Start one with: benchwright worker --pool {shlex.quote(pool)}")
+
+
+def server(context: typer.Context) -> None:
+    """Start a Prefect server with its analytics off. Takes the flags of `prefect server start`."""
+    _become_prefect("server", "start", *context.args)
+
+
+def worker(
+    context: typer.Context, pool: Annotated[str, typer.Option(metavar="NAME", help="The work pool.")] = "benchwright"
+) -> None:
+    """Start a Prefect worker with its analytics off. Takes the flags of `prefect worker start`."""
+    _become_prefect("worker", "start", "--pool", pool, *context.args)
+
+
+def _become_prefect(*words: str) -> None:
+    """Importing Benchwright has put the opt-outs in the environment."""
+    os.execv(sys.executable, [sys.executable, "-m", "prefect", *words])
 
 
 def register(app: typer.Typer) -> None:
     app.command()(schedule)
+    for command in (server, worker):
+        app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(command)

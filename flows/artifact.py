@@ -8,10 +8,10 @@ from prefect.artifacts import create_markdown_artifact
 from ..schemas.tables.items import ScoreRow
 from ..schemas.tables.releases import ReleaseRow
 from ..schemas.tables.runs import CheckRow
+from ..tasks.redaction import redacted
 from ..tasks.runner.lifecycle import next_step
 from ..tasks.runner.progress import title
 from ..tasks.runner.run import Run
-from .discretion import discreet
 from .notifying import last_stage, portable
 
 
@@ -30,7 +30,7 @@ def summary_of(run: Run) -> str:
         f"Run `{run.id}` made {spent.calls:,} calls{unpriced}, for {spent.tokens:,} tokens and {spent.usd:,.2f} USD.",
     ]
     if row.error:
-        parts += [f"**Stage: {_text(last_stage(run))}**", _code(portable(run, discreet(run, row.error)))]
+        parts += [f"**Stage: {_text(last_stage(run))}**", _code(portable(run, redacted(run, row.error)))]
     if row.error or row.status == "degraded":
         advice, _, command = portable(run, next_step(run)).partition(": ")
         parts += [f"{advice}:", _code(command)]

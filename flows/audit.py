@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from prefect import flow
 
-from ..formats.config import Setup, absolute_source, load_config
+from ..formats.config import Setup, absolute_source, benchmark_of, load_config
 from ..schemas.config import Config
 from ..schemas.errors import InputError
 from ..tasks.audit.material import answered, holds_responses, named_run
@@ -38,7 +38,7 @@ def audit(
     """
     if top < 1 or (limit is not None and limit < 1):
         raise InputError("top and limit must be at least 1.")
-    if run_id := named_run(target, warehouse):
+    if run_id := named_run(target, warehouse, benchmark_of(config)):
         setup = _setup_for(Warehouse(warehouse), run_id, config, settings or [])
         arguments = {"holds": "run", "subject_run": run_id}
     else:

@@ -46,7 +46,7 @@ def deploy(
         (evolve, benchmark, paths),
         (evaluate, benchmark, paths),
         *((play, f"{benchmark}-{game}", {**paths, "game": game}) for game in GAMES),
-        (rerun, benchmark, {"warehouse": str(warehouse)}),
+        (rerun, benchmark, {"benchmark": benchmark, "warehouse": str(warehouse)}),
     ]
     for flow, name, parameters in wanted:
         deployment = RunnerDeployment.from_flow(

@@ -18,11 +18,11 @@ from ..schemas.config import Config
 from ..schemas.errors import InputError
 from ..schemas.settings.operations import Notify
 from ..schemas.tables.runs import CheckRow
+from ..tasks.redaction import redacted
 from ..tasks.runner.lifecycle import next_step
 from ..tasks.runner.progress import title
 from ..tasks.runner.run import Run
 from ..warehouse.store import Warehouse
-from .discretion import discreet
 
 _LONGEST_CAUSE = 1200
 """Discord takes 2,000 characters, and the command at the end must survive."""
@@ -112,7 +112,7 @@ def portable(run: Run, text: str) -> str:
 
 
 def _tell_cause(run: Run, outcome: str, stage: str, cause: str) -> None:
-    cause = portable(run, discreet(run, cause))[:_LONGEST_CAUSE]
+    cause = portable(run, redacted(run, cause))[:_LONGEST_CAUSE]
     body = f"Run: {run.id}\nStage: {stage}\nCause: {cause}\n{portable(run, next_step(run))}"
     send(run.config.notify, f"Benchwright: {run.row.flow} of {run.row.benchmark} {outcome}", body)
 

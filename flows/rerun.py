@@ -1,13 +1,21 @@
 """The `rerun` flow."""
 
-from prefect import flow
+from uuid import UUID
+
+from prefect import flow, get_client
 from prefect.runtime import flow_run
 
-from ..formats.config import parse_settings
-from ..tasks.runner.resume import reopen
-from ..tasks.runner.run import RunResult
+from ..formats.config import benchmark_of, parse_settings
+from ..tasks.nightly.history import refuse_overtaken
+from ..tasks.nightly.opening import only_night
+from ..tasks.runner.progress import say
+from ..tasks.runner.resume import latest_successor, reopen
+from ..tasks.runner.run import Run, RunResult
 from ..warehouse.store import Warehouse
 from .orchestration import DEFAULT_WAREHOUSE, carry_out, own_suffix
+
+# Labels on the Prefect flow run, by which its Retry knows what the earlier tries did.
+_RUN, _REOPENED = "benchwright.run", "benchwright.reopened"
 
 
 @flow(name="benchwright-rerun")
@@ -16,21 +24,40 @@ def rerun(
     *,
     from_stage: str | None = None,
     fresh: bool = False,
+    benchmark: str | None = None,
     config: str | None = None,
     settings: list[str] | None = None,
     warehouse: str = DEFAULT_WAREHOUSE,
 ) -> RunResult:
-    """Carry a run on from what is stored, or redo it from a stage. Only `fresh` pays for a reply again."""
-    run_id = Warehouse(warehouse).find_run(run)
-    if (flow_run.run_count or 1) > 1:  # Prefect's Retry resumes: it must not start over, or pay afresh once more.
-        from_stage, fresh = None, False
-    reopened = reopen(
-        Warehouse.create(warehouse),
-        run_id,
-        from_stage=from_stage,
-        fresh=fresh,
-        config=config,
-        settings=parse_settings(settings or []),
-        suffix=own_suffix(),
-    )
+    """Carry a run on from what is stored, or redo it from a stage. Only `fresh` pays for a reply again.
+
+    `latest` is the newest run of `benchmark`, which is by default the config's.
+    """
+    with get_client(sync_client=True) as client:
+        own = UUID(flow_run.id)
+        labels = client.read_flow_run(own).labels or {}
+        run_id = str(labels.get(_RUN) or Warehouse(warehouse).find_run(run, benchmark or benchmark_of(config)))
+        client.update_flow_run_labels(own, {_RUN: run_id})
+        if labels.get(_REOPENED):  # It must not start over, or pay afresh once more.
+            from_stage, fresh = None, False
+        store = Warehouse.create(warehouse)
+        _refuse_early(Run(store, latest_successor(store, run_id)), redo=bool(from_stage))
+        reopened = reopen(
+            store,
+            run_id,
+            from_stage=from_stage,
+            fresh=fresh,
+            config=config,
+            settings=parse_settings(settings or []),
+            suffix=own_suffix(),
+        )
+        client.update_flow_run_labels(own, {_REOPENED: True})
     return carry_out(reopened)
+
+
+def _refuse_early(run: Run, *, redo: bool) -> None:
+    """Before anything is recorded, so that a refusal leaves no failed night behind and alerts nobody."""
+    say(f"Taking up {run.row.flow} of {run.row.benchmark}, which is {run.row.status}.")
+    if run.row.flow == "nightly" and (redo or run.row.status != "done"):
+        with only_night(run.warehouse, run.row.benchmark):
+            refuse_overtaken(run)

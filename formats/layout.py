@@ -29,7 +29,7 @@ ITEM_COLUMNS: Wanted = {
     }.items()
 }
 EXPORT_COLUMNS = (
-    *("seed_id", "operator", "evidence", "canary", "messages"),
+    *("seed_id", "operator", "evidence", "canary", "messages", "criterion"),
     *("benchmark", "version", "ability", "first_version", "parent_id", "panel", "private"),
 )
 """What an export or a release writes beside an item's fields. They describe the release, and are no metadata."""

@@ -15,6 +15,7 @@ from .settings.operations import Execution, Notify
 from .settings.play import Play
 from .settings.portfolio import Portfolio
 from .settings.reading import Reading
+from .settings.release import ReleaseSettings
 
 _SECRET_NAME = re.compile(r"(^|[-_])(key|apikey|token|secret|password|authorization|credentials)$", re.IGNORECASE)
 
@@ -47,6 +48,7 @@ class Config(Section):
     retries: Retries = Retries.model_validate({})
     execution: Execution = Execution.model_validate({})
     nightly: Nightly = Nightly.model_validate({})
+    release: ReleaseSettings = ReleaseSettings.model_validate({})
     notify: Notify = Notify.model_validate({})
     play: Play = Play.model_validate({})
     portfolio: Portfolio = Portfolio.model_validate({})

@@ -1,20 +1,26 @@
 """Handing a run's items to an exporter, with all that it needs to say about them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from ..formats.exports import About, export
+from ..schemas.config import Config
 from ..schemas.errors import InputError
 from ..schemas.items import Item
 from ..schemas.tables.items import ItemRow, ScoreRow
-from ..schemas.tables.releases import ReleaseRow
+from ..schemas.tables.releases import ReleasedItemRow, ReleaseRow
+from ..warehouse.store import Warehouse
 from .games.seeds import game_seeds
-from .nightly.privacy import disclose, exportable, private_among
+from .nightly.history import Release, releases_of
+from .nightly.privacy import disclose
 from .portfolio.trace_review import reviewed_seeds
 from .prompting import render
 from .runner.run import Run
+from .sharing import Corrections, corrected, public_fields, released_among, with_named_metadata, withheld_among
 from .solving import solver_messages
+from .standing import standing_of
 
 _CARD_METRICS = ["accuracy", "difficulty", "separability", "fairness", "alignment"]
 _CARD_COLUMNS = ("item_set", "metric", "model", "value", "low", "high", "n", "basis")
@@ -25,50 +31,81 @@ class Exported:
     items: list[Item]
     files: list[Path]
     kept_private: int
-    version: int | None = None
+    corrections: Corrections
+    version: int | None
     """The release, if the items are one."""
 
 
-def export_run(run: Run, form: str, out: Path, *, private: bool = False) -> Exported:
-    """Export the run's release or, if it made none, the items that it asked or found."""
-    if releases := run.read(ReleaseRow):
-        return _export_release(run, releases[0], form, out, private)
-    items, kept_private = _items(run, private)
-    return Exported(items, export(items, form, out, _about(run)), kept_private)
+def export_run(run: Run, form: str, out: Path, *, private: bool = False, config: Config | None = None) -> Exported:
+    """Export the run's release or, if it made none, the items that it asked or found.
 
-
-def _export_release(run: Run, release: ReleaseRow, form: str, out: Path, private: bool) -> Exported:
-    rows = exportable(run, private=private)
-    about = replace(
-        _about(run),
-        version=str(release.version),
-        canary=release.canary,
-        method=render("card/method", config=run.config),
-        limits=render("card/limits", config=run.config, release=release),
-        lineage={row.id: row.model_dump(include={"seed_id", "operator", "evidence"}) for row in rows},
-    )
-    items = [row.item for row in rows]
-    files = export(items, form, out, about)
-    disclose(run.warehouse, run.config.name, [row.id for row in rows], "exported", str(out.resolve()))
-    return Exported(items, files, release.items - len(rows), release.version)
-
-
-def _items(run: Run, private: bool) -> tuple[list[Item], int]:
-    """The items of a run without a release, and how many private ones were left out."""
-    if run.row.flow.startswith("play-"):
-        return game_seeds(run), 0
-    if run.row.flow == "import-traces":
-        return reviewed_seeds(run), 0
-    rows = run.read(ItemRow, item_set=["items"])
-    if not rows:
-        raise InputError(
-            f"Run {run.id} ({run.row.flow}, {run.row.status}) has no release or items to export. "
-            f"`{run.command('runs')}` lists the others."
-        )
-    hidden = set() if private else private_among(run.warehouse, rows)
-    if len(hidden) == len(rows):
+    `config` names the metadata that may leave, if the run's own is out of date.
+    """
+    config, release = config or run.config, _published_release(run)
+    given = run.read(ReleasedItemRow) if release else _items(run, config)
+    hidden = set() if private else withheld_among(run.warehouse, given)
+    hidden |= {row.id for row in given if isinstance(row, ReleasedItemRow) and row.private and not private}
+    if given and len(hidden) == len(given):
         raise InputError(f"Every item of run {run.id} is private. Add --private to export them all the same.")
-    return [row.item for row in rows if row.id not in hidden], len(hidden)
+    seeds = {row.id: row.item for row in run.read(ItemRow, item_set=["seeds"])}
+    standing = standing_of(run.warehouse, run.config.name)
+    kept, corrections = corrected((item for item in given if item.id not in hidden), standing, seeds)
+    if given and not kept:
+        raise InputError(
+            f"No item of run {run.id} can be exported. Of the first, {min(corrections.left_out.items())[1]}."
+        )
+    about = replace(_about(run), rekeyed=corrections.rekeyed, left_out=corrections.left_out)
+    if release:
+        rows = [row for row in kept if isinstance(row, ReleasedItemRow)]
+        kept = [with_named_metadata(row.item, config) for row in rows]
+        about = replace(
+            about,
+            version=str(release.version),
+            canary=release.canary,
+            method=render("card/method", config=run.config),
+            limits=render("card/limits", config=run.config, release=release),
+            lineage={row.id: public_fields(row, config) for row in rows},
+        )
+    files = export(kept, form, out, about, before_writing=partial(_record_exposure, run, kept, out))
+    return Exported(kept, files, len(hidden), corrections, release and release.version)
+
+
+def _published_release(run: Run) -> Release | None:
+    made = releases_of(run.warehouse, run.config.name) if run.read(ReleaseRow) else []
+    release = next((release for release in made if release.run_id == run.id), None)
+    if release and release.status != "published":
+        why = f" ({release.reason})" if release.reason else ""
+        command = run.command(f"release publish {release.version}")
+        raise InputError(f"Release {release.version} is {release.status}{why}. To export it, first run: {command}")
+    return release
+
+
+def _items(run: Run, config: Config) -> list[Item]:
+    """The items of a run without a release. Those of a game or of traces have no metadata but Benchwright's own."""
+    if run.row.flow.startswith("play-"):
+        return game_seeds(run)
+    if run.row.flow == "import-traces":
+        return reviewed_seeds(run)
+    if rows := run.read(ItemRow, item_set=["items"]):
+        return [with_named_metadata(row.item, config) for row in rows]
+    raise InputError(
+        f"Run {run.id} ({run.row.flow} of {run.row.benchmark}, {run.row.status}) has no release or items to export. "
+        f"`{run.command('runs')}` lists the others."
+    )
+
+
+def _record_exposure(run: Run, items: Sequence[Item], out: Path) -> None:
+    """Released items count as exposed, whichever run they leave by. If that cannot be recorded, none leaves."""
+    matches = [match for found in released_among(run.warehouse, items).values() for match in found]
+    try:
+        for benchmark in sorted({match.benchmark for match in matches}):
+            ids = sorted({match.id for match in matches if match.benchmark == benchmark})
+            disclose(Warehouse.create(run.warehouse.root), benchmark, ids, "exported", str(out.resolve()))
+    except OSError as error:
+        raise InputError(
+            f"An export is recorded in the warehouse, and {run.warehouse.root} cannot be written ({error.strerror}). "
+            "Nothing was exported. Run this as a user who can write there."
+        ) from error
 
 
 def _about(run: Run) -> About:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from ..formats.items import BadRow, read_items
+from ..schemas.errors import InputError
 from ..schemas.items import Item
 from ..schemas.tables.base import Row
 from ..schemas.tables.items import ItemRow
@@ -12,7 +13,9 @@ from ..warehouse.suites import Gate
 from .nightly.privacy import refuse_barred
 from .runner.progress import say
 from .runner.stage import Context, Stage
+from .sharing import corrected
 from .solving import solver_messages
+from .standing import Standing, reviews_of
 
 _SHOWN_BAD_ROWS = 5
 
@@ -39,10 +42,21 @@ def bad_rows_gate(context: Context, good: type[Row] = ItemRow) -> list[Gate]:
     ]
 
 
+def _as_reviewed(context: Context, items: list[Item]) -> list[Item]:
+    """No model is marked against a key that a reviewer of this benchmark found wrong."""
+    kept, changes = corrected(items, Standing(reviews_of(context.run.warehouse, context.config.name)), {})
+    if not kept:
+        raise InputError("Reviewers have rejected every one of these items, so there is nothing to ask.")
+    if changes.rekeyed or changes.left_out:
+        say(f"Reviewers have re-keyed {len(changes.rekeyed):,} of these items and rejected {len(changes.left_out):,}.")
+    return kept
+
+
 async def _ingest(item_set: str, context: Context) -> list[Row]:
     found = read_items(context.run.arguments["source"], context.config.read)
     solver_messages(found.items[0], context.config.solver)  # A faulty template should fail before any call.
-    return [*item_rows(found.items, item_set), *set_aside(context, found.bad_rows, found.notes)]
+    items = _as_reviewed(context, found.items) if context.run.row.flow == "evaluate" else found.items
+    return [*item_rows(items, item_set), *set_aside(context, found.bad_rows, found.notes)]
 
 
 def ingest(item_set: str) -> Stage:

@@ -1,6 +1,6 @@
 """Writing a release for the tools that people use."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ...schemas.errors import InputError
@@ -22,10 +22,15 @@ FORMATS = {
 }
 
 
-def export(items: Sequence[Item], format: str, out: Path, about: About) -> list[Path]:
-    """Write the items into the folder `out`, and return the files. Only an earlier export's files are replaced."""
+def export(
+    items: Sequence[Item], format: str, out: Path, about: About, *, before_writing: Callable[[], None] | None = None
+) -> list[Path]:
+    """Write the items into the folder `out`, and return the files. Only an earlier export's files are replaced.
+
+    `before_writing` is called once nothing stands in the way, and can stop the export by raising.
+    """
     if format not in FORMATS:
         raise InputError(f"{format!r} is not an export format. Choose from {', '.join(FORMATS)}.")
     if not items:
         raise InputError("There are no items to export.")
-    return write_folder(out, FORMATS[format](items, about))
+    return write_folder(out, FORMATS[format](items, about), before_writing)

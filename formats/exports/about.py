@@ -27,6 +27,10 @@ class About:
     """The rows of a table for the card."""
     lineage: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """Each item's `seed_id`, `operator` and `evidence`, by its id."""
+    rekeyed: Sequence[str] = ()
+    """The ids of the items that have a reviewer's key."""
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    """Why each of these ids is not in the export."""
     temperature: float = 0.0
     max_tokens: int = 1024
 

@@ -15,6 +15,7 @@ def card(items: Sequence[Item], about: About, use: str) -> str:
         "Use": use,
         "Method": about.method,
         "Lineage": _lineage(items, about),
+        "Corrections": _corrections(about),
         "Scores": _table(about.scores),
         "Limits": about.limits,
         "Canary": _escaped(about.canary),
@@ -33,6 +34,13 @@ def _lineage(items: Sequence[Item], about: About) -> str:
         f"established (`evidence`). Seeds: {len({entry.get('seed_id') for entry in known}):,}.\n\n"
         + _table([{"operator": operator, "items": count} for operator, count in operators.most_common()])
     )
+
+
+def _corrections(about: About) -> str:
+    changes = dict.fromkeys(about.rekeyed, "a reviewer corrected its key")
+    changes |= {name: f"left out: {reason}" for name, reason in about.left_out.items()}
+    table = _table([{"item": name, "change": change} for name, change in sorted(changes.items())])
+    return table and f"Any scores below were measured before these changes.\n\n{table}"
 
 
 def _table(rows: Sequence[Mapping[str, Any]]) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 import uuid
+from collections.abc import Callable
 from pathlib import Path
 
 from ...schemas.errors import InputError
@@ -12,7 +13,7 @@ MANIFEST = ".benchwright-export"
 """The digests of the files that exports wrote here, one a line. A file that still has one is ours to replace."""
 
 
-def write_folder(out: Path, files: Files) -> list[Path]:
+def write_folder(out: Path, files: Files, before_writing: Callable[[], None] | None) -> list[Path]:
     try:
         manifest = out / MANIFEST
         ours = set(manifest.read_text("ascii", "replace").split()) if manifest.exists() else set()
@@ -23,8 +24,11 @@ def write_folder(out: Path, files: Files) -> list[Path]:
                 f"{out} holds {listed(theirs)}, which no export wrote or which changed since. Nothing was written. "
                 "Choose another folder, or move what is in the way."
             )
-        # The manifest goes first, so that an interrupted export can be run again.
-        for name, content in {MANIFEST: "\n".join(sorted(ours)).encode(), **files}.items():
+        # The manifest goes first, so that an interrupted export can be run again. It also proves the folder writable.
+        _replace(manifest, "\n".join(sorted(ours)).encode())
+        if before_writing:
+            before_writing()
+        for name, content in files.items():
             _replace(out / name, content)
     except OSError as error:
         raise InputError(f"Cannot export to {out}: {error.strerror} ({error.filename}).") from error

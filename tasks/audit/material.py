@@ -24,14 +24,14 @@ def subject_of(warehouse: Warehouse, run_id: str) -> str:
     return warehouse.run(run_id).arguments.get("subject_run") or run_id
 
 
-def named_run(target: str, warehouse: str) -> str | None:
+def named_run(target: str, warehouse: str, benchmark: str | None) -> str | None:
     """The run that `RUN|ITEMS` stands for, or None if it is a file, a folder or a data set."""
     if target != "latest" and (is_hub_reference(target) or Path(target).expanduser().exists()):
         return None
     if target != "latest" and (Path(target).suffix or not (Path(warehouse).expanduser() / FORMAT_FILE).exists()):
         raise InputError(f"{target} does not exist. Give a file of items or responses, or a run.")
     store = Warehouse(warehouse)
-    return subject_of(store, store.find_run(target))
+    return subject_of(store, store.find_run(target, benchmark))
 
 
 def holds_responses(source: str, reading: Reading, model: str | None) -> bool:

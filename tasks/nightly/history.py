@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from datetime import timedelta
 from uuid import uuid4
 
+from ...schemas.errors import InputError
 from ...schemas.tables.releases import ReleaseRow
 from ...schemas.tables.runs import StageRow, now
 from ...warehouse.arrow import R
 from ...warehouse.store import Warehouse
 from ..runner.lifecycle import new_run_id
+from ..runner.run import Run
 
 
 class Release(ReleaseRow):
@@ -34,6 +36,16 @@ def base_of(releases: Sequence[Release]) -> Release | None:
 
 def last_night(warehouse: Warehouse, releases: Sequence[Release]) -> Release | None:
     return next((release for release in reversed(releases) if warehouse.run(release.run_id).flow == "nightly"), None)
+
+
+def refuse_overtaken(run: Run) -> None:
+    """An old night that was finished or redone now would undo the later ones."""
+    later = last_night(run.warehouse, releases_of(run.warehouse, run.config.name))
+    if later and later.run_id not in run.lineage and later.created_at > run.warehouse.run(run.lineage[-1]).started_at:
+        raise InputError(
+            f"Night {run.id} cannot be carried on: a later night has made release {later.version}. "
+            f"Start a new one with: {run.command('nightly')}"
+        )
 
 
 def record(warehouse: Warehouse, action: str, model: type[R], rows: Sequence[R]) -> None:

@@ -1,22 +1,17 @@
 """Keeping the private split private, and recording what has left the warehouse."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from typing import Literal
 
 from ...schemas.errors import InputError
-from ...schemas.items import Item
 from ...schemas.tables.items import ItemRow
 from ...schemas.tables.nightly import NightRow, QueueRow
 from ...schemas.tables.releases import DisclosureRow, ReleasedItemRow, ReleaseRow
 from ...schemas.tables.runs import now
 from ...warehouse.store import Warehouse
 from ..runner.run import Run
-from .history import record, releases_of
-
-_STILL_PRIVATE = """
-    SELECT question FROM released_items JOIN (SELECT run_id, status FROM releases) USING (run_id)
-    QUALIFY private AND row_number() OVER (PARTITION BY benchmark, id ORDER BY status <> 'published', version DESC) = 1
-"""
+from ..sharing import private_among
+from .history import record
 
 
 def private_before(warehouse: Warehouse, night: NightRow) -> list[ReleasedItemRow]:
@@ -37,14 +32,6 @@ def private_seeds(warehouse: Warehouse, run_id: str) -> set[str]:
     return seeds
 
 
-def private_among(warehouse: Warehouse, items: Sequence[Item]) -> set[str]:
-    """The ids of those that ask the question of a private item, under whatever id and from whatever file."""
-    if not items:
-        return set()
-    questions = {tuple(row["question"].split()) for row in warehouse.query(_STILL_PRIVATE)}
-    return {item.id for item in items if tuple(item.question.split()) in questions}
-
-
 def refuse_barred(run: Run, models: Collection[str]) -> None:
     """Stop a run that would send private items to a barred model. A night and a placing leave them out instead."""
     barred = [name for name in models if name in run.config.nightly.barred]
@@ -53,16 +40,6 @@ def refuse_barred(run: Run, models: Collection[str]) -> None:
             f"{len(ids):,} of these items are private, and nightly.barred names {', '.join(barred)}. "
             "Use the public items, or leave the barred models out of the roles."
         )
-
-
-def exportable(run: Run, *, private: bool) -> list[ReleasedItemRow]:
-    """The items of the run's release that may be exported. It must have made one."""
-    release = next(row for row in releases_of(run.warehouse, run.config.name) if row.run_id == run.id)
-    if release.status != "published":
-        why = f" ({release.reason})" if release.reason else ""
-        command = run.command(f"release publish {release.version}")
-        raise InputError(f"Release {release.version} is {release.status}{why}. To export it, first run: {command}")
-    return [row for row in run.read(ReleasedItemRow) if private or not row.private]
 
 
 def disclose(

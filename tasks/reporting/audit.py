@@ -90,7 +90,7 @@ def _add_invalid_rate(source: Source, found: Part, run_id: str) -> None:
     if rate and rate.value is not None:
         text = f"By a reviewer's sample, {estimated(rate.value, rate.low, rate.high)} of the items are invalid."
         found.findings.append(Note(text, "Review"))
-    elif source.items:
+    elif source.items or source.withheld:
         text = "No person has checked a random sample of these keys, so the share that is wrong is unknown."
         found.untested.append(Note(text, "The keys", source.run.command(f"review {run_id}")))
 

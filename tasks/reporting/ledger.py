@@ -15,13 +15,17 @@ _STRUCTURAL = ("schema", "unique_ids", "lineage")
 
 def part(source: Source) -> Part:
     checks, found = source.read(CheckRow), Part()
-    failed = [row for row in checks if not row.passed]
+    failed = [row for row in checks if row.passed is False]
     calls = source.frame(CallRow, ["model", "finish", "input_tokens", "output_tokens", "usd"])
     blocks = [*_cost(source, calls), *_set_aside(source)]
     if failed:
         blocks.insert(0, Table("Checks that did not pass", _CHECK_HEADERS, list(map(_check, failed)), numeric=(2, 3)))
     # A rate's last check covers the most of the run.
-    rates = {row.name: row for row in checks if row.passed and not any(f".{word}" in row.name for word in _STRUCTURAL)}
+    rates = {
+        row.name: row
+        for row in checks
+        if row.passed is not False and not any(f".{word}" in row.name for word in _STRUCTURAL)
+    }
     if rates:
         caption = "The last result of each. The other checks are of each table's schema, ids and lineage."
         table = Table("", _CHECK_HEADERS, [_check(row) for row in rates.values()], caption, (2, 3))
@@ -38,8 +42,8 @@ def part(source: Source) -> Part:
 
 
 def _check(row: CheckRow) -> list[str | Tag]:
-    if row.passed:
-        result = Tag("nothing to check") if row.observed is None else Tag("passed", "good")
+    if row.passed is not False:
+        result = Tag("not measured") if row.observed is None else Tag("passed", "good")
     else:
         result = Tag("failed", "bad") if row.blocking else Tag("warning", "warn")
     observed = "–" if row.observed is None else f"{round(row.observed, 3):z,g}"
@@ -77,12 +81,8 @@ def _cost(source: Source, calls: pl.DataFrame) -> list[Block]:
 
 
 def _set_aside(source: Source) -> list[Block]:
-    """Their content is left out, and so is any reason where there are private items: a bad row may be one."""
     rows = source.frame(SetAsideRow, ["stage", "place", "reason"])
-    shown = [
-        [stage, clipped(place, 100), "" if source.withheld else clipped(reason, 300)]
-        for stage, place, reason in rows.head(50).iter_rows()
-    ]
+    shown = [[stage, clipped(place, 100), source.bad_row(reason)] for stage, place, reason in rows.head(50).iter_rows()]
     table = Table("", ["Stage", "Place", "Reason"], shown, "The set_aside table has them all, with their content.")
     return [Folded(f"{counted(rows.height, 'row')} set aside", [table])] if shown else []
 

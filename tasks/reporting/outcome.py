@@ -63,7 +63,7 @@ def colophon(source: Source) -> list[str]:
         "Every interval is a 95% interval. It allows for the choice of items, and not for the choice of models.",
     ]
     if source.withheld:
-        lines.append("Private items count in the figures, but neither they nor their seeds are quoted.")
+        lines.append("Private and unpublished items count in the figures, but they and their seeds are not quoted.")
     if source.release and source.release.canary:
         lines.append(source.release.canary)
     return lines

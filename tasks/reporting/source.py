@@ -1,6 +1,5 @@
 """A run as the report reads it. Whatever is quoted comes through here, so that nothing private is."""
 
-import re
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any
@@ -9,7 +8,6 @@ import polars as pl
 
 from ...schemas.items import Item
 from ...schemas.tables.base import Row
-from ...schemas.tables.evolution import CandidateRow
 from ...schemas.tables.items import ResponseRow, ScoreRow
 from ...schemas.tables.releases import ReleasedItemRow, ReleaseRow
 from ...schemas.tables.runs import StageRow
@@ -17,12 +15,11 @@ from ..audit.material import items_of, subject_of
 from ..evaluation import PURPOSE
 from ..nightly.history import Release, releases_of
 from ..nightly.night import RELEASE, SEED
-from ..nightly.privacy import private_among, private_seeds
-from ..prompting import posed
+from ..nightly.privacy import private_seeds
+from ..redaction import redacted, without_cells
 from ..runner.run import Run
+from ..sharing import seeds_of, with_named_metadata, withheld_among
 from .words import clipped
-
-_QUOTED_WORDS = 4
 
 
 class Source:
@@ -81,10 +78,11 @@ class Source:
 
     @cached_property
     def private_ids(self) -> set[str]:
-        """The private items, and their seeds, which would say what they ask."""
+        """The items that are private or were never published, and their seeds, which would say what they ask."""
         warehouse = self.run.warehouse
-        ids = private_seeds(warehouse, self._subject) | private_among(warehouse, list(self._items.values()))
-        return ids.union(*((row.id, row.seed_id) for row in self.released if row.id in ids or row.seed_id in ids))
+        ids = private_seeds(warehouse, self._subject) | withheld_among(warehouse, list(self._items.values()))
+        related = ({row.id, *seeds_of(row)} for row in self.released)
+        return ids.union(*(names for names in related if names & ids))
 
     @property
     def withheld(self) -> set[str]:
@@ -93,22 +91,14 @@ class Source:
     @cached_property
     def items(self) -> dict[str, Item]:
         """The seeds and items that may be quoted, by id."""
-        return {name: item for name, item in self._items.items() if name not in self.withheld}
+        if self._private:
+            return self._items
+        shown = self._items.keys() - self.withheld
+        return {name: with_named_metadata(item, self.config) for name, item in self._items.items() if name in shown}
 
     def message(self, text: str) -> str:
-        """An error's text, unless it repeats something private: a provider's error may echo its prompt."""
-        words = _words(text).split()
-        phrases = (" ".join(words[at : at + _QUOTED_WORDS]) for at in range(len(words) - _QUOTED_WORDS + 1))
-        if self.withheld and any(phrase in self._private_words for phrase in phrases):
-            return f"The message quotes a private item. Read it with: {self.run.command(f'runs {self.run.id}')}"
-        return clipped(text, 900)
+        """An error's text. A provider's error may echo its prompt."""
+        return clipped(text if self._private else redacted(self.run, text), 900)
 
-    @cached_property
-    def _private_words(self) -> str:
-        drafts = self.frame(CandidateRow, ["context", "question"], seed_id=self.withheld)
-        texts = [posed(item) for name, item in self._items.items() if name in self.withheld]
-        return _words(" ".join([*texts, *(text for row in drafts.iter_rows() for text in row if text)]))
-
-
-def _words(text: str) -> str:
-    return " ".join(re.findall(r"[a-z0-9]+|\w", text.lower()))
+    def bad_row(self, reason: str) -> str:
+        return clipped(reason if self._private else without_cells(reason), 300)

@@ -33,7 +33,7 @@ def test_an_in_house_benchmark_is_evolved_and_exported(bench):
         )
         for seed in make_seeds(8, ["text"])
     ]
-    team = bench(seeds, evolution={"rounds": 2}, read={"columns": COLUMNS})
+    team = bench(seeds, evolution={"rounds": 2}, read={"columns": COLUMNS}, release={"metadata": ["Team"]})
     with (team.folder / "support quiz.csv").open("w", encoding="utf-8-sig", newline="") as file:
         rows = [[getattr(seed, field) for field in COLUMNS] + ["Billing"] for seed in seeds]
         csv.writer(file, delimiter=";").writerows([["Support quiz"], [], [*COLUMNS.values(), "Team"], *rows])
@@ -65,7 +65,7 @@ def test_an_evaluation_exports_its_items_and_their_prompts_in_every_format(bench
     from benchwright.tasks.runner.run import Run
     from benchwright.warehouse.store import Warehouse
 
-    team = bench(release, roles={"generator": None, "pool": ["sim-1"]})
+    team = bench(release, roles={"generator": None, "pool": ["sim-1"]}, release={"metadata": ["A b"]})
     team.provider.respond = lambda *_: '{"reasoning": "", "verdict": "correct"}'
     result = team.flow(evaluate, team.seeds)
     evaluated = Run(Warehouse(team.warehouse), result.run_id)

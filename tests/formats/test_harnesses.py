@@ -61,6 +61,7 @@ class Bench:
     def evaluate(self):
         config = {
             "name": "quiz",
+            "release": {"metadata": ["A b"]},
             "models": {"m": {"model": "m", "base_url": self.url, "listed": False}},
             "solver": {"examples": [{"question": "What is {{ 1 }} + 1?", "reply": "Answer: 2"}]},
         }

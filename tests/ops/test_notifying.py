@@ -135,4 +135,7 @@ def test_schedule_sends_a_test_message_and_refuses_a_missing_block(bench, hook):
     quiet = bench(make_seeds(3), notify={"block": saved_block(hook)})
     command(quiet, "schedule --test-message")
     assert "a test for sim" in hook.messages[0]
-    assert "does not list" in command(quiet, "schedule --set notify.block=slack-webhook/none", exits=2).err
+    assert (
+        "does not list"
+        in command(quiet, "schedule --set budget.calls=9 --set notify.block=slack-webhook/none", exits=2).err
+    )

@@ -32,6 +32,7 @@ def site(tmp_path_factory):
 def project(site, hook, tmp_path):
     """A benchmark whose key is only in its `.env`."""
     seeds, settings = make_seeds(6), quick(retries={"attempts": 3, "backoff": 0.01, "max_wait": 0})
+    settings["budget"] = {"calls": 10_000}
     with temporary_settings({PREFECT_API_URL: f"{site.url}/api"}):
         settings["notify"] = {"block": saved_block(hook)}
     with Provider(World(seeds, **settings.pop("world")).respond) as provider:

@@ -166,7 +166,9 @@ def answered(grades, question="Question"):
 
 def test_failures_and_variation_count_only_graded_replies(warehouse):
     grades = [("sums", [True, True]), ("sums", [True, False]), ("roots", [False, False]), ("roots", [False, None])]
-    report = gather(warehouse, store_run(warehouse, "evaluate", answered(grades)))
+    report = gather(
+        warehouse, store_run(warehouse, "evaluate", answered(grades), config={"release": {"metadata": ["subject"]}})
+    )
     rates = blocks(report, "Failures")["Wrong replies by subject, %"].entries
     assert [(entry.label, entry.marks[0].value) for entry in rates] == [("roots", 100), ("sums", 25)]
     assert {text for text in Page(render(report)).texts("blockquote") if text.startswith("said")} == {"said False"}
@@ -217,5 +219,6 @@ def test_a_later_review_shows_in_its_own_report_and_in_the_releases(warehouse):
     assert [note.label for note in before.cautions] == ["Doubtful keys"]
     assert [note.label for note in after.cautions] == ["Broken items"]
     assert "The keys" in {note.label for note in before.untested} - {note.label for note in after.untested}
-    assert "A reviewer rejected it: two answers." in Page(render(after)).text
+    assert "A reviewer rejected it: two answers." in Page(render(gather(warehouse, run_id, private=True))).text
+    assert "New?" not in Page(render(after)).text
     assert review.verdict.headline == "A reviewer rejected 1 and re-keyed 0 of 1 item."

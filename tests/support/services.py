@@ -47,7 +47,7 @@ def service(*command, log, **options):
 
 
 class PrefectSite(ExitStack):
-    """`prefect server start` with a home of its own. Nothing that it starts has a model's key."""
+    """`benchwright server` with a home of its own. Nothing that it starts has a model's key."""
 
     def __init__(self, home):
         super().__init__()
@@ -73,7 +73,7 @@ class PrefectSite(ExitStack):
 
     def _start(self, what, *flags):
         log, cwd = self.home / f"{what}.log", self.home / "elsewhere"
-        self.enter_context(service("prefect", what, "start", *flags, log=log, cwd=cwd, env=self.env))
+        self.enter_context(service("benchwright", what, *flags, log=log, cwd=cwd, env=self.env))
 
     def run(self, program, *words, cwd):
         done = subprocess.run([BIN / program, *words], cwd=cwd, env=self.env, capture_output=True, text=True)

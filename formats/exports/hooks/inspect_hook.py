@@ -26,11 +26,10 @@ def benchwright() -> Scorer:
         item = SimpleNamespace(**state.metadata["benchwright"])
         cut_off = bool(state.output.choices) and state.output.stop_reason in ("max_tokens", "model_length")
         result = grade(item, state.output.completion, cut_off=cut_off)
-        if result.needs_judge and item.rubric and item.kind != "behaviour":
+        if item.criterion and (result.needs_judge or (item.kind == "behaviour" and result.correct is not None)):
             if "grader" not in model_roles():
-                return Score.unscored(explanation="A rubric needs a judge: add --model-role grader=PROVIDER/MODEL.")
-            criterion = "\n".join(filter(None, [item.rubric, item.answer and f"Reference answer: {item.answer}"]))
-            return await model_graded_qa()(state, Target(criterion))
+                return Score.unscored(explanation="It needs a judge: add --model-role grader=PROVIDER/MODEL.")
+            return await model_graded_qa()(state, Target(item.criterion))
         if result.correct is None:
             return Score.unscored(explanation=result.status)
         return Score(value=CORRECT if result.correct else INCORRECT, answer=result.answer, explanation=result.status)

@@ -57,6 +57,6 @@ class Release(ConfigurableTask):
 
     def process_results(self, doc: Doc, results: list[str | None]) -> dict[str, float]:
         result = grade(SimpleNamespace(**doc), results[0] or "")
-        if result.correct is None or (doc["rubric"] and doc["kind"] != "behaviour"):
+        if result.correct is None or doc["criterion"]:
             return {"ungraded": 1.0}
         return {"acc": float(result.correct), "ungraded": 0.0}

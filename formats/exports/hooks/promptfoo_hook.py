@@ -30,7 +30,7 @@ def prompt(context: dict[str, Any]) -> list[dict[str, str]]:
 
 def rubric(_: Any, context: dict[str, Any]) -> str:
     item = _item(context)
-    parts = {"Passage": item.context, "Question": item.question, "Reference answer": item.answer, "Rubric": item.rubric}
+    parts = {"Passage": item.kind != "behaviour" and item.context, "Question": item.question, "Rubric": item.criterion}
     return "\n\n".join(f"{name}: {text}" for name, text in parts.items() if text)
 
 
