@@ -23,7 +23,7 @@ def fill(root: Path) -> str:
     row |= {"reply": "r" * 300, "finish": "stop", "seconds": 1.0, "called_at": datetime(2026, 1, 1)}
     table, keys = pa.Table.from_pylist([row] * ROWS, arrow_schema(CallRow)), []
     for number in range(FILES):
-        folder = root / "calls" / f"run_id={number // 16}"
+        folder = root / "store" / "calls" / f"run_id={number // 16}"
         folder.mkdir(parents=True, exist_ok=True)
         keys = [os.urandom(16).hex() for _ in range(ROWS)]
         pq.write_table(table.set_column(0, "key", pa.array(keys)), folder / f"{number}.parquet", compression="zstd")

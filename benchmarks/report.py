@@ -98,6 +98,7 @@ def add_calls(warehouse: Warehouse, run_id: str, files: int) -> None:
     (place := folder(warehouse.root, "calls", run_id)).mkdir(parents=True)
     for number in range(files):
         pq.write_table(table, place / f"{number}.parquet")
+    warehouse.settle_calls()
 
 
 if __name__ == "__main__":

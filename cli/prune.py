@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..schemas.errors import InputError
-from . import options
+from . import options, verify
 
 
 def prune(
@@ -18,7 +18,7 @@ def prune(
     warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
     config: Annotated[str | None, typer.Option(hidden=True)] = None,
 ) -> None:
-    """Drop old prompt and reply text for good. Costs, grades, scores, items and evidence stay."""
+    """Drop the text of old prompts, replies and traces for good. Costs, grades, scores, items and evidence stay."""
     from ..schemas.settings.operations import duration
     from ..schemas.tables.runs import now
     from ..warehouse import pruning
@@ -35,12 +35,16 @@ def prune(
     if pruned.runs:
         size = f"{pruned.size / 1e6:,.1f} MB" if pruned.size >= 1e5 else f"{pruned.size / 1e3:.0f} kB"
         verb = "Would drop" if dry_run else "Dropped"
-        print(f"{verb} {size} of prompts and replies from {_runs(pruned.runs)} that {when}.")
+        print(f"{verb} {size} of text from {_runs(pruned.runs)} that {when}.")
         print("A later run that asks the same questions pays for them again.")
     else:
         print(f"No finished run that {when} has text left to drop.")
     if pruned.unfinished:
         print(f"Left {_runs(pruned.unfinished)} whole for a rerun to finish; --unfinished prunes those too.")
+    for path in pruned.kept:
+        print(
+            f"{path} still holds some of that text, and may hold someone's work. Delete it when you are done with it."
+        )
 
 
 def _runs(count: int) -> str:
@@ -49,3 +53,4 @@ def _runs(count: int) -> str:
 
 def register(app: typer.Typer) -> None:
     app.command()(prune)
+    verify.register(app)

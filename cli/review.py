@@ -77,6 +77,8 @@ def _sit(docket: "Docket", cases: "list[Case]", reviewer: str | None) -> None:
     except KeyboardInterrupt:
         _print_standing(docket)
         raise typer.Exit(_INTERRUPTED) from None
+    finally:
+        docket.warehouse.refresh()
 
 
 def _counted(cases: "list[Case]") -> str:
@@ -113,6 +115,7 @@ def _take_sheet(store: "Warehouse", source: str, reviewer: str | None, settings:
     docket, reviews = decisions_in(store, rows, reviewer)
     news = docket.news(reviews)
     Minutes(docket).record(news)
+    store.refresh()
     for row in sorted(news, key=lambda row: row.item_id):
         if row.decision == "rekey":
             print(plain(f"{row.item_id}: {described(row)}."))

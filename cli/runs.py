@@ -18,7 +18,7 @@ def runs(
     run: Annotated[str | None, typer.Argument(metavar="[RUN]", help="Show this run's stages.")] = None,
     warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
     config: options.ConfigFile = None,
-    check: Annotated[bool, typer.Option("--check", help="Exit 1 if the current release is missing or stale.")] = False,
+    check: Annotated[bool, typer.Option("--check", help="Exit 1 on a stale release or a damaged file.")] = False,
     max_age: Annotated[
         float | None, typer.Option(min=0, metavar="HOURS", help="For --check.  [default: nightly.stale_hours]")
     ] = None,
@@ -46,7 +46,11 @@ def runs(
 
 def _check(store: "Warehouse", config: str | None, hours: float | None) -> None:
     from ..tasks.nightly.history import stale_releases
+    from ..warehouse.manifest import damaged
+    from ..warehouse.verify import check_release_files, check_store
 
+    if faults := check_store(store.root).faults or check_release_files(store.root).faults:
+        raise damaged(store.root, faults)
     problems = stale_releases(store, options.benchmark_here(config), hours)
     print("\n".join(problems) or "The current release is fresh.")
     if problems:
@@ -54,17 +58,8 @@ def _check(store: "Warehouse", config: str | None, hours: float | None) -> None:
 
 
 def _status(store: "Warehouse", run_id: str) -> str:
-    """A killed run cannot record its end, but its lock is free."""
-    from filelock import Timeout
-
     status = store.run(run_id).status
-    if status != "running":
-        return status
-    try:
-        with store.run_lock(run_id).acquire(timeout=0):
-            return "interrupted"
-    except Timeout:
-        return status
+    return "interrupted" if status == "running" and not store.is_working(run_id) else status
 
 
 def _print_run(store: "Warehouse", name: str, config: str | None) -> None:

@@ -8,7 +8,6 @@ import sys
 from decimal import Decimal
 from enum import StrEnum
 from itertools import count
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -36,13 +35,14 @@ def sql(
     """Query the warehouse, even during a run. `show tables` lists its views."""
     import duckdb
 
-    from ..warehouse.views import connect
+    from ..warehouse.connection import connect
+    from ..warehouse.upgrade import open_root
 
     query = (sys.stdin.buffer.read().decode("utf-8-sig", "replace") if query == "-" else query).strip()
     try:
         if not duckdb.extract_statements(query):
             raise InputError('The query is empty. `benchwright sql "show tables"` lists the views.')
-        result = connect(Path(warehouse).expanduser(), query).execute(query)
+        result = connect(open_root(warehouse), query).execute(query)
         names = _distinct([column[0] for column in result.description or ()])
         rows = result.fetchmany(_TABLE_ROWS + 1) if output is Format.table else result.fetchall()
     except duckdb.CatalogException as error:

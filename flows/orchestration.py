@@ -22,7 +22,7 @@ from ..tasks.runner.progress import Progress, say, summary, title
 from ..tasks.runner.resume import reopen
 from ..tasks.runner.run import Run, RunResult
 from ..tasks.runner.stage import Stage, Tally
-from ..warehouse.costs import refresh_costs
+from ..warehouse.access import protect
 from ..warehouse.store import Warehouse
 from . import module_of
 from .artifact import post_summary
@@ -89,14 +89,17 @@ def carry_out(run: Run) -> RunResult:
     try:
         with attempting(run):
             ours = True
+            if access := run.config.warehouse.access:
+                protect(run.warehouse.root, access)
             load_keys(run.row.config_path)
             deadline_of(run)
             importlib.import_module(f".{module_of(run.row.flow)}", __package__).stages(run)
     finally:
+        if ours:
+            _tolerating("update the copies for other tools; try `benchwright refresh`", _refresh, run)
         if ours and run.row.status != "interrupted":
             _tolerating("send the notification", tell_of, run)
             _tolerating("post the summary to Prefect", post_summary, run)
-            _tolerating("sum the costs", lambda run: refresh_costs(run.warehouse), run)
             if run.row.flow == "nightly":
                 _tolerating("write the report", _write_report, run)
     return RunResult(run.id, run.row.status, str(run.warehouse.root))
@@ -106,6 +109,10 @@ def _name_flow_run(run: Run) -> None:
     if flow_run.id:
         with get_client(sync_client=True) as client:
             client.set_flow_run_name(UUID(flow_run.id), f"{run.row.benchmark} {run.id}")
+
+
+def _refresh(run: Run) -> None:
+    run.warehouse.refresh()
 
 
 def _write_report(run: Run) -> None:

@@ -11,7 +11,7 @@ from .settings import Section
 from .settings.evolution import Evolution, Gates, Solver
 from .settings.models import Budget, ModelSpec, Retries
 from .settings.nightly import Nightly
-from .settings.operations import Execution, Notify
+from .settings.operations import Execution, Notify, WarehouseSettings
 from .settings.play import Play
 from .settings.portfolio import Portfolio
 from .settings.reading import Reading
@@ -47,6 +47,7 @@ class Config(Section):
     gates: Gates = Gates.model_validate({})
     retries: Retries = Retries.model_validate({})
     execution: Execution = Execution.model_validate({})
+    warehouse: WarehouseSettings = WarehouseSettings.model_validate({})
     nightly: Nightly = Nightly.model_validate({})
     release: ReleaseSettings = ReleaseSettings.model_validate({})
     notify: Notify = Notify.model_validate({})

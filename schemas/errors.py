@@ -1,5 +1,8 @@
 """Errors that are shown as a message, without a traceback. Each says what happened and how to carry on."""
 
+from collections.abc import Sequence
+from typing import Any
+
 
 class BenchwrightError(Exception):
     """A run failed."""
@@ -11,6 +14,14 @@ class InputError(BenchwrightError):
     """A file, flag or setting cannot be used."""
 
     exit_code = 2
+
+
+class Damaged(BenchwrightError):
+    """A stored file is missing, cut or changed."""
+
+    def __init__(self, message: str, faults: Sequence[Any] = ()) -> None:
+        super().__init__(message)
+        self.faults = list(faults)
 
 
 class Stopped(BenchwrightError):

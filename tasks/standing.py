@@ -10,7 +10,7 @@ from ..schemas.config import Config
 from ..schemas.items import LETTERS, Item
 from ..schemas.tables.audit import ReviewRow, SuspectRow
 from ..warehouse.arrow import R
-from ..warehouse.layout import NO_RUN, folder
+from ..warehouse.manifest import manifests
 from ..warehouse.store import Warehouse
 
 _UNNAMED = Config.model_fields["name"].default
@@ -94,5 +94,4 @@ def _rows(warehouse: Warehouse, benchmark: str, model: type[R], **where: Collect
 
 def runs_with(warehouse: Warehouse, model: type[R]) -> list[str]:
     """The runs that have written to a table, oldest first."""
-    places = folder(warehouse.root, model.table, NO_RUN).parent.glob("run_id=*")
-    return sorted({place.name.removeprefix("run_id=") for place in places} - {NO_RUN})
+    return [manifest.run_id for manifest in manifests(warehouse.root) if manifest.files.get(model.table)]

@@ -33,7 +33,7 @@ class CallIndex:
     def refresh(self) -> None:
         """Take in the files that are new. Segments come first: one that is sealed meanwhile is then found as a file."""
         found = []
-        for folder in (*self._root.glob("journal/*"), *self._root.glob("calls/run_id=*")):
+        for folder in (*self._root.glob("journal/*"), *self._root.glob("store/calls/run_id=*")):
             known = self._known[folder]
             names = sorted(name for name in _listed(folder) - known if name.endswith((".jsonl", ".parquet")))
             if not names:

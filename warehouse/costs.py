@@ -8,7 +8,8 @@ from ..schemas.tables.calls import CallRow
 from ..schemas.tables.costs import CostRow
 from .arrow import to_arrow
 from .files import write_parquet
-from .layout import files_in, folder, runs_in
+from .layout import files_in, folder
+from .manifest import manifests, record_written
 from .store import Warehouse
 
 _GROUP = ["stage", "model", "provider"]
@@ -18,10 +19,15 @@ def refresh_costs(warehouse: Warehouse) -> None:
     """Sum the calls of every run that has new ones, so that a killed run is counted by the next."""
     root = warehouse.root
     with warehouse.lock("costs"):
-        for run_id in runs_in(root, "calls"):
-            path = folder(root, "costs", run_id) / f"{len(files_in(folder(root, 'calls', run_id))):06}.parquet"
-            if not path.exists():
-                write_parquet(path, to_arrow(CostRow, _costs(warehouse, run_id)))
+        for manifest in manifests(root):
+            run_id, found = manifest.run_id, files_in(folder(root, "calls", manifest.run_id))
+            # A backup taken during a run can hold paid calls that its manifest does not list yet.
+            if unlisted := set(found).difference(manifest.names("calls")):
+                record_written(root, run_id, [("calls", name) for name in unlisted])
+            last = max(manifest.names("costs"), default="")
+            if found and (name := f"{len(found):06}.parquet") > last:
+                write_parquet(folder(root, "costs", run_id) / name, to_arrow(CostRow, _costs(warehouse, run_id)))
+                record_written(root, run_id, [("costs", name)])
 
 
 def _costs(warehouse: Warehouse, run_id: str) -> list[CostRow]:

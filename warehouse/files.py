@@ -1,13 +1,17 @@
 """Writing files so that a reader sees all of one or none of it."""
 
+import hashlib
 import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
+import orjson
+
+if TYPE_CHECKING:  # `benchwright sql` starts without pyarrow.
+    import pyarrow as pa
 
 
 @contextmanager
@@ -17,13 +21,29 @@ def published(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
+        sync(scratch)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
 
 
-def write_parquet(path: Path, table: pa.Table) -> None:
+def sync(path: Path) -> None:
+    with path.open("rb+") as written:
+        os.fsync(written.fileno())
+
+
+def write_parquet(path: Path, table: "pa.Table") -> None:
+    import pyarrow.parquet as pq
+
     with published(path) as scratch:
         pq.write_table(table, scratch, compression="zstd", row_group_size=8192)
+
+
+def write_json(path: Path, content: Any) -> None:
+    with published(path) as scratch:
+        scratch.write_bytes(orjson.dumps(content, default=list))
+
+
+def digest_of(path: Path | str) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

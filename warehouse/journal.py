@@ -17,6 +17,7 @@ from ..schemas.tables.calls import CallRow
 from . import segments
 from .call_index import CallIndex
 from .holds import Holds
+from .layout import folder
 
 _COST_COLUMNS = ["finish", "input_tokens", "output_tokens", "usd"]
 
@@ -71,7 +72,7 @@ class Journal:
                 self._segment.close()
             self._segment, self._offsets, self._stale = None, {}, True
             for path in self._root.glob("journal/*/*.jsonl"):
-                segments.seal(path, self._table(path.parent.name) / f"{path.stem}.parquet")
+                segments.seal(self._root, path)
 
     def spent(self) -> Spend:
         """What this run has bought, over all its attempts and processes."""
@@ -91,7 +92,7 @@ class Journal:
             return sum(costs.values(), Spend())
 
     def _table(self, run_id: str) -> Path:
-        return self._root / "calls" / f"run_id={run_id}"
+        return folder(self._root, "calls", run_id)
 
     def _own(self) -> segments.Segment:
         self._segment = self._segment or segments.Segment(self._folder)

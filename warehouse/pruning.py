@@ -1,7 +1,8 @@
-"""Dropping the text of old prompts and replies. Every row stays, and so do costs, grades, scores and evidence."""
+"""Dropping the text of old prompts, replies and traces. Every row stays, and so do costs, grades and evidence."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
@@ -11,56 +12,82 @@ from filelock import Timeout
 
 from ..schemas.tables.items import ResponseRow
 from ..schemas.tables.registry import tables
-from .files import published
-from .journal import Journal
-from .layout import files_in, folder
+from .columns import columns
+from .files import digest_of, published
+from .layout import MANIFESTS, STORE, folder, names_in
+from .manifest import Entry, Manifest, damaged, describe, faults_of, read_manifest, record
 from .store import Warehouse
 
 _FINISHED = ("done", "degraded", "partial")
+_TEXT = {
+    "calls": ("prompt", "reply", "reasoning", "tool_calls"),
+    "imported_responses": ("reply",),
+    "traces": ("question", "context", "reply", "correction"),
+    "trace_seeds": ("question", "context", "suggested_answer", "failed_reply"),
+    "episodes": ("reply", "transcript"),
+    "answers": ("text",),
+    "set_aside": ("content",),
+} | {name: ("reply", "reasoning") for name, model in tables().items() if issubclass(model, ResponseRow)}
 
 
 @dataclass
 class Pruned:
     runs: int = 0
     size: int = 0
-    """The bytes that the text took on the disk."""
+    """The bytes that the text took in the store."""
     unfinished: int = 0
     """Old runs that were left whole, because a rerun would need their replies."""
+    kept: list[Path] = field(default_factory=list)
+    """Files that hold some of the text, and may hold a person's work too."""
 
 
 def prune(warehouse: Warehouse, before: datetime, *, unfinished: bool = False, dry_run: bool = False) -> Pruned:
     """Prune the runs that ended before `before`. A run that is working is never touched."""
-    pruned = Pruned()
+    root, pruned = warehouse.root, Pruned()
+    if not dry_run:
+        warehouse.settle_calls()
+        with warehouse.lock("manifests"):
+            for path in root.glob(f"{MANIFESTS}/.*.tmp"):
+                path.unlink()
     for run_id in warehouse.run_ids():
-        try:
-            with warehouse.run_lock(run_id).acquire(timeout=0):
-                row = warehouse.run(run_id)
-                if (row.finished_at or row.started_at) >= before:
+        with ExitStack() as stack:
+            try:
+                if not dry_run:  # A dry run takes no lock, so that it works on a read-only copy.
+                    stack.enter_context(warehouse.run_lock(run_id).acquire(timeout=0))
+                elif warehouse.is_working(run_id):
                     continue
-                if row.status not in _FINISHED and not dry_run:
-                    Journal(warehouse.root, run_id).seal()
-                sizes = {path: _size(path, names) for path, names in _files(warehouse.root, run_id)}
-                if not any(sizes.values()):
-                    continue
-                if row.status not in _FINISHED and not unfinished:
-                    pruned.unfinished += 1
-                    continue
-                pruned.runs += 1
-                pruned.size += sum(sizes.values())
-                for path, names in _files(warehouse.root, run_id):
-                    if sizes.get(path) and not dry_run:
-                        _blank(path, names)
-        except Timeout:
-            continue
+            except Timeout:
+                continue
+            row, manifest = warehouse.run(run_id), read_manifest(root, run_id)
+            if (row.finished_at or row.started_at) >= before:
+                continue
+            sizes = dict(_text_sizes(root, manifest))
+            if row.status not in _FINISHED and not unfinished:
+                pruned.unfinished += bool(sizes)
+                continue
+            pruned.runs += bool(sizes)
+            pruned.size += sum(sizes.values())
+            pruned.kept += root.glob(f"to-review/{run_id}.csv")
+            if not dry_run:
+                _remove_unlisted(root, manifest)
+                _blank_files(root, manifest, list(sizes))
+    if not dry_run:
+        warehouse.refresh()
+        pruned.kept += root.glob("warehouse-edited-*.duckdb")
     return pruned
 
 
-def _files(root: Path, run_id: str) -> Iterator[tuple[Path, tuple[str, ...]]]:
-    """The run's files that hold such text, those of replaced attempts included, each with its columns."""
-    text = {name: ("reply", "reasoning") for name, model in tables().items() if issubclass(model, ResponseRow)}
-    for table, names in (text | {"calls": ("prompt", "reply", "reasoning", "tool_calls")}).items():
-        place = folder(root, table, run_id)
-        yield from ((place / name, names) for name in files_in(place))
+def _text_sizes(root: Path, manifest: Manifest) -> Iterator[tuple[tuple[str, str], int]]:
+    """The run's files that still hold such text, those of replaced attempts included."""
+    for table, text in _TEXT.items():
+        names = [name for name in manifest.names(table) if not manifest.entry(table, name).pruned]
+        # By digest: a damaged file that was rewritten would pass for whole from then on.
+        if faults := faults_of(root, manifest, table, names, digests=True):
+            raise damaged(root, faults)
+        for name in names:
+            size = _size(folder(root, table, manifest.run_id) / name, text)
+            if size or manifest.entry(table, name).former:
+                yield (table, name), size
 
 
 def _size(path: Path, names: tuple[str, ...]) -> int:
@@ -74,15 +101,45 @@ def _size(path: Path, names: tuple[str, ...]) -> int:
     )
 
 
-def _blank(path: Path, names: tuple[str, ...]) -> None:
-    # The one place where a published path is reused. The rows and their order stay, so a reader that meets some
-    # files pruned and some not still gets every count and sum right, and the journal's index still points true.
-    with published(path) as scratch, pq.ParquetFile(path) as file:
+def _remove_unlisted(root: Path, manifest: Manifest) -> None:
+    """What killed and failed attempts left behind holds the same text."""
+    for path in root.glob(f"journal/{manifest.run_id}/batches/*.jsonl"):
+        path.unlink()
+    for table in names_in(root / STORE):
+        place = folder(root, table, manifest.run_id)
+        for name in set(names_in(place)).difference(manifest.names(table)):
+            if table in _TEXT or name.endswith(".tmp"):
+                (place / name).unlink()
+
+
+def _blank_files(root: Path, manifest: Manifest, files: list[tuple[str, str]]) -> None:
+    # The one place where a stored path is reused. The manifest allows both contents until all files are replaced, so
+    # a kill does no damage. The rows and their order stay, so the journal's index still points true.
+    if not files:
+        return
+    run_id, entries = manifest.run_id, dict[tuple[str, str], Entry]()
+    with ExitStack() as renames:
+        for table, name in files:
+            path = folder(root, table, run_id) / name
+            _write_blank(table, path, scratch := renames.enter_context(published(path)))
+            entries[table, name] = describe(scratch)._replace(former=(path.stat().st_size, digest_of(path)))
+        record(root, run_id, entries)
+    record(root, run_id, {file: entry._replace(pruned=True, former=None) for file, entry in entries.items()})
+
+
+def _write_blank(table: str, path: Path, target: Path) -> None:
+    """A column that cannot be NULL is left empty."""
+    blanks = {
+        column.name: None if column.nullable else '{"messages":[]}' if column.name == "transcript" else ""
+        for column in columns(tables()[table])
+        if column.name in _TEXT[table]
+    }
+    with pq.ParquetFile(path) as file, pq.ParquetWriter(target, file.schema_arrow, compression="zstd") as writer:
         schema = file.schema_arrow
-        with pq.ParquetWriter(scratch, schema, compression="zstd") as writer:
-            for number in range(file.num_row_groups):
-                kept = file.read_row_group(number, [name for name in schema.names if name not in names])
-                blank = pa.nulls(kept.num_rows, pa.string())
-                writer.write_table(
-                    pa.table([blank if name in names else kept[name] for name in schema.names], schema=schema)
-                )
+        for number in range(file.num_row_groups):
+            kept = file.read_row_group(number, [name for name in schema.names if name not in blanks])
+            data = [
+                pa.repeat(pa.scalar(blanks[name], pa.string()), kept.num_rows) if name in blanks else kept[name]
+                for name in schema.names
+            ]
+            writer.write_table(pa.table(data, schema=schema))

@@ -3,9 +3,8 @@
 import sys
 
 from ..schemas.tables.base import Row
-from ..schemas.tables.registry import tables
 from .columns import Column, columns
-from .derived import DERIVED
+from .views import views
 
 _OPENING = """# Tables
 
@@ -18,10 +17,9 @@ This page is made from the row models in `schemas/tables/`. After changing one, 
 
 
 def reference() -> str:
-    described = {name: ((model.__doc__ or "").splitlines()[0], model) for name, model in tables().items()}
-    described |= {view.name: (view.description, view.like) for view in DERIVED}
-    index = [f"| [`{name}`](#{name}) | {_cell(about)} |" for name, (about, _) in sorted(described.items())]
-    sections = [_section(name, about, model) for name, (about, model) in sorted(described.items())]
+    listed = sorted(views(), key=lambda view: view.name)
+    index = [f"| [`{view.name}`](#{view.name}) | {_cell(view.description)} |" for view in listed]
+    sections = [_section(view.name, view.description, view.model) for view in listed]
     return "\n".join([_OPENING, "| View | Holds |", "| --- | --- |", *index, *sections]) + "\n"
 
 

@@ -15,6 +15,8 @@ from filelock import BaseFileLock, FileLock, Timeout
 from ..schemas.tables.calls import CallRow
 from .arrow import arrow_schema
 from .files import published
+from .layout import folder
+from .manifest import record_written
 
 # A replay reads a whole row group for one row, so the groups are small.
 _GROUP_ROWS = 512
@@ -83,8 +85,10 @@ def _record(line: bytes) -> dict[str, Any] | None:
         return None
 
 
-def seal(path: Path, target: Path) -> None:
-    """Publish a segment as `target` and delete it, unless its writer is alive. Any step may be repeated."""
+def seal(root: Path, path: Path) -> None:
+    """Turn a segment into a file of `calls` and delete it, unless its writer is alive. Any step may be repeated."""
+    run_id = path.parent.name
+    target = folder(root, "calls", run_id) / f"{path.stem}.parquet"
     lock = lock_of(path)
     try:
         lock.acquire(blocking=False)
@@ -97,6 +101,8 @@ def seal(path: Path, target: Path) -> None:
         if path.exists() and not target.exists() and _convert(path, scratch / target.name):
             target.parent.mkdir(parents=True, exist_ok=True)
             (scratch / target.name).replace(target)
+        if path.exists() and target.exists():
+            record_written(root, run_id, [("calls", target.name)])
         shutil.rmtree(scratch, ignore_errors=True)
         path.unlink(missing_ok=True)
     finally:

@@ -1,34 +1,42 @@
 """Reading and writing a warehouse's tables."""
 
-import json
 import shutil
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from ..schemas.errors import InputError
 from ..schemas.tables.base import Row
-from ..schemas.tables.registry import tables
 from ..schemas.tables.runs import RunRow, StageRow
+from . import segments
+from .access import protect
 from .arrow import R, arrow_schema, from_arrow, to_arrow, with_added_columns
-from .files import published, write_parquet
+from .connection import connect
+from .copies import refresh_copies
+from .files import published, write_json, write_parquet
 from .layout import (
     FORMAT_FILE,
     FORMAT_VERSION,
+    INDEX_FILE,
+    STORE,
     Commit,
-    check_format,
-    check_place,
-    commits,
-    empty_file,
     files_in,
     folder,
-    runs_in,
+    lock,
+    names_in,
+    root_of,
+    token_of,
 )
+from .manifest import Fault, Manifest, damaged, manifests, read_manifest, record, record_written, require_whole
+from .upgrade import open_root
+from .verify import require_undamaged
 
 Where = Mapping[str, Collection[Any]]
 """Keeps the rows whose value in each named column is one of those given."""
@@ -36,42 +44,64 @@ Where = Mapping[str, Collection[Any]]
 
 class Warehouse:
     def __init__(self, root: str | Path) -> None:
-        self.root = Path(root).expanduser().resolve()
-        check_format(self.root)
+        self.root = open_root(root)
 
     @classmethod
     def create(cls, root: str | Path) -> "Warehouse":
-        """Open a warehouse for writing, adding whatever it lacks."""
-        from .catalog import refresh_catalog
-
-        root = Path(root).expanduser().resolve()
-        check_place(root)
+        """Open a warehouse for writing, and make it if there is none. A damaged one is refused."""
+        root = root_of(root)
         try:
-            (root / "locks").mkdir(parents=True, exist_ok=True)
+            root.mkdir(0o700, parents=True, exist_ok=True)
+            (root / "locks").mkdir(exist_ok=True)
+            held = lock(root, "warehouse").acquire()
         except OSError as error:
-            raise InputError(f"Cannot make a warehouse at {root}: {error.strerror}.") from error
-        with FileLock(root / "locks" / "warehouse.lock"):
-            if (root / FORMAT_FILE).exists():
-                check_format(root)
-            for model in tables().values():
-                if not (empty := empty_file(root, model)).exists():
-                    write_parquet(empty, arrow_schema(model).empty_table())
-            refresh_catalog(root)
-            if not (root / FORMAT_FILE).exists():
-                with published(root / FORMAT_FILE) as scratch:
-                    scratch.write_text(json.dumps({"version": FORMAT_VERSION}), encoding="utf-8")
-        return cls(root)
+            raise InputError(f"Cannot write to a warehouse at {root}: {error.strerror}.") from error
+        with held:
+            if not any((root / name).exists() for name in (FORMAT_FILE, f"{STORE}/runs", f"{STORE}/stages")):
+                (root / STORE).mkdir(exist_ok=True)
+                protect(root, "owner")
+                write_json(root / INDEX_FILE, {"runs": []})
+                refresh_copies(root)
+                write_json(root / FORMAT_FILE, {"version": FORMAT_VERSION})
+        warehouse = cls(root)
+        require_undamaged(root)
+        return warehouse
+
+    def refresh(self, *, rebuild: bool = False) -> None:
+        """Bring the copies for other tools up to date. Whatever writes outside a flow calls this when it is done."""
+        self.settle_calls()
+        refresh_copies(self.root, rebuild=rebuild)
+
+    def settle_calls(self) -> None:
+        """Move what killed runs bought into `calls` and `costs`."""
+        from .costs import refresh_costs
+
+        for path in self.root.glob("journal/*/*.jsonl"):
+            segments.seal(self.root, path)
+        refresh_costs(self)
 
     def lock(self, name: str) -> FileLock:
-        """A lock that the system frees when its holder dies, so that none goes stale."""
-        return FileLock(self.root / "locks" / f"{name}.lock", thread_local=False)
+        return lock(self.root, name)
 
     def run_lock(self, run_id: str) -> FileLock:
         return self.lock(f"run-{run_id}")
 
+    def is_working(self, run_id: str) -> bool:
+        """A killed run cannot record its end, but its lock is free."""
+        try:
+            with self.run_lock(run_id).acquire(timeout=0):
+                return False
+        except Timeout:
+            return True
+        except OSError:  # It is read-only to us, so the run's own word is all that there is.
+            return self._manifest(run_id).running
+
+    def _manifest(self, run_id: str) -> Manifest:
+        return read_manifest(self.root, run_id)
+
     def run_ids(self) -> list[str]:
         """Oldest first."""
-        return [run_id for run_id in runs_in(self.root, "runs") if files_in(folder(self.root, "runs", run_id))]
+        return [manifest.run_id for manifest in manifests(self.root) if manifest.files.get("runs")]
 
     def find_run(self, name: str, benchmark: str | None = None) -> str:
         """The id of the run called `name`: a unique part of an id, or `latest` for the last run of `benchmark`."""
@@ -96,27 +126,31 @@ class Warehouse:
         return [run_id for name, run_id in last.items() if benchmark in (None, name)]
 
     def run(self, run_id: str) -> RunRow:
-        return _read_one(RunRow, (states := folder(self.root, "runs", run_id)) / files_in(states)[-1])
+        manifest = self._manifest(run_id)
+        return self._read_one(manifest, RunRow, manifest.current("runs")[0])
 
     def save_run(self, run_id: str, row: RunRow) -> None:
-        states = folder(self.root, "runs", run_id)
-        write_parquet(states / f"{len(files_in(states)) + 1:06}.parquet", to_arrow(RunRow, [row]))
+        last = self._manifest(run_id).current("runs")
+        name = f"{int(last[0].partition('.')[0]) + 1 if last else 1:06}.parquet"
+        write_parquet(folder(self.root, "runs", run_id) / name, to_arrow(RunRow, [row]))
+        record_written(self.root, run_id, [("runs", name)], benchmark=row.benchmark, running=row.status == "running")
 
     def stages(self, run_id: str) -> list[StageRow]:
         """Each stage's current attempt, in order. Those that wait to be done again come last."""
-        place = folder(self.root, "stages", run_id)
-        rows = [_read_one(StageRow, place / commit.file_name) for commit in commits(self.root, run_id)]
+        manifest = self._manifest(run_id)
+        rows = [self._read_one(manifest, StageRow, commit.file_name) for commit in manifest.commits]
         pending = [row for row in reversed(rows) if row.status == "pending"]
         return [row for row in rows if row.status != "pending"] + pending
 
     def stage(self, run_id: str, name: str, batch: int) -> StageRow | None:
-        for commit in commits(self.root, run_id):
+        manifest = self._manifest(run_id)
+        for commit in manifest.commits:
             if (commit.stage, commit.batch) == (name, batch):
-                return _read_one(StageRow, folder(self.root, "stages", run_id) / commit.file_name)
+                return self._read_one(manifest, StageRow, commit.file_name)
         return None
 
     def next_position(self, run_id: str) -> int:
-        return max((commit.position for commit in commits(self.root, run_id)), default=0) + 1
+        return max((commit.position for commit in self._manifest(run_id).commits), default=0) + 1
 
     def stored_schema(self, run_id: str, model: type[Row], token: str) -> pa.Schema:
         return pq.read_schema(min(folder(self.root, model.table, run_id).glob(f"{token}-*.parquet")))
@@ -128,18 +162,35 @@ class Warehouse:
     def commit(self, run_id: str, token: str, row: StageRow) -> None:
         name = Commit(row.position, row.stage, row.batch, token).file_name
         write_parquet(folder(self.root, "stages", run_id) / name, to_arrow(StageRow, [row]))
+        tables = names_in(self.root / STORE)
+        written = [(table, name) for table in tables for name in self._written(run_id, table, token)]
+        record_written(self.root, run_id, [*written, ("stages", name)])
+
+    def _written(self, run_id: str, table: str, token: str) -> list[str]:
+        """An attempt's files, as found on the disk: other processes may have written them."""
+        names = files_in(f"{self.root}/{STORE}/{table}/run_id={run_id}")
+        return [name for name in names if name.startswith(f"{token}-")]
 
     def copy_stages(self, source: str, target: str, stages: Sequence[StageRow]) -> None:
         """Give the run `target` these stages of `source`."""
-        positions = {stage.position for stage in stages}
-        for commit in (commit for commit in commits(self.root, source) if commit.position in positions):
-            data = self.root.glob(f"*/run_id={source}/{commit.token}-*.parquet")
-            for path in (*data, folder(self.root, "stages", source) / commit.file_name):
-                with published(folder(self.root, path.parent.parent.name, target) / path.name) as scratch:
-                    shutil.copyfile(path, scratch)
+        manifest, positions = self._manifest(source), {stage.position for stage in stages}
+        tokens = {commit.token for commit in manifest.commits if commit.position in positions}
+        files = [
+            (table, name) for table in manifest.files for name in manifest.names(table) if token_of(name) in tokens
+        ]
+        for table, name in files:
+            with published(folder(self.root, table, target) / name) as scratch:
+                shutil.copyfile(folder(self.root, table, source) / name, scratch)
+        record(self.root, target, {file: manifest.entry(*file) for file in files}, inherited=sorted(tokens))
 
     def tokens(self, run_id: str) -> list[str]:
-        return [commit.token for commit in commits(self.root, run_id)]
+        return [commit.token for commit in self._manifest(run_id).commits]
+
+    def is_pruned(self, run_id: str, model: type[Row]) -> bool:
+        """Whether `prune` has dropped the text of the run's rows in a table."""
+        manifest = self._manifest(run_id)
+        entries = (manifest.entry(model.table, name) for name in manifest.current(model.table))
+        return any(entry.pruned or entry.former for entry in entries)
 
     def arrow(
         self,
@@ -152,15 +203,11 @@ class Warehouse:
     ) -> pa.Table:
         """A run's rows of one table: those of its current stages, or of the attempts in `tokens`."""
         schema = arrow_schema(model)
-        paths = sorted(folder(self.root, model.table, run_id).glob("*.parquet"))
-        if model.table != "calls":
-            order = {token: place for place, token in enumerate(self.tokens(run_id) if tokens is None else tokens)}
-            paths = sorted((p for p in paths if _token(p) in order), key=lambda path: order[_token(path)])
         wanted = list(columns or schema.names)
         allowed = {name: pa.array(list(values), schema.field(name).type) for name, values in (where or {}).items()}
         parts = [schema.empty_table().select(wanted)]
-        for path in paths:
-            with _opened(model, path) as file:
+        for path in self._paths(run_id, model.table, tokens):
+            with self._opened(model, path) as file:
                 for group in range(file.num_row_groups):
                     keep = _matching(file, group, allowed)
                     if keep is None or keep.true_count:
@@ -168,30 +215,54 @@ class Warehouse:
                         parts.append(part if keep is None else part.filter(keep))
         return pa.concat_tables(parts)
 
+    def _paths(self, run_id: str, table: str, tokens: Sequence[str] | None) -> list[Path]:
+        """The files that hold rows, in the order of their attempts."""
+        manifest, place = self._manifest(run_id), folder(self.root, table, run_id)
+        if table in ("calls", "costs", "runs"):
+            names, uncommitted = manifest.current(table), []
+        else:
+            order = {token: at for at, token in enumerate(self.tokens(run_id) if tokens is None else tokens)}
+            names = [name for name in manifest.names(table) if token_of(name) in order]
+            names.sort(key=lambda name: order[token_of(name)])
+            pending = order.keys() - manifest.tokens - set(map(token_of, names))
+            uncommitted = [name for token in pending for name in self._written(run_id, table, token)]
+        require_whole(self.root, manifest, table, names)
+        return [place / name for name in names if manifest.entry(table, name).rows] + [place / n for n in uncommitted]
+
     def read(self, run_id: str, model: type[R], **where: Collection[Any]) -> list[R]:
         return from_arrow(model, self.arrow(run_id, model, where=where))
 
     def query(self, sql: str, parameters: Sequence[Any] = ()) -> list[dict[str, Any]]:
         """Run SQL over the views of all runs."""
-        from .views import connect
+        try:
+            return self._query(sql, parameters)
+        except (duckdb.IOException, duckdb.InvalidInputException):  # `prune` may have replaced a file under it.
+            return self._query(sql, parameters)
 
+    def _query(self, sql: str, parameters: Sequence[Any]) -> list[dict[str, Any]]:
         with connect(self.root, sql) as connection:
             result = connection.execute(sql, parameters)
             names = [column[0] for column in result.description]
             return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
+    @contextmanager
+    def _opened(self, model: type[Row], path: Path) -> Iterator[pq.ParquetFile]:
+        try:
+            with pq.ParquetFile(path) as file:
+                if set(model.model_fields) <= set(file.schema_arrow.names):
+                    yield file
+                    return
+                pq.write_table(with_added_columns(model, file.read(use_threads=False)), wide := pa.BufferOutputStream())
+            yield pq.ParquetFile(pa.BufferReader(wide.getvalue()))
+        except (pa.ArrowInvalid, OSError) as error:
+            if isinstance(error, OSError) and error.errno:
+                raise
+            raise damaged(self.root, [Fault(path, "cannot be read")]) from error
 
-def _opened(model: type[Row], path: Path) -> pq.ParquetFile:
-    file = pq.ParquetFile(path)
-    if set(model.model_fields) <= set(file.schema_arrow.names):
-        return file
-    with file:
-        pq.write_table(with_added_columns(model, file.read(use_threads=False)), widened := pa.BufferOutputStream())
-    return pq.ParquetFile(pa.BufferReader(widened.getvalue()))
-
-
-def _token(path: Path) -> str:
-    return path.name.partition("-")[0]
+    def _read_one(self, manifest: Manifest, model: type[R], name: str) -> R:
+        require_whole(self.root, manifest, model.table, [name])
+        with self._opened(model, folder(self.root, model.table, manifest.run_id) / name) as file:
+            return from_arrow(model, file.read(list(model.model_fields), use_threads=False))[0]
 
 
 def _matching(file: pq.ParquetFile, group: int, allowed: Mapping[str, pa.Array]) -> pa.BooleanArray | None:
@@ -203,8 +274,3 @@ def _matching(file: pq.ParquetFile, group: int, allowed: Mapping[str, pa.Array])
         found = pc.call_function("is_in", [keys[name].combine_chunks()], pc.SetLookupOptions(values))
         keep = found if keep is None else pc.call_function("and", [keep, found])
     return keep
-
-
-def _read_one(model: type[R], path: Path) -> R:
-    with _opened(model, path) as file:
-        return from_arrow(model, file.read(list(model.model_fields), use_threads=False))[0]

@@ -2,11 +2,13 @@
 
 import re
 from datetime import timedelta
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
 from . import Section
+
+Access = Literal["owner", "group", "everyone"]
 
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _AMOUNT = r"(\d{1,5}(?:\.\d+)?) ?(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?) ?"
@@ -40,6 +42,12 @@ class Execution(Section):
         if given is not None and not re.fullmatch(r"(\w+://)?[^\s/@]+:\d+", given):
             raise ValueError("must be a scheduler's address, such as tcp://scheduler:8786")
         return given
+
+
+class WarehouseSettings(Section):
+    access: Access | None = Field(
+        None, description="Who may read it: `owner`, `group` or `everyone`. A new one is closed to all but its owner."
+    )
 
 
 class Notify(Section):

@@ -77,6 +77,20 @@ class CheckRow(Row):
     query: str | None = Field(description="SQL that shows the rows behind the value.")
 
 
+class _OfAttempt(Row):
+    benchmark: str | None = Field(description="The benchmark; NULL for a record of an export or a decision.")
+    attempt_id: str = Field(description="The attempt. The names of its files in `store/` start with this.")
+    superseded: bool = Field(description="Whether the stage was redone since, so that no other view shows its rows.")
+
+
+class StageHistory(StageRow, _OfAttempt):
+    """Every attempt at every stage, once: also those that failed or were redone, and not those that a redo copied."""
+
+
+class CheckHistory(CheckRow, _OfAttempt):
+    """Every check of every attempt, once: also a gate that failed and was then loosened."""
+
+
 class SetAsideRow(Row):
     """Rows that could not be used, each with its reason."""
 

@@ -54,6 +54,7 @@ def record(warehouse: Warehouse, action: str, model: type[R], rows: Sequence[R])
     warehouse.write(entry, token, 0, model, rows)
     stage = {"stage": action, "batch": 0, "position": 1, "attempt": 1, "status": "done", "rows": len(rows)}
     warehouse.commit(entry, token, StageRow(**stage, started_at=now()))
+    warehouse.refresh()
 
 
 def stale_releases(warehouse: Warehouse, benchmark: str | None = None, hours: float | None = None) -> list[str]:

@@ -10,13 +10,13 @@ from typing import Literal
 from ...schemas.errors import BenchwrightError, BudgetSpent, GateFailed, Stopped
 from ...schemas.tables.base import Row
 from ...schemas.tables.runs import CheckRow, SetAsideRow, StageRow, StageStatus, now
+from ...warehouse.layout import CHECKS_PART
 from .checks import Review, describe_errors, review_stage
 from .progress import Progress, say
 from .run import DRAIN_SECONDS, Run
 from .stage import Context, Stage, Tally
 
 FINISHED: tuple[StageStatus, ...] = ("done", "degraded")
-_CHECKS_PART = 99999
 
 
 @dataclass(frozen=True)
@@ -107,9 +107,9 @@ class _Attempt:
 
     def commit_reviewed(self, review: Review) -> StageRow:
         token = self.token if review.sound else uuid.uuid4().hex
-        self.run.warehouse.write(self.run.id, token, _CHECKS_PART, CheckRow, review.checks)
+        self.run.warehouse.write(self.run.id, token, CHECKS_PART, CheckRow, review.checks)
         if review.set_aside:
-            self.run.warehouse.write(self.run.id, token, _CHECKS_PART, SetAsideRow, review.set_aside)
+            self.run.warehouse.write(self.run.id, token, CHECKS_PART, SetAsideRow, review.set_aside)
         if review.failures:
             return self._commit(token, "stopped", "\n".join(review.failures))
         if self.tally.failed:

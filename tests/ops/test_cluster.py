@@ -84,7 +84,7 @@ def test_limits_hold_across_workers(bench, cluster, limit):
     paced = bench(make_seeds(60), roles=pool_only("sim-1"), execution=execution, entry=limit, provider=slow)
     paced.flow(evaluate)
     arrivals = paced.provider.arrivals
-    assert len(arrivals) == 60 and len(list(paced.folder.glob("*/calls/run_id=2*/*.parquet"))) == 2
+    assert len(arrivals) == 60 and len(list(paced.folder.glob("*/store/calls/run_id=2*/*.parquet"))) == 2
     if "rpm" in limit:
         assert 58 / (arrivals[-1] - arrivals[0]) <= 10.2
     else:

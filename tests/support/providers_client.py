@@ -16,7 +16,7 @@ def question(text="hi", model="m", **more):
 
 def ledger(root):
     """Every sealed call, oldest first."""
-    return pq.read_table(root / "calls").sort_by("called_at").to_pylist()
+    return pq.read_table(root / "store" / "calls").sort_by("called_at").to_pylist()
 
 
 def questions(count, model="m", **more):

@@ -117,10 +117,11 @@ def test_prune_drops_old_text_and_nothing_else(spare):
     kept, whole = without_text(spare), texts(spare)
     assert "No finished run" in command(spare, "prune").out
     assert "Would drop" in command(spare, "prune --older-than 0s --dry-run").out and texts(spare) == whole
+    query = "SELECT count(*), round(sum(usd), 6), count(reply) FROM calls"
     with duckdb.connect(f"{spare.warehouse}/warehouse.duckdb", read_only=True) as client:
-        query = "SELECT count(*), round(sum(usd), 6), count(reply) FROM calls"
         calls, usd, _ = client.execute(query).fetchone()
         assert "from 2 runs" in command(spare, "prune --older-than 0s").out
+    with duckdb.connect(f"{spare.warehouse}/warehouse.duckdb", read_only=True) as client:
         assert client.execute(query).fetchone() == (calls, usd, 0)
     assert texts(spare) == [{"n": 0}] * 2 and spare.value("SELECT count(reply) FROM responses") == 0
     assert without_text(spare) == kept and spare.value("SELECT count(text) FROM opinions") > 0

@@ -29,7 +29,7 @@ def row(key, **more):
 
 
 def keys(root):
-    return sorted(int(key) for path in root.glob("calls/*/*") for key in pq.read_table(path)["key"].to_pylist())
+    return sorted(int(key) for path in root.glob("store/calls/*/*") for key in pq.read_table(path)["key"].to_pylist())
 
 
 def forked(work):
@@ -74,7 +74,7 @@ def test_a_call_is_found_before_and_after_sealing_and_from_any_run(tmp_path):
         assert reader.lookup("missing") is None
     journal.seal()
     assert keys(tmp_path) == list(range(1200))
-    assert {pq.read_schema(path) == arrow_schema(CallRow) for path in tmp_path.glob("calls/run_id=a/*")} == {True}
+    assert {pq.read_schema(path) == arrow_schema(CallRow) for path in tmp_path.glob("store/calls/run_id=a/*")} == {True}
     assert [path.name for path in tmp_path.glob("journal/a/*")] == ["keys.npz"]
 
 
@@ -115,7 +115,7 @@ def test_a_pruned_reply_is_not_replayed_but_still_counts(tmp_path):
     journal.append(row(1))
     journal.seal()
     journal.lookup("other")
-    [path] = tmp_path.glob("calls/*/*")
+    [path] = tmp_path.glob("store/calls/*/*")
     table = pq.ParquetFile(path).read()
     pruned = table.set_column(table.column_names.index("reply"), "reply", pa.nulls(1, pa.string()))
     pq.write_table(pruned, path.with_stem("pruned"))

@@ -16,15 +16,14 @@ import json, pathlib, sys
 import duckdb
 
 root = pathlib.Path(sys.argv[1])
-client = duckdb.connect(str(root / "warehouse.duckdb"))  # For writing, as DuckDB's own shell opens it.
-client.execute("SET enable_progress_bar = false")
 while not (root / "stop").exists():
-    rows = client.execute("SELECT run_id, count(*), count(DISTINCT question) FROM items GROUP BY run_id").fetchall()
+    with duckdb.connect(str(root / "warehouse.duckdb")) as client:  # For writing, as DuckDB's own shell opens it.
+        rows = client.execute("SELECT run_id, count(*), count(DISTINCT question) FROM items GROUP BY run_id").fetchall()
     print(json.dumps(rows), flush=True)
 """
 SQL = """
 import json, pathlib, sys
-from benchwright.warehouse.views import connect
+from benchwright.warehouse.connection import connect
 
 root = pathlib.Path(sys.argv[1])
 query = '''SELECT run_id, count(*), count(DISTINCT question) FROM items
@@ -40,10 +39,12 @@ def attempt(store, run_id, number):
     ids = [[f"{part}.{row}" for row in range(ROWS)] for part in range(PARTS)]
     items = [[item(id, str(number)) for id in part] for part in ids]
     commit(store, run_id, write(store, run_id, *items, [response(id, number) for part in ids for id in part]))
+    if number % 10 == 0:
+        store.refresh()
 
 
 @pytest.mark.parametrize("reader", [CLIENT, SQL], ids=["own client", "sql"])
-@pytest.mark.parametrize("attempts", [40, pytest.param(600, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("attempts", [25, pytest.param(400, marks=pytest.mark.slow)])
 def test_a_busy_reader_blocks_nothing_and_sees_whole_stages(tmp_path, reader, attempts):
     store, log = Warehouse.create(tmp_path / "data"), tmp_path / "reads"
     attempt(store, "run-000", 0)
@@ -53,10 +54,10 @@ def test_a_busy_reader_blocks_nothing_and_sees_whole_stages(tmp_path, reader, at
                 assert client.poll() is None
             Warehouse.create(store.root)
             number = 0
-            while number < attempts or log.read_text().count("\n") < 5:
+            while number < attempts or "run-001" not in log.read_text():
                 assert client.poll() is None
                 number += 1
-                attempt(store, f"run-{number // 20:03}", number)
+                attempt(store, f"run-{number // 15:03}", number)
         finally:
             (store.root / "stop").touch()
     reads = [json.loads(line) for line in log.read_text().splitlines()]

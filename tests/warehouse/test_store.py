@@ -9,15 +9,15 @@ import pyarrow.parquet as pq
 import pytest
 
 from benchwright.formats.config import load_config
-from benchwright.schemas.errors import InputError
+from benchwright.schemas.errors import BenchwrightError, InputError
 from benchwright.schemas.tables.items import ItemRow
-from benchwright.schemas.tables.registry import tables
 from benchwright.tasks.runner.lifecycle import start_run
 from benchwright.warehouse.columns import columns
-from benchwright.warehouse.derived import DERIVED
-from benchwright.warehouse.layout import FORMAT_VERSION, empty_file
+from benchwright.warehouse.layout import FORMAT_VERSION
+from benchwright.warehouse.manifest import record_written
 from benchwright.warehouse.store import Warehouse
-from support.stored import commit, item, store_items, write
+from benchwright.warehouse.views import views
+from support.stored import commit, item, rows_by_each_way, store_items, write
 
 
 @pytest.fixture(scope="module")
@@ -36,15 +36,18 @@ def in_client(root, query):
 
 
 def ids(store, run_id="r"):
-    """The run's items, on which the three ways of reading must agree."""
-    query = f"SELECT id FROM items WHERE run_id = '{run_id}' ORDER BY id"
+    """The run's items, on which every way of reading must agree."""
     found = sorted(row.id for row in store.read(run_id, ItemRow))
-    assert found == [row["id"] for row in store.query(query)] == [id for (id,) in in_client(store.root, query)]
+    live = store.query(f"SELECT id FROM items WHERE run_id = '{run_id}' ORDER BY id")
+    store.refresh()
+    ways = rows_by_each_way(store.root, "items")
+    assert found == [row["id"] for row in live] and all(rows == ways["sql"] for rows in ways.values())
+    assert len(ways["sql"]) == sum(len(store.read(run, ItemRow)) for run in ("r", "other"))
     return found
 
 
 def test_every_view_of_a_new_warehouse_is_empty_typed_and_described(store):
-    models = tables() | {view.name: view.like for view in DERIVED}
+    models = {view.name: view.model for view in views()}
     with duckdb.connect(str(store.root / "warehouse.duckdb"), read_only=True) as client:
         described = client.execute("SELECT table_name, column_name, data_type, comment FROM duckdb_columns").fetchall()
         assert not any(client.execute(f'FROM "{name}"').fetchall() for name in models)
@@ -101,37 +104,65 @@ def test_a_folder_that_duckdb_would_read_as_a_column_is_refused(tmp_path):
 def test_an_unknown_format_is_neither_read_nor_written(store, content, cause):
     (store.root / "format.json").write_text(content)
     for opening in (Warehouse, Warehouse.create):
-        with pytest.raises(InputError, match=cause):
+        with pytest.raises(BenchwrightError, match=cause):
             opening(store.root)
     assert (store.root / "format.json").read_text() == content
 
 
 def test_a_warehouse_from_before_a_column_and_a_table_were_added(store):
     store_items(store, "r", "old")
-    for path in store.root.glob("items/*/*.parquet"):
-        pq.write_table(pq.ParquetFile(path).read().drop_columns(["seed_id", "metadata"]), path)
-    (empty := empty_file(store.root, ItemRow)).rename(empty.with_name("empty.older.parquet"))
+    (path,) = store.root.glob("store/items/*/*.parquet")
+    pq.write_table(pq.ParquetFile(path).read().drop_columns(["seed_id", "metadata"]), path)
+    record_written(store.root, "r", [("items", path.name)])
+    state = json.loads((store.root / "copies.json").read_text())
+    (store.root / "copies.json").write_text(json.dumps(state | {"schema": "older"}))
     shutil.rmtree(store.root / "scores")
     assert store.query("SELECT id, seed_id FROM items") == [{"id": "old", "seed_id": None}]
     assert store.query("FROM scores") == [] and store.read("r", ItemRow) == [item("old")]
 
-    Warehouse.create(store.root)
     new = item("new").model_copy(update={"seed_id": "s"})
     commit(store, "r", write(store, "r", [new]), stage="more")
+    store.refresh()
     assert in_client(store.root, "SELECT id, seed_id FROM items ORDER BY id") == [("new", "s"), ("old", None)]
     assert store.read("r", ItemRow, seed_id=["s"]) == [new]
 
 
-def test_the_catalog_is_kept_if_unchanged_or_written_to(store, caplog):
+def test_an_open_client_blocks_nothing_and_what_it_wrote_is_kept(store, caplog):
     catalog = store.root / "warehouse.duckdb"
     first = catalog.stat().st_ino
-    Warehouse.create(store.root)
+    store.refresh()
     assert catalog.stat().st_ino == first
     with duckdb.connect(str(catalog)) as client:
-        client.execute("CREATE TABLE mine AS SELECT 1")
-    shutil.copy(empty := empty_file(store.root, ItemRow), empty.with_name("empty.older.parquet"))
-    Warehouse.create(store.root)
-    assert in_client(store.root, "FROM mine") == [(1,)] and "someone's own tables" in caplog.text
+        store_items(store, "r", "a")
+        store.refresh()
+        assert client.execute("FROM items").fetchall() == []
+    with duckdb.connect(str(catalog)) as client:
+        client.execute("FROM items").fetchall()
+    assert ids(store) == ["a"] and not caplog.text
+    with duckdb.connect(str(catalog)) as client:
+        client.execute("CREATE TABLE mine AS SELECT 1; DELETE FROM items")
+    assert ids(store) == ["a"] and "was written to" in caplog.text
+    with duckdb.connect(str(next(store.root.glob("warehouse-edited-*.duckdb")))) as client:
+        assert client.execute("FROM mine").fetchall() == [(1,)]
+
+
+def test_attaching_another_warehouse_shows_that_one(store, tmp_path):
+    other = Warehouse(shutil.copytree(store.root, tmp_path / "other"))
+    store_items(other, "r", "theirs")
+    other.refresh()
+    attach = f"ATTACH '{other.root}/warehouse.duckdb' AS w (READ_ONLY);"
+    assert in_client(store.root, f"{attach} SELECT (SELECT count(*) FROM items), id FROM w.items") == [(0, "theirs")]
+
+
+def test_every_attempt_stays_in_the_history_once(store):
+    store_items(store, "r", "first")
+    store_items(store, "r", "second")
+    store.copy_stages("r", "other", store.stages("r"))
+    assert ids(store, "other") == ["second"]
+    assert in_client(store.root, "SELECT run_id, position, superseded FROM stage_history ORDER BY 2") == [
+        ("r", 1, True),
+        ("r", 2, False),
+    ]
 
 
 def test_finding_a_run(store):
@@ -158,5 +189,5 @@ def test_a_catalog_that_does_not_fit_is_an_os_error_and_is_made_next_time(blank,
     )
     failed = subprocess.run([sys.executable, "-B", "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert "OSError: Cannot write" in failed.stderr
-    assert [path for path in tmp_path.iterdir() if path.is_file()] == []
+    assert [path.name for path in tmp_path.iterdir() if path.is_file()] == [".gitignore"]
     assert in_client(Warehouse.create(tmp_path).root, "FROM current_items") == []
