@@ -7,6 +7,7 @@ import threading
 import warnings
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import pyarrow as pa
@@ -38,12 +39,12 @@ class Gate:
 class Finding:
     name: str
     observed: float | None
-    passed: bool
+    passed: bool | None
     examples: list[str] = field(default_factory=list)
 
 
 def check_gates(gates: Sequence[Gate]) -> list[Finding]:
-    """One finding for each gate. A gate with no values has nothing to check, which shows as a NULL observation."""
+    """One finding for each gate. A gate with no values is not measured, and neither passes nor fails."""
     import great_expectations.expectations as gxe
     import pandas as pd
 
@@ -65,7 +66,7 @@ def check_gates(gates: Sequence[Gate]) -> list[Finding]:
     return [
         Finding(gate.name, float(result.result["observed_value"]), bool(result.success))
         if (result := results.get(str(index))) is not None
-        else Finding(gate.name, None, True)
+        else Finding(gate.name, None, None)
         for index, gate in enumerate(gates)
     ]
 
@@ -103,9 +104,9 @@ def check_table(
     return findings
 
 
-def _validate(frame: Any, suite: Mapping[str, Any]) -> dict[str, Any]:
-    if not suite:
-        return {}
+@cache
+def _batches() -> Any:
+    """Made once, since making it takes as long as a validation. Each validation gets a batch of its own from it."""
     import great_expectations as gx
     from great_expectations.data_context.types.base import (
         DataContextConfig,
@@ -113,17 +114,24 @@ def _validate(frame: Any, suite: Mapping[str, Any]) -> dict[str, Any]:
         ProgressBarsConfig,
     )
 
+    config = DataContextConfig(
+        store_backend_defaults=InMemoryStoreBackendDefaults(init_temp_docs_sites=False),
+        progress_bars=ProgressBarsConfig(globally=False),
+        analytics_enabled=False,
+    )
+    source = gx.get_context(project_config=config, mode="ephemeral").data_sources.add_pandas("stage")
+    return source.add_dataframe_asset("rows").add_batch_definition_whole_dataframe("all")
+
+
+def _validate(frame: Any, suite: Mapping[str, Any]) -> dict[str, Any]:
+    if not suite:
+        return {}
+    import great_expectations as gx
+
     for name, expectation in suite.items():
         expectation.meta = {"name": name}
     with _LOCK, warnings.catch_warnings(action="ignore"):
-        config = DataContextConfig(
-            store_backend_defaults=InMemoryStoreBackendDefaults(init_temp_docs_sites=False),
-            progress_bars=ProgressBarsConfig(globally=False),
-            analytics_enabled=False,
-        )
-        asset = gx.get_context(project_config=config, mode="ephemeral").data_sources.add_pandas("stage")
-        rows = asset.add_dataframe_asset("rows").add_batch_definition_whole_dataframe("all")
-        outcome = rows.get_batch({"dataframe": frame}).validate(gx.ExpectationSuite("gate", list(suite.values())))
+        outcome = _batches().get_batch({"dataframe": frame}).validate(gx.ExpectationSuite("gate", list(suite.values())))
     results = {}
     for result in outcome.results:
         if not result.result and not result.success:

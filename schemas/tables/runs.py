@@ -72,7 +72,7 @@ class CheckRow(Row):
     name: str = Field(description="The check.")
     observed: float | None = Field(description="The value found; NULL where there was nothing to check.")
     threshold: float = Field(description="The limit.")
-    passed: bool = Field(description="Whether the value is within the limit.")
+    passed: bool | None = Field(description="Whether the value is within the limit; NULL if it was not measured.")
     blocking: bool = Field(description="Whether a failure stops the run.")
     query: str | None = Field(description="SQL that shows the rows behind the value.")
 

@@ -43,7 +43,7 @@ def _check_structure(context: Context, token: str, review: Review) -> None:
             query = "select * from set_aside where run_id = '{run}'"
             gate = Gate(finding.name, (), 0, "The stage's output is faulty, and was withheld.", query=query)
             _record(context, review, gate, finding.observed, finding.passed)
-            review.sound &= finding.passed
+            review.sound &= finding.passed is not False
             review.set_aside += [
                 SetAsideRow(stage=label, place=model.table, reason=finding.name, content=example)
                 for example in finding.examples
@@ -88,7 +88,7 @@ def describe_errors(errors: dict[str, str]) -> str:
     return "; ".join(f"{name}: {' '.join(error.split())[:200]}" for name, error in sorted(errors.items()))
 
 
-def _record(context: Context, review: Review, gate: Gate, observed: float | None, passed: bool) -> None:
+def _record(context: Context, review: Review, gate: Gate, observed: float | None, passed: bool | None) -> None:
     run, stage = context.run, context.stage
     query = gate.query.replace("{run}", run.id) if gate.query else None
     review.checks.append(
@@ -103,7 +103,7 @@ def _record(context: Context, review: Review, gate: Gate, observed: float | None
             query=query,
         )
     )
-    if passed:
+    if passed is not False:
         return
     side, setting = "under" if gate.at_least else "over", f" ({gate.setting})" if gate.setting else ""
     message = f"Check {gate.name} failed: {observed:.3g} is {side} its limit of {gate.threshold:g}{setting}. "

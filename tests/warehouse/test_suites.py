@@ -29,7 +29,7 @@ def test_gates_of_unequal_length_each_get_their_own_mean(capsys):
         Gate("too few", [1], 2, "", at_least=True),
         Gate("enough", [0], 0, "", at_least=True),
         Gate("nothing to check", [], 0, ""),
-    ) == [(0.1, True), (0.5, False), (0.001, False), (1, False), (0, True), (None, True)]
+    ) == [(0.1, True), (0.5, False), (0.001, False), (1, False), (0, True), (None, None)]
     assert capsys.readouterr() == ("", "")
 
 
