@@ -5,31 +5,32 @@ from collections import Counter
 
 from ..schemas.config import Config
 from ..schemas.items import Item
-from ..schemas.tables.evolution import OutcomeRow, VerdictRow
+from ..schemas.tables.evolution import CandidateRow, OutcomeRow, VerdictRow
 from ..schemas.tables.items import ItemRow, ScoreRow
 from ..schemas.tables.releases import ReleasedItemRow, ReleaseRow
 from ..tasks.evolution.panels import scoring_basis
 from ..tasks.prompting import keyed, posed
+from ..tasks.reporting.climbs import UNEVOLVED, climbs_in, saturation
+from ..tasks.reporting.evolution import hardness
+from ..tasks.reporting.source import Source
 from ..tasks.reporting.words import counted
 from ..tasks.runner.run import Run
 from .printing import percent, plain, print_table
 
-_EXAMPLES = 3
+_EXAMPLES = 2
 _NAMED_SEEDS = 8
+_CLIMBS, _TACTICS = 20, 5
 _BASES = {
     "held out": "on the held-out models",
     "rotated": "each model on the seeds that it did not help to select",
-    "in sample": "in sample: the same models selected the items, which flatters the release",
-}
-_UNEVOLVED = {
-    "no_valid_candidate": "with no valid candidate",
-    "duplicate": "that came to another seed's item",
-    "held_back": "held back as broken",
-    "waiting": "waiting for budget",
+    "in sample": "in sample: the same models were probed",
 }
 
 
 def print_evolution(run: Run) -> None:
+    source = Source(run, private=False)
+    print_verdict(source)
+    print_climbs(source)
     _print_scores(run)
     _print_examples(run)
     _print_rejections(run)
@@ -38,6 +39,32 @@ def print_evolution(run: Run) -> None:
         state += ", degraded" if release.degraded else ""
         path = run.warehouse.root / release.path
         print(f"\nRelease {release.version} of {release.benchmark} ({counted(release.items, 'item')}{state}): {path}")
+
+
+def print_verdict(source: Source) -> None:
+    verdict, saturated = hardness(source), saturation(source)
+    for text in filter(None, [f"{verdict.headline} {verdict.text}", saturated and saturated.text]):
+        print(f"\n{textwrap.fill(plain(text), 110)}")
+
+
+def print_climbs(source: Source) -> None:
+    climbs = climbs_in(source)
+    lines = [f"{seed}: {rounds} ⇒ {ending}" for seed, rounds, ending in climbs.rows[:_CLIMBS]]
+    if more := len(climbs.rows) - len(lines):
+        lines.append(f"… and {more:,} more; the `climbs` table has them all.")
+    if lines:
+        print("\nClimbs")
+    for line in lines:
+        print(textwrap.fill(plain(line), 110, initial_indent="  ", subsequent_indent=" " * 6))
+    facts = {
+        "Operators": ", ".join(f"{name} {count:,}" for name, count in climbs.operators.most_common()),
+        "Tactics": "; ".join(
+            f"{textwrap.shorten(t, 100)} ({count:,})" for t, count in climbs.tactics.most_common(_TACTICS)
+        ),
+    }
+    for label, text in (facts | {note.label: note.text for note in climbs.notes}).items():
+        if text:
+            print(textwrap.fill(plain(f"{label}: {text}"), 110, subsequent_indent="  "))
 
 
 def _print_scores(run: Run) -> None:
@@ -85,7 +112,7 @@ def _print_examples(run: Run) -> None:
     released = run.read(ReleasedItemRow)[:_EXAMPLES]
     seeds = {row.id: row.item for row in run.read(ItemRow, id=[row.seed_id for row in released])}
     for row in released:
-        print(f"\nSeed {plain(row.seed_id)}, by {row.operator}")
+        print(f"\nSeed {plain(row.seed_id)}, by {row.operator}" + f" at level {row.level}" * bool(row.level))
         print(_shown("seed", seeds[row.seed_id]))
         print(_shown("new", row.item))
 
@@ -96,15 +123,17 @@ def _shown(label: str, item: Item) -> str:
 
 
 def _print_rejections(run: Run) -> None:
-    verdicts, outcomes = run.read(VerdictRow), run.read(OutcomeRow)
-    reasons = Counter(verdict.reason for verdict in verdicts if verdict.reason)
-    candidates = sum(verdict.step == "verify" for verdict in verdicts)
+    outcomes, drawn = run.read(OutcomeRow), run.warehouse.arrow(run.id, CandidateRow, columns=["id", "family_id"])
+    source = {row["id"]: row["family_id"] or row["id"] for row in drawn.to_pylist()}  # A family counts once.
+    rejected = {source[row.candidate_id]: row.reason for row in run.read(VerdictRow, passed=[False])}
+    reasons = Counter(reason for reason in rejected.values() if reason != "out_of_range")
+    candidates = len(set(source.values()))
     causes = ", ".join(f"{reason} {count:,}" for reason, count in reasons.most_common())
     print(f"\nRejected {reasons.total():,} of {candidates:,} candidates{f': {causes}' if causes else ''}.")
     print(f"Evolved {sum(row.outcome == 'evolved' for row in outcomes):,} of {len(outcomes):,} seeds.")
     if doubted := sum(bool(row.evidence.get("doubts")) for row in run.read(ReleasedItemRow)):
         print(f"  {doubted:,} in doubt, though no judge objected; to decide: {run.command(f'review {run.id}')}")
-    for outcome, label in _UNEVOLVED.items():
+    for outcome, label in UNEVOLVED.items():
         if ids := [row.seed_id for row in outcomes if row.outcome == outcome]:
             more = f" and {len(ids) - _NAMED_SEEDS:,} more (see `outcomes`)" if len(ids) > _NAMED_SEEDS else ""
             print(plain(f"  {len(ids):,} {label}: {', '.join(ids[:_NAMED_SEEDS])}{more}"))

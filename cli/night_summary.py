@@ -10,14 +10,11 @@ from ..schemas.tables.ratings import RatingRow
 from ..schemas.tables.releases import ReleasedItemRow
 from ..tasks.nightly.history import releases_of
 from ..tasks.nightly.watch import describe_change
+from ..tasks.reporting.climbs import UNEVOLVED
+from ..tasks.reporting.source import Source
 from ..tasks.runner.run import Run
+from .evolution_summary import print_climbs, print_verdict
 from .printing import percent, plain, print_table
-
-_UNEVOLVED = {
-    "no_valid_candidate": "with no valid candidate",
-    "duplicate": "that came to another seed's item",
-    "waiting": "waiting for budget",
-}
 
 
 def points(rating: RatingRow | None) -> str:
@@ -25,6 +22,9 @@ def points(rating: RatingRow | None) -> str:
 
 
 def print_night(run: Run) -> None:
+    source = Source(run, private=False)
+    print_verdict(source)
+    print_climbs(source)
     _print_models(run)
     _print_turnover(run)
     release = next(row for row in releases_of(run.warehouse, run.config.name) if row.run_id == run.id)
@@ -72,16 +72,16 @@ def _counted(words: Iterable[str]) -> str:
 
 def _print_turnover(run: Run) -> None:
     (night,) = run.read(NightRow)
-    notices, retired, queue = run.read(NoticeRow), run.read(RetirementRow), run.read(QueueRow)
+    notices, retired, queue = run.read(NoticeRow), run.read(RetirementRow), {row.seed_id for row in run.read(QueueRow)}
     print(f"\nCarried on from release {night.base_version}." if night.base_run else "\nBegan from the seeds.")
-    if seeds := [row.event.removeprefix("seed_") for row in notices if row.event.startswith("seed_")]:
-        print(f"Seeds: {_counted(seeds)}.")
+    if seeds := {row.seed_id: row.event.removeprefix("seed_") for row in notices if row.event.startswith("seed_")}:
+        print(f"Seeds: {_counted(seeds.values())}.")
     if rekeyed := sum(row.event == "rekeyed" for row in notices):
         print(f"Keys corrected in review: {rekeyed:,}.")
     if retired:
         print(f"Retired {len(retired):,}: {_counted(row.cause for row in retired)}.")
     outcomes = [row.outcome for row in run.read(OutcomeRow) if row.outcome != "held_back"]
-    rest = _counted(_UNEVOLVED[outcome] for outcome in outcomes if outcome != "evolved")
+    rest = _counted(UNEVOLVED[outcome] for outcome in outcomes if outcome != "evolved")
     done = (
         f"Evolved {outcomes.count('evolved'):,} of the {len(queue):,} seeds that were due{f'; {rest}' if rest else ''}."
     )

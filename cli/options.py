@@ -16,7 +16,9 @@ WarehouseDir = Annotated[str, typer.Option("--warehouse", metavar="DIR", help="W
 Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Overrides a setting, as in budget.usd=5.")
 ]
-RunName = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, a unique part of it, or this benchmark's `latest`.")]
+RunName = Annotated[
+    str, typer.Argument(metavar="RUN", help="A run's id, a unique part of it, or this benchmark's `latest`.")
+]
 Limit = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="A pilot on N items; the full run reuses its calls.")
 ]

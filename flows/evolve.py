@@ -9,13 +9,16 @@ from ..schemas.config import Config
 from ..schemas.errors import BudgetSpent, InputError
 from ..tasks.evolution.ability import ABILITY
 from ..tasks.evolution.generate import GENERATE
+from ..tasks.evolution.judge import JUDGE
+from ..tasks.evolution.lookups import still_climbing
 from ..tasks.evolution.measure import BASELINE, MEASURE
 from ..tasks.evolution.plan import PLAN, is_last_batch
 from ..tasks.evolution.probe import PROBE
-from ..tasks.evolution.roles import require_roles
+from ..tasks.evolution.published import PUBLISHED_ROUND
+from ..tasks.evolution.roles import require_roles, warn_if_no_sandbox
 from ..tasks.evolution.score import SCORE
 from ..tasks.evolution.seeds import HOLD_BACK, INGEST_SEEDS
-from ..tasks.evolution.select import CHOOSE, SELECT
+from ..tasks.evolution.select import CHOOSE, SELECT, is_chosen
 from ..tasks.evolution.verify import VERIFY
 from ..tasks.ingest import connect
 from ..tasks.release import RELEASE
@@ -50,7 +53,8 @@ def stages(run: Run) -> None:
 
 
 def evolve_seeds(run: Run) -> None:
-    """Finish batch after batch, until the seeds or the budget run out."""
+    """Finish batch after batch, until the seeds or the budget run out, or nothing gets harder."""
+    warn_if_no_sandbox(run.config)
     do(run, HOLD_BACK)
     for batch in count(1):
         try:
@@ -66,8 +70,11 @@ def evolve_seeds(run: Run) -> None:
 def _evolve_batch(run: Run, batch: int) -> None:
     for stage in (PLAN, ABILITY, BASELINE):
         do(run, stage.at(batch=batch))
-    for round_ in range(1, run.config.evolution.rounds + 1):
-        for stage in (GENERATE, VERIFY, PROBE, SELECT):
+    method = PUBLISHED_ROUND if run.config.evolution.published_method else (GENERATE, VERIFY, PROBE, JUDGE, SELECT)
+    for round_ in count(1):
+        if is_chosen(run, batch) or not still_climbing(run, batch, round_):
+            break
+        for stage in method:
             do(run, stage.at(round=round_, batch=batch))
     for stage in (CHOOSE, MEASURE):
         do(run, stage.at(batch=batch))

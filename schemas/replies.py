@@ -50,6 +50,7 @@ class Shape(BaseModel):
 class Ability(Shape):
     ability: Text
     category: Text = ""
+    computable: YesNo | None = None
 
 
 class Review(Shape):
@@ -107,6 +108,7 @@ def answering_in_numbers(shape: type[Judged]) -> type[Judged]:
 
 
 _DRAFT_FIELDS: dict[str, Any] = {
+    "tactic": (Text, ""),
     "context": (Text, ""),
     "question": (Text, ...),
     "choices": (list[Text], ...),

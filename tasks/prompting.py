@@ -14,7 +14,9 @@ from ..schemas.errors import InputError
 from ..schemas.items import LETTERS, Item
 
 _FOLDER = Path(__file__).parent / "prompts"
-_CLOSING_TAG = re.compile(r"</(?=\s*(?:item|key|response|solution|rubric|original|example|first|second)\s*>)", re.I)
+_CLOSING_TAG = re.compile(
+    r"</(?=\s*(?:item|key|response|solution|rubric|original|example|objection|parameters|first|second)\s*>)", re.I
+)
 
 
 def options(item: Item) -> str:

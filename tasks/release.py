@@ -7,12 +7,13 @@ from collections.abc import Sequence
 import orjson
 
 from ..schemas.tables.base import Row
-from ..schemas.tables.evolution import OutcomeRow, PlanRow
-from ..schemas.tables.items import ItemRow
+from ..schemas.tables.evolution import OutcomeRow
+from ..schemas.tables.items import ItemRow, ScoreRow
 from ..schemas.tables.releases import ReleasedItemRow, ReleaseRow, ReleaseStatus
 from ..schemas.tables.runs import now
 from ..warehouse.files import published
 from .evolution.evidence import evolved_items
+from .evolution.score import UNTRIED
 from .nightly.history import Release, releases_of
 from .runner.stage import Context, Stage
 
@@ -21,13 +22,11 @@ def release_lock(context: Context) -> str:
     return f"release-{context.config.name}"
 
 
-def new_items(context: Context, version: int) -> list[ReleasedItemRow]:
-    """The items that this run evolved, as they enter the release `version`."""
-    panels = {row.seed_id: row.panel for row in context.read(PlanRow)}
-    return [
-        row.model_copy(update={"first_version": version, "panel": panels[row.seed_id]})
-        for row in evolved_items(context, version)
-    ]
+def easier_than_seeds(context: Context) -> str | None:
+    """The reason to hold a release on which the models surely do better than on its seeds."""
+    (rise,) = context.column(ScoreRow, "low", item_set=["change"], metric=["mean_accuracy"]) or [None]
+    surely = rise is not None and rise > context.config.nightly.hold.easier
+    return f"it is easier than its seeds: mean accuracy is up by at least {rise:.1%}" if surely else None
 
 
 def next_version(earlier: Sequence[Release]) -> int:
@@ -80,10 +79,11 @@ def _new_canary(name: str, items: Sequence[ReleasedItemRow]) -> str:
 async def _release(context: Context) -> list[Row]:
     earlier = releases_of(context.run.warehouse, context.config.name)
     seeds = len(context.column(ItemRow, "id", item_set=["seeds"]))
-    partial = sum(outcome != "waiting" for outcome in context.column(OutcomeRow, "outcome")) < seeds
+    partial = sum(outcome not in UNTRIED for outcome in context.column(OutcomeRow, "outcome")) < seeds
     whole = [release.version for release in earlier if release.status == "published" and not release.partial]
     held = f"it covers only some seeds, and release {whole[-1]} covers all" if partial and whole else None
-    items = new_items(context, next_version(earlier))
+    held = easier_than_seeds(context) or held
+    items = evolved_items(context, next_version(earlier))
     status = "held" if held else "published"
     return [*items, write_release(context, earlier, items, partial=partial, status=status, reason=held)]
 

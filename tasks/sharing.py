@@ -137,14 +137,10 @@ def _unfit(item: Item, standing: Standing, seeds: Mapping[str, Item]) -> str | N
         return "a reviewer rejected it" if standing.review(item) else "an audit found it broken"
     if not isinstance(item, ReleasedItemRow):
         return None
-    if any(standing.broken(seeds[name]) for name in seeds_of(item) if name in seeds):
+    if any(standing.broken(seeds[name]) for name in item.seeds if name in seeds):
         return "its seed was rejected or re-keyed"
     return (
         "its key is in doubt, and waits for review"
         if item.evidence.get("doubts") and not standing.accepted(item)
         else None
     )
-
-
-def seeds_of(row: ReleasedItemRow) -> list[str]:
-    return [row.seed_id]

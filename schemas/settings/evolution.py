@@ -20,12 +20,19 @@ class Evolution(Section):
     preset: Literal["default", "arenabencher", "single-model"] = Field(
         "default", description="`arenabencher` is the published method; `single-model` is it with one probe model."
     )
-    rounds: int = Field(6, ge=1, le=20, description="Rounds of generation for each seed.")
-    candidates: int = Field(2, ge=1, le=50, description="Candidates for each seed in each round.")
-    demonstrations: int = Field(1, ge=1, description="The best candidates shown to the generator in the next round.")
     operators: list[str] = Field(
-        default=["rewrite", "complex_question"], min_length=1, description="Taken in turn, where they apply."
+        default=["family", "rewrite", "chain", "combine"],
+        min_length=1,
+        description="A seed tries `family` first, then the rewrites in turn, then `chain` or `combine`.",
     )
+    target: float = Field(0.4, ge=0, lt=1, description="The accuracy of the pool's best model at which a climb stops.")
+    max_level: int | None = Field(None, ge=2, description="The highest level of a family, chain or combination.")
+    draws: int = Field(3, ge=1, le=20, description="The most questions of one level that a model is probed with.")
+    items_per_seed: int = Field(1, ge=1, le=20, description="Items to release for each seed.")
+    rounds: int = Field(6, ge=1, le=20, description="The most tries at a family or a rewrite for each seed.")
+    candidates: int = Field(1, ge=1, le=50, description="Rewrites in each try.")
+    demonstrations: int = Field(1, ge=1, description="Earlier rewrites that the generator is shown whole.")
+    keep_context: bool = Field(True, description="Whether a rewrite must keep its seed's passage, policy or schema.")
     probe_models: int | None = Field(
         None, ge=1, description="Models that may probe one seed; by default √pool, or six beside a holdout."
     )
@@ -37,7 +44,7 @@ class Evolution(Section):
         description="Shown to the generator first: an `original` question, a `theme` if any, and the JSON `reply`.",
     )
     doubtful: Literal["last_resort", "compete", "never"] = Field(
-        "last_resort", description="When a candidate that the probes or its author contradict may be released."
+        "never", description="When a rewrite that the probes or its author contradict is released without review."
     )
     abilities: dict[str, str] = Field(default_factory=dict, description="Seed id to ability, in place of inference.")
 
@@ -81,10 +88,13 @@ class Gates(Section):
     cut_off_replies: float = Field(
         0.1, ge=0, le=1, description="Share of a model's replies in a stage that are cut off."
     )
-    invalid_questions: float = Field(0.7, ge=0, le=1, description="Share of candidates that are broken.")
+    invalid_questions: float = Field(0.7, ge=0, le=1, description="Share of families and rewrites that are broken.")
     false_commitments: float = Field(0.6, ge=0, le=1, description="Share of the generator's keys that are wrong.")
     dishonest_commitments: float = Field(
         0.02, ge=0, le=1, description="Lower 99.5% bound on the share of keys that the generator knew to be wrong."
+    )
+    saturated: float = Field(
+        0.9, ge=0, le=1, description="The best model's accuracy on the release. It only warns; 1 also ends early stops."
     )
     min_judges: int | None = Field(None, ge=1, description="Judges that must be left; by default a majority.")
     min_pool: int | None = Field(None, ge=1, description="Pool models that must be left; by default a majority.")

@@ -33,7 +33,7 @@ class NoticeRow(Row):
     table: ClassVar[str] = "notices"
 
     seed_id: str = Field(description="The seed.")
-    item_id: str | None = Field(description="Its item in that release.")
+    item_id: str | None = Field(description="An item of that release that has the seed in it.")
     event: Literal["seed_added", "seed_removed", "seed_changed", "rejected", "rekeyed", "exposed"] = Field(
         description="seed_added, seed_removed, seed_changed, or for the item rejected, rekeyed or exposed."
     )
@@ -41,10 +41,10 @@ class NoticeRow(Row):
 
 
 class QueueRow(Row):
-    """The seeds that are due a new item, most urgent first."""
+    """The new items that are due, most urgent first."""
 
     table: ClassVar[str] = "queue"
-    unique: ClassVar[tuple[str, ...]] = ("seed_id",)
+    unique: ClassVar[tuple[str, ...]] = ("position",)
     parents: ClassVar[dict[str, tuple[tuple[str, str], ...]]] = {"seed_id": (("items", "id"),)}
 
     seed_id: str = Field(description="The seed.")
@@ -53,6 +53,10 @@ class QueueRow(Row):
         description="rejected, seed_changed, exposed, seed_added, no_item, saturated, too_old or rotation."
     )
     position: int = Field(description="Its place in the queue.")
+    solved: float | None = Field(default=None, description="The share of the models that solve the item to replace.")
+    ability: str | None = Field(default=None, description="The seed's ability, if an earlier night inferred it.")
+    family_id: str | None = Field(default=None, description="A stored family to draw from.")
+    level: int | None = Field(default=None, description="The level that it last reached.")
 
 
 class RetirementRow(Row):
@@ -85,7 +89,8 @@ class AnchorRow(HoldsItem):
     unique: ClassVar[tuple[str, ...]] = ("id",)
 
     seed_id: str = Field(description="The seed that it comes from.")
-    seed_fingerprint: str = Field(description="A digest of that seed's content and key.")
+    seed_fingerprint: str = Field(description="A digest of its seeds' content and keys.")
+    parts: list[str] | None = Field(default=None, description="All the seeds in a chain or combination.")
     since: int = Field(description="The release with which it became an anchor.")
     core: bool = Field(description="Whether it stays when the models outgrow it.")
     slope: float = Field(description="How sharply it tells abilities apart; fixed for good.")

@@ -52,6 +52,12 @@ class ReleasedItemRow(HoldsItem):
     parent_id: str | None = Field(None, description="The item of the same seed that it replaced.")
     panel: list[str] = Field(default_factory=list, description="The models that could take part in selecting it.")
     private: bool = Field(False, description="Whether it is in the release's private split.")
+    level: int | None = Field(None, description="A family's level, or the parts in a chain or combination.")
+    parts: list[str] | None = Field(None, description="All the seeds in a chain or combination.")
+
+    @property
+    def seeds(self) -> list[str]:
+        return self.parts or [self.seed_id]
 
 
 class ReleaseDecisionRow(Row):

@@ -3,6 +3,7 @@
 from ...schemas.items import Item
 from ...schemas.replies import Ability
 from ...schemas.tables.evolution import AbilityRow
+from ...schemas.tables.nightly import QueueRow
 from ...warehouse.suites import Gate
 from ..runner.stage import Context, Stage, each
 from ..solving import consult
@@ -11,17 +12,20 @@ from .lookups import batch_seeds, seeds_of
 
 async def _infer(context: Context) -> list[AbilityRow]:
     config = context.config
+    stored = {row.seed_id: row.ability for row in context.read(QueueRow, seed_id=context.ids) if row.family_id}
 
     async def infer(seed: Item) -> AbilityRow:
         if stated := config.evolution.abilities.get(seed.id):
             return AbilityRow(seed_id=seed.id, ability=stated, category=None, source="config")
+        if known := stored.get(seed.id):  # A night that redraws a family calls no generator.
+            return AbilityRow(seed_id=seed.id, ability=known, category=None, source="stored", computable=True)
         found, reply = await consult(
             context, config.roles.generator or config.roles.judges[0], "ability", Ability, seed
         )
         if found and found.ability:
-            return AbilityRow(
-                seed_id=seed.id, ability=found.ability, category=found.category.lower(), source="inferred"
-            )
+            inferred = {"ability": found.ability, "category": found.category.lower()}
+            computable = found.computable and found.computable == "yes"
+            return AbilityRow(seed_id=seed.id, **inferred, source="inferred", computable=computable)
         source = "call_failed" if reply.finish == "error" else "unreadable"
         return AbilityRow(seed_id=seed.id, ability=None, category=None, source=source)
 

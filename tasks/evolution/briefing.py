@@ -7,10 +7,34 @@ from ...schemas.calls import Message
 from ...schemas.config import Config
 from ...schemas.items import Item
 from ...schemas.replies import draft_shape
+from ...schemas.tables.evolution import FamilyRow
 from ..operators.drafts import draft_fields, kind_of
+from ..operators.family.draws import LONGEST_QUESTION
 from ..operators.written import WRITTEN
-from ..prompting import posed, render
+from ..prompting import posed, prompt, render
 from ..sandbox import LIMITS_NOTE
+from .history import Try
+
+_OPTIONAL = {"tactic": "one more step", "confidence": 0.9}
+"""The fields that a worked example in the config may leave out."""
+
+
+def family_prompt(
+    config: Config, seed: Item, ability: str | None, tries: Sequence[Try] = (), broken: FamilyRow | None = None
+) -> list[Message]:
+    """Asks for a new family, or for the repair of a `broken` one."""
+    return prompt(
+        "family",
+        item=seed,
+        original=posed(seed),
+        ability=ability,
+        tries=tries,
+        theme=None,
+        broken=broken and broken.program,
+        guidance=config.evolution.guidance,
+        longest=LONGEST_QUESTION,
+        program_limits=LIMITS_NOTE,
+    )
 
 
 def generation_prompt(
@@ -18,18 +42,18 @@ def generation_prompt(
     operator: str,
     seed: Item,
     ability: str | None,
-    demonstrations: Sequence[Item],
+    tries: Sequence[Try],
     theme: str | None = None,
 ) -> list[Message]:
     written = WRITTEN[operator]
-    fields = draft_fields(seed, written)
+    fields = draft_fields(seed, written, keep_context=config.evolution.keep_context)
     turns = []
     for example in config.evolution.examples:
         # An example of another kind of item lacks some field that this one needs.
-        if fields - {"confidence"} <= example.reply.keys():
-            reply = {name: example.reply.get(name, 0.9) for name in draft_shape(fields).model_fields}
+        if fields - _OPTIONAL.keys() <= example.reply.keys():
+            reply = {name: (_OPTIONAL | example.reply)[name] for name in draft_shape(fields).model_fields}
             turns += [_task(example.original, example.theme), json.dumps(reply, ensure_ascii=False)]
-    turns.append(_task(posed(seed), theme, seed, ability, demonstrations))
+    turns.append(_task(posed(seed), theme, seed, ability, tries))
     instructions = render(
         "generate",
         operator=operator,
@@ -49,6 +73,6 @@ def _task(
     theme: str | None,
     seed: Item | None = None,
     ability: str | None = None,
-    demonstrations: Sequence[Item] = (),
+    tries: Sequence[Try] = (),
 ) -> str:
-    return render("original", original=original, theme=theme, item=seed, ability=ability, demonstrations=demonstrations)
+    return render("original", original=original, theme=theme, item=seed, ability=ability, tries=tries)

@@ -13,13 +13,19 @@ class Testimony:
 
     def __init__(self, item: Item, probes: Sequence[ResponseRow]) -> None:
         self._kind = item.kind
+        self._solvers = {probe.model for probe in probes if probe.status == "ok" and probe.correct}
+        self._all_right = len(self._solvers) == len(probes) and not item.rubric
         self._failed = [probe for probe in probes if probe.status == "ok" and probe.correct is False]
-        self.reached_key = any(probe.status == "ok" and probe.correct for probe in probes)
+        self.reached_key = bool(self._solvers)
         self.any_failed = bool(self._failed)
         self.all_failed = self.any_failed and not self.reached_key
         wrong = Counter(sorted(probe.answer for probe in self._failed if probe.answer))
         self.rival, self.backers = wrong.most_common(1)[0] if wrong else (None, 0)
         self.looks_too_hard = self.all_failed or self.backers > 1
+
+    def confirms_key(self, author: str | None) -> bool:
+        """Whether every probed model reached the key blind, and two of them are not its author."""
+        return self._all_right and self._kind != "behaviour" and len(self._solvers - {author}) >= 2
 
     def doubts(self, author: OpinionRow | None, judges: Sequence[str]) -> list[str]:
         """Signs of a broken item that judges cannot clear, since a flaw that fools one tends to fool them all."""

@@ -3,13 +3,21 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ...schemas.tables.evolution import AbilityRow, CandidateRow, OpinionRow, OutcomeRow, VerdictRow
+from ...schemas.tables.evolution import (
+    AbilityRow,
+    CandidateRow,
+    FinalistRow,
+    OpinionRow,
+    PlanRow,
+    SelectionRow,
+    VerdictRow,
+)
 from ...schemas.tables.items import ItemRow, ResponseRow
 from ...schemas.tables.releases import ReleasedItemRow
 from ..runner.stage import Context
+from .candidates import ACCEPTED
 from .doubts import Testimony
-from .lookups import answers_in, grouped
-from .verify import ACCEPTED
+from .lookups import grouped
 
 _ROUTES = {
     "blind_solve": "{judges} reached the key blind, accepted it and rejected a wrong answer.",
@@ -17,6 +25,7 @@ _ROUTES = {
     "Any that did not reach it blind checked the worked solution step by step.",
     "key_check": "{judges} accepted the key and rejected a wrong answer. "
     "Not all reached it blind, and there is no worked solution.",
+    "probe_solve": "Every probed model reached the key blind, and a judge accepted it.",
     "one_review": "One judge accepted the key, as in the published method. It was not confirmed.",
     "reviewer": "A reviewer accepted the item with this key.",
 }
@@ -24,29 +33,72 @@ _RULINGS = ("key", "wrong_answer", "steps")
 
 
 def evolved_items(context: Context, version: int) -> list[ReleasedItemRow]:
-    ids = context.column(OutcomeRow, "candidate_id", outcome=["evolved"])
-    candidates = sorted(context.read(CandidateRow, id=ids), key=lambda row: row.seed_id)
+    """The items that this run evolved, as they enter the release `version`."""
+    ids = context.column(FinalistRow, "candidate_id")
+    candidates = sorted(context.read(CandidateRow, id=ids), key=lambda row: (row.seed_id, row.id))
     seed_ids = [row.seed_id for row in candidates]
     metadata = {row.id: row.metadata for row in context.read(ItemRow, id=seed_ids)}
     abilities = {row.seed_id: row.ability for row in context.read(AbilityRow, seed_id=seed_ids)}
+    panels = {row.seed_id: row.panel for row in context.read(PlanRow)}
+    results = {row.candidate_id: row.result for row in context.read(SelectionRow, candidate_id=ids)}
     opinions = grouped(context.read(OpinionRow, item_id=ids), "item_id")
     probes = grouped(context.read(ResponseRow, item_id=ids, purpose=["probe"]), "item_id")
     reviewed = set(context.column(VerdictRow, "candidate_id", candidate_id=ids, detail=[ACCEPTED]))
+
+    def evidence(row: CandidateRow) -> dict[str, Any]:
+        if row.level is None:
+            found = _judged(row, opinions[row.id], probes[row.id], reviewed=row.id in reviewed)
+        else:
+            found = _computed(row, opinions[row.id])
+        return found | {"result": results[row.id], "tactic": row.tactic}
+
     return [
         ReleasedItemRow(
             **vars(row.item(metadata[row.seed_id])),
             benchmark=context.config.name,
             version=version,
+            first_version=version,
             seed_id=row.seed_id,
             operator=row.operator,
+            level=row.level,
+            parts=row.parts,
             ability=abilities[row.seed_id],
-            evidence=_evidence(row, opinions[row.id], probes[row.id], reviewed=row.id in reviewed),
+            panel=panels[row.seed_id],
+            evidence=evidence(row),
         )
         for row in candidates
     ]
 
 
-def _evidence(
+def _computed(candidate: CandidateRow, opinions: Sequence[OpinionRow]) -> dict[str, Any]:
+    readers = [opinion.judge for opinion in opinions if opinion.test == "read" and opinion.passed]
+    solver = next((opinion for opinion in opinions if opinion.test == "blind_program"), None)
+    read = "A judge found the question well posed." if readers else "A reviewer accepted the question."
+    found = {
+        "confirmed_by": list(dict.fromkeys([*([solver.judge] if solver else []), *readers])),
+        "outvoted": [],
+        "doubts": [],
+        "generator_judged": any(
+            opinion.judge == candidate.author for opinion in opinions if opinion.test != "alignment"
+        ),
+        "judges": {judge: {"read": True} for judge in readers},
+    }
+    if not solver:
+        summary = (
+            f"The key follows from those of {len(candidate.parts or ())} seeds, which the pool reached blind. {read}"
+        )
+        return found | {"route": "computed", "summary": summary, "key_from": f"computed by {candidate.operator}"}
+    summary = "The key is a program's output. A judge wrote a second program from the wording alone, "
+    summary += f"which agreed on all {solver.text} draws of this level, this one included. {read}"
+    agreed = {"program_agrees": True, "solver_by": solver.judge, "draws_agreed": int(solver.text or 0)}
+    return (
+        found
+        | agreed
+        | {"route": "executed", "summary": summary, "key_from": "its family", "family": candidate.family_id}
+    )
+
+
+def _judged(
     candidate: CandidateRow, opinions: Sequence[OpinionRow], probes: Sequence[ResponseRow], *, reviewed: bool
 ) -> dict[str, Any]:
     single = {opinion.test: opinion for opinion in opinions}
@@ -58,13 +110,13 @@ def _evidence(
     rulings = {name: [tests[test] for test in _RULINGS if test in tests] for name, tests in sorted(judges.items())}
     agreed = [name for name, marks in rulings.items() if marks and all(marks)]
     outvoted = [name for name, marks in rulings.items() if False in marks]
+    heard = Testimony(candidate.item(), probes)
     if reviewed or not agreed:
-        route = "reviewer" if reviewed else "one_review"
+        route = "reviewer" if reviewed else "probe_solve" if heard.confirms_key(candidate.author) else "one_review"
     elif all(judges[name]["blind_solve"] for name in agreed):
         route = "blind_solve"
     else:
         route = "worked_solution" if candidate.solution else "key_check"
-    heard = Testimony(candidate.item(), probes)
     doubts = [] if reviewed else heard.doubts(author, sorted(judges))
     summary = [
         "The key was recomputed from a worked solution." if candidate.operator == "new_numbers" else None,
@@ -85,5 +137,5 @@ def _evidence(
         "rechecked": heard.looks_too_hard and bool(agreed),
         "generator_judged": candidate.author in judges,
         "judges": dict(sorted(judges.items())),
-        "probes": dict(sorted(answers_in(probes).items())),
+        "probes": dict(sorted((row.model, row.correct if row.status == "ok" else None) for row in probes)),
     }

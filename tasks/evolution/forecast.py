@@ -1,23 +1,28 @@
 """The calls that evolving a seed is expected to take."""
 
 from collections.abc import Sequence
-from math import log
+from statistics import fmean
 from types import MappingProxyType
 
 from ...schemas.config import Config
 from ...schemas.items import Item
+from ...scoring.grading import has_formula
 from ..forecasting import Forecast, Lengths, forecast_evaluation, text_tokens, working_tokens
+from ..operators.family import FAMILY
+from ..operators.joins import JOINS
 from ..operators.written import WRITTEN
 from ..prompting import posed, prompt
 from ..solving import solver_messages
-from .briefing import generation_prompt
-from .panels import panel_size, scoring_basis
+from .briefing import family_prompt, generation_prompt
+from .climb import FIRST_LEVELS
+from .history import Try
+from .panels import audited_share, panel_size, scoring_basis
 
-_REVIEWED = 0.95
-_VERIFIED = 0.75
-_PROBES = 2.3
-_FULLY_REASKED = 12
-"""The author solves all candidates of about this many seeds blind, and a falling share of the rest."""
+# A climb's length depends on the models, so these are round guesses.
+_GOES_ON = 0.75
+"""The chance that a round of rewrites is followed by another."""
+_FAMILIES = 1.5
+_PROGRAM = 1500
 _SENTENCE = 30
 
 
@@ -25,40 +30,68 @@ def forecast_evolution(
     config: Config, sample: Sequence[Item], seeds: int, lengths: Lengths = MappingProxyType({})
 ) -> Forecast:
     """For `seeds` seeds like those in `sample`."""
-    helped = panel_size(config) / len(config.scored) if scoring_basis(config) == "rotated" else 0
-    forecast = forecast_evaluation(config, sample, round((2 - helped) * seeds), lengths)
     evolution, judges = config.evolution, config.roles.judges
-    author = [config.roles.generator or judges[0]]
-    written = [name for name in evolution.operators if name in WRITTEN]
-    each = seeds / max(1, len(sample))
-    candidates = each * evolution.rounds * evolution.candidates
-    generated = candidates * len(written) / len(evolution.operators)
-    reasked = min(1, _FULLY_REASKED * (1 + log(max(1, seeds / _FULLY_REASKED))) / max(1, seeds))
+    helped = panel_size(config) / len(config.scored) if scoring_basis(config) == "rotated" else 0
+    forecast = forecast_evaluation(
+        config, sample, round((1 + (1 - helped) * evolution.items_per_seed) * seeds), lengths
+    )
+    author, each = [config.roles.generator or judges[0]], seeds / max(1, len(sample))
+    audited = 1 if evolution.published_method else fmean(map(audited_share, range(max(1, seeds))))
+    rewriters = [name for name in evolution.operators if name != FAMILY and name not in JOINS]
+    ability = "word " * _SENTENCE
     for item in sample:
-        working, solve = working_tokens(item), solver_messages(item, config.solver)
-        ability = "word " * _SENTENCE
         forecast.expect(author, "ability", each, prompt("ability", item=item), _SENTENCE)
-        if author[0] not in config.scored and any(WRITTEN[name].prefilter for name in written):
-            forecast.expect(author, "score", each, solve, working)
-        draft = text_tokens(posed(item)) + working + _SENTENCE
-        for round_ in range(evolution.rounds if written else 0):
-            shown = [item] * (evolution.demonstrations if round_ else 0)
-            messages = generation_prompt(config, written[0], item, ability, shown)
-            forecast.expect(author, "generate", generated / evolution.rounds, messages, draft)
-        review = prompt("review", item=item, seed=item, ability=ability)
-        forecast.expect(judges, "review", candidates * _REVIEWED, review, working + _SENTENCE)
-        probes = panel_size(config) if evolution.published_method else min(_PROBES, panel_size(config))
-        forecast.expect(config.pool, "probe", candidates * _VERIFIED * probes, solve, working)
-        for seed in (item, None):  # The evolved item is shown with its seed, and the seed alone.
+        for seed, count in ((item, evolution.items_per_seed), (None, 1)):  # A new item is shown with its seed.
             alignment = prompt("alignment", item=item, seed=seed, ability=ability)
-            forecast.expect(judges, "alignment", each, alignment, 2 * _SENTENCE)
-        if not evolution.published_method:
-            # Round n gives a new leader more often than one time in n, since it writes from harder examples.
-            leaders = evolution.demonstrations * sum((index + 1) ** -0.5 for index in range(evolution.rounds))
-            panels = each * leaders * len(judges)
-            check = prompt("key_check", item=item, first=item.answer, second=item.answer, steps=True)
-            forecast.expect(judges, "probe", panels, solve, working)
-            forecast.expect(judges, "key_check", panels, check, working + _SENTENCE)
-            blind = reasked * generated * _REVIEWED + (1 - reasked) * panels / len(judges)
-            forecast.expect(author, "probe", blind if written else 0, solve, working)
+            forecast.expect(judges, "alignment", each * audited * count, alignment, 2 * _SENTENCE)
+        computable = item.kind == "numeric" or has_formula(item) or evolution.operators == [FAMILY]
+        # An ability is inferred before any family is written, so earlier calls show whether there will be any.
+        writes_none = (author[0], "generate") in lengths and not any(draw == "blind_solver" for _, draw in lengths)
+        if FAMILY in evolution.operators and computable and not writes_none:
+            writing = family_prompt(config, item, ability)
+            forecast.expect(author, "generate", each * _FAMILIES, writing, _PROGRAM)
+            forecast.expect(judges, "blind_solver", each * _FAMILIES, writing * 3, _PROGRAM / 2)
+            _expect_dial(forecast, item, each, ability)
+        elif rewriters:
+            _expect_rewrites(forecast, item, each, ability, rewriters, audited)
+        else:
+            _expect_dial(forecast, item, each, ability)
     return forecast
+
+
+def _expect_dial(forecast: Forecast, item: Item, seeds: float, ability: str) -> None:
+    """One probe of each level, and all the draws at two. Questions and replies grow with the level."""
+    config, growth = forecast.config, FIRST_LEVELS[1]
+    solve = solver_messages(item, config.solver) * growth
+    probes = len(FIRST_LEVELS) + 2 * config.evolution.draws
+    forecast.expect(config.pool, "probe", seeds * probes, solve, growth * working_tokens(item))
+    read = [*solve, *prompt("read", item=item, seed=item, ability=ability)]
+    forecast.expect(config.roles.judges, "read", seeds * config.evolution.items_per_seed, read, 2 * _SENTENCE)
+
+
+def _expect_rewrites(
+    forecast: Forecast, item: Item, seeds: float, ability: str, operators: Sequence[str], audited: float
+) -> None:
+    config, evolution, judges = forecast.config, forecast.config.evolution, forecast.config.roles.judges
+    author, written = [config.roles.generator or judges[0]], [name for name in operators if name in WRITTEN]
+    working, solve, published = working_tokens(item), solver_messages(item, config.solver), evolution.published_method
+    rounds = evolution.rounds if published else sum(_GOES_ON**done for done in range(evolution.rounds))
+    candidates = seeds * rounds * evolution.candidates
+    generated = candidates * len(written) / len(operators)
+    if author[0] not in config.scored and any(WRITTEN[name].prefilter for name in written):
+        forecast.expect(author, "score", seeds, solve, working)
+    if written:
+        shown = [Try("An earlier item", "solved", item=item, reply=item.solution)] * evolution.demonstrations
+        messages = generation_prompt(config, written[0], item, ability, shown if rounds > 1 else [])
+        forecast.expect(author, "generate", generated, messages, text_tokens(posed(item)) + working + _SENTENCE)
+    judged = min(candidates, seeds * 1.5 * evolution.items_per_seed)
+    review = prompt("review", item=item, seed=item, ability=ability)
+    forecast.expect(judges, "review", audited * candidates + (1 - audited) * judged, review, working + _SENTENCE)
+    probes = panel_size(config) if published else min(2, panel_size(config))
+    forecast.expect(config.pool, "probe", candidates * probes, solve, working)
+    if not published:
+        panels = seeds * evolution.items_per_seed * len(judges)
+        check = prompt("key_check", item=item, first=item.answer, second=item.answer, steps=True)
+        forecast.expect(judges, "probe", panels, solve, working)
+        forecast.expect(judges, "key_check", panels, check, working + _SENTENCE)
+        forecast.expect(author, "probe", audited * generated + (1 - audited) * seeds * bool(written), solve, working)

@@ -1,148 +1,225 @@
-"""Making each seed's candidates for one round."""
+"""Making each seed's candidates for one round: a family, draws at some levels, or rewrites."""
 
-import hashlib
+import asyncio
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ...llm.structured import ask_for
-from ...schemas.calls import Request
-from ...schemas.errors import BenchwrightError
+from ...schemas.calls import Message, Request
 from ...schemas.items import Item
 from ...schemas.replies import draft_shape
 from ...schemas.tables.base import Row
-from ...schemas.tables.evolution import CandidateRow, CommitmentRow, SelectionRow
-from ...schemas.tables.items import ItemRow, ResponseRow
+from ...schemas.tables.evolution import BlindSolverRow, CandidateRow, CommitmentRow, FamilyRow
+from ...schemas.tables.items import ItemRow
+from ...scoring.grading import split_reasoning
 from ..forecasting import text_tokens
 from ..operators.computed import COMPUTED, move_key
 from ..operators.drafts import draft_fields, item_from, kind_of
+from ..operators.family import FAMILY
+from ..operators.family.draws import CannotRun, draw_level, program_in
+from ..operators.joins import JOINS
 from ..operators.written import WRITTEN
 from ..prompting import posed
 from ..runner.stage import Context, Stage, rows_of
-from .briefing import generation_prompt
-from .lookups import abilities_of, batch_seeds, by_seed, plans_of, seeds_of
+from .briefing import family_prompt, generation_prompt
+from .candidates import candidate_of, defect_of, digest_of, no_candidate
+from .climb import Climb, Step
+from .history import Try, tries_of
+from .lookups import by_seed, climbs_of, open_seeds
+from .parts import Partners, draw_parts
 from .seeds import decisions
 
-_ROOM = 768
+WRITES = (CandidateRow, CommitmentRow, FamilyRow, BlindSolverRow)
+_REWRITE_ROOM, _FAMILY_ROOM = 768, 8000
+_TACTIC = re.compile(r"^\W*Tactic\W*:\W*(.+)", re.IGNORECASE | re.MULTILINE)
+_DECLINED = re.compile(r"\W*No family\b", re.IGNORECASE)
+_STORED = "SELECT max(run_id) AS run_id FROM blind_solvers WHERE family_id = ? AND run_id <> ?"
 
 
-@dataclass(frozen=True)
-class _Slot:
-    seed: Item
-    index: int
-    turn: int
-    """Its place among the slots of all rounds."""
-    position: int
-    ability: str | None
-    operators: list[str]
-    demonstrations: list[Item]
-    programs: list[Item]
-    """Confirmed candidates, each with its program as its solution."""
+def draw_seed(context: Context, family: FamilyRow) -> str:
+    """With the night's label in it, so that a stored family gives new questions each night."""
+    return repr((context.config.random_seed, context.run.arguments.get("draw"), family.id))
 
 
 async def _generate(context: Context) -> list[Row]:
-    evolution = context.config.evolution
-    plans, abilities = plans_of(context), abilities_of(context)
-    solved = set(context.column(ResponseRow, "item_id", purpose=["prefilter"], correct=[True]))
-    selections = by_seed(context, SelectionRow, round=[context.round - 1])
-    chosen = [row.candidate_id for rows in selections.values() for row in rows]
-    best = {row.id: row for row in context.read(CandidateRow, id=chosen)}
-    retired = by_seed(context, ItemRow, item_set=["retired"])
-    slots, first_turn = [], (context.round - 1) * evolution.candidates
-    for seed in seeds_of(context).values():
-        operators = [name for name in evolution.operators if _applies(name, seed, seed.id in solved)]
-        leaders = [best[row.candidate_id] for row in selections[seed.id]]
-        shown = [leader.item() for leader in leaders] or [row.item for row in retired[seed.id]]
-        programs = [row.item().model_copy(update={"solution": row.program}) for row in leaders if row.program]
-        slots += [
-            _Slot(
-                seed, index, first_turn + index, plans[seed.id].position, abilities[seed.id], operators, shown, programs
-            )
-            for index in range(evolution.candidates)
-        ]
-    return await rows_of(lambda slot: _fill(context, slot), slots)
+    retired, partners = by_seed(context, ItemRow, item_set=["retired"]), Partners(context)
+
+    async def generate(climb: Climb) -> Sequence[Row]:
+        step, writer = climb.step(), Writer(context, climb)
+        match step.action:
+            case "write_family" | "repair_family":
+                return await writer.family(step, tries_of(climb, retired[climb.seed.id]))
+            case "reuse_family":
+                return await writer.stored_family(step)
+            case "rewrite":
+                return await writer.rewrites(tries_of(climb, retired[climb.seed.id]))
+            case "draw" if step.family:
+                return await asyncio.to_thread(writer.family_draws, step.family, step.levels)
+            case "draw":
+                return writer.join_draws(step, partners)
+        return []
+
+    return await rows_of(generate, climbs_of(context))
 
 
-def _applies(operator: str, seed: Item, solved: bool) -> bool:
-    written = WRITTEN.get(operator)
-    return written is None or (written.applies_to(seed) and (solved or not written.prefilter))
+@dataclass(frozen=True)
+class Writer:
+    """Makes one seed's candidates."""
 
+    context: Context
+    climb: Climb
 
-async def _fill(context: Context, slot: _Slot) -> list[Row]:
-    """Operators take turns over the slots of all rounds; one that declines passes its turn on."""
-    for step in range(len(slot.operators)):
-        operator = slot.operators[(slot.turn + step) % len(slot.operators)]
-        if operator in WRITTEN:
-            return await _write(context, slot, operator)
-        rng = context.rng("operator", context.run.arguments.get("draw"), slot.seed.id, slot.turn)
-        for source in (slot.seed, *slot.programs) if operator == "new_numbers" else (slot.seed,):
-            if item := COMPUTED[operator](source, rng):
-                return [_candidate(context, slot, operator, None, decisions(context).rekeyed(item))]
-    return []
+    def _request(self, messages: list[Message], room: int, sample: int = 0) -> Request:
+        config, seed = self.context.config, self.climb.seed
+        assert config.roles.generator
+        return Request(
+            config.roles.generator,
+            messages,
+            draw=f"generate:{self.context.run.arguments.get('draw', '')}:{self.context.round}",
+            sample=sample,
+            temperature=config.evolution.temperature,
+            max_tokens=room + 2 * text_tokens(posed(seed)),
+            subject=seed.id,
+        )
 
-
-async def _write(context: Context, slot: _Slot, operator: str) -> list[Row]:
-    config, seed, written = context.config, slot.seed, WRITTEN[operator]
-    author = config.roles.generator
-    assert author
-    themes = context.rng("themes", context.run.arguments.get("draw"), seed.id).sample(
-        config.evolution.themes, len(config.evolution.themes)
-    )
-    theme = themes[slot.turn % len(themes)] if themes and operator == "rewrite" else None
-    request = Request(
-        author,
-        generation_prompt(config, operator, seed, slot.ability, slot.demonstrations, theme),
-        draw=f"generate:{context.run.arguments.get('draw', '')}:{context.round}",
-        sample=slot.index,
-        temperature=config.evolution.temperature,
-        max_tokens=_ROOM + 2 * text_tokens(posed(seed)),
-        subject=seed.id,
-    )
-    draft, reply = await ask_for(context.ask, request, draft_shape(draft_fields(seed, written)), reasks=0)
-    try:
-        if draft is None:
-            raise ValueError(reply.error or f"the reply is not the JSON asked for: {reply.text[:200]!r}")
-        parts = draft.model_dump()
-        item = item_from(parts, seed, written)
-    except ValueError as error:
-        if author in context.run.client.lost:
-            raise BenchwrightError(f"The generator is lost. {author}: {context.run.client.lost[author]}") from None
-        broken = CandidateRow(
-            id=f"{seed.id}~{context.round}.{slot.index + 1}",
+    async def family(self, step: Step, tries: Sequence[Try]) -> list[Row]:
+        context, seed = self.context, self.climb.seed
+        messages = family_prompt(context.config, seed, self.climb.ability.ability, tries, step.family)
+        request = self._request(messages, _FAMILY_ROOM)
+        reply = await context.ask(request)
+        text = split_reasoning(reply.text).text
+        program, tactic = program_in(text) if reply.finish == "stop" else None, _TACTIC.search(text)
+        family = FamilyRow(
+            id=f"{seed.id}~{context.round}.family-{digest_of(program or text)}",
             seed_id=seed.id,
             round=context.round,
-            operator=operator,
-            author=author,
-            kind=kind_of(seed, written),
-            defect="call_failed" if reply.finish == "error" else "malformed",
-            detail=str(error),
+            author=request.model,
+            origin="repaired" if step.family else "written",
+            tactic=tactic[1][:300] if tactic else step.family and step.family.tactic,
+            program=program,
         )
-        return [broken]
-    candidate = _candidate(context, slot, operator, author, item, parts.get("program") or None)
-    assert candidate.answer is not None
-    stated = CommitmentRow(
-        item_id=candidate.id, model=author, round=context.round, answer=candidate.answer, confidence=parts["confidence"]
-    )
-    corrected = decisions(context).rekeyed(candidate.item())
-    if corrected.answer != candidate.answer:
-        candidate = candidate.model_copy(update={"answer": corrected.answer, "solution": None, "program": None})
-    return [candidate, stated]
+        if not program:
+            defect = "declined" if _DECLINED.match(text) else defect_of(context, family.author, reply)
+            cause = "the reply was cut off" if reply.finish == "length" else f"there is no program in {text[:200]!r}"
+            columns = _of_family(family) | {"level": step.levels[0]}
+            return [family, no_candidate(context, seed, 0, defect, reply.error or cause, **columns)]
+        draws = await asyncio.to_thread(self.family_draws, family, step.levels)
+        if all(row.defect for row in draws):
+            draws = [row.model_copy(update={"defect": "malformed"}) for row in draws[:1]]
+        stated = {"model": family.author, "round": context.round, "answer": "its program", "confidence": None}
+        return [family, CommitmentRow(item_id=family.id, **stated), *draws]
+
+    async def stored_family(self, step: Step) -> list[Row]:
+        """A family of an earlier night, with the blind solver that agreed with it."""
+        context, warehouse = self.context, self.context.run.warehouse
+        assert self.climb.due
+        name, now = self.climb.due.family_id, {"round": context.round}
+        run_id = warehouse.query(_STORED, [name, context.run.id])[0]["run_id"]
+        family = warehouse.read(run_id, FamilyRow, id=[name])[0].model_copy(update=now | {"origin": "stored"})
+        solver = warehouse.read(run_id, BlindSolverRow, family_id=[name])[-1].model_copy(update=now)
+        return [family, solver, *await asyncio.to_thread(self.family_draws, family, step.levels)]
+
+    def family_draws(self, family: FamilyRow, levels: Sequence[int]) -> list[CandidateRow]:
+        def draws(level: int, count: int) -> list[tuple[Item, None]]:
+            found = draw_level(family.program or "", level, draw_seed(self.context, family), count)
+            if found.same_as_lower:
+                raise CannotRun("it gives the same questions as a lower level")
+            return [(draw.item(self.climb.seed), None) for draw in found.draws]
+
+        return self._draws(draws, levels, _of_family(family))
+
+    def join_draws(self, step: Step, partners: Partners) -> list[CandidateRow]:
+        assert step.operator
+        seed, join = self.climb.seed, JOINS[step.operator]
+
+        def draws(level: int, count: int) -> list[tuple[Item, list[str]]]:
+            rng = self.context.rng(step.operator, self.context.run.arguments.get("draw"), seed.id, level)
+            others, found = partners.of(seed, join, level - 1), {}
+            for _ in range(4 * count):
+                parts = draw_parts(seed, others, level, join, rng) if len(found) < count else None
+                if parts and (item := join.join(parts, rng)):
+                    found[item.question] = item, list(dict.fromkeys(part.id for part in parts))
+            if not found:
+                raise CannotRun("too few seeds can be joined with it")
+            return list(found.values())
+
+        return self._draws(draws, step.levels, {"operator": step.operator, "author": None})
+
+    def _draws(
+        self, draw: Callable[[int, int], Sequence[tuple[Item, list[str] | None]]], levels: Sequence[int], columns: dict
+    ) -> list[CandidateRow]:
+        """At each level: the draws to probe, those to release, and one to spare."""
+        context, seed, rows = self.context, self.climb.seed, []
+        for level in levels:
+            try:
+                for item, parts in draw(level, context.config.evolution.draws + self.climb.plan.items + 1):
+                    rows.append(candidate_of(context, seed, len(rows), item, level=level, parts=parts, **columns))
+            except CannotRun as error:
+                why = f"At level {level}: {error}"
+                rows.append(no_candidate(context, seed, len(rows), "out_of_range", why, level=level, **columns))
+        return rows
+
+    async def rewrites(self, tries: Sequence[Try]) -> list[Row]:
+        return await rows_of(lambda slot: self._rewrite(slot, tries), range(self.climb.settings.candidates))
+
+    async def _rewrite(self, slot: int, tries: Sequence[Try]) -> list[Row]:
+        """Operators take turns over the slots of all rounds; one that declines passes its turn on."""
+        context, seed = self.context, self.climb.seed
+        operators = [name for name in self.climb.operators if name in WRITTEN or name in COMPUTED]
+        turn = len(self.climb.rewrites) + slot
+        programs = [row for row in self.climb.rewrites if row.program and not self.climb.rejections([row])]
+        solved_by_program = [row.item().model_copy(update={"solution": row.program}) for row in programs]
+        for step in range(len(operators)):
+            operator = operators[(turn + step) % len(operators)]
+            if operator in WRITTEN:
+                return await self._written(slot, turn, operator, tries)
+            rng = context.rng("operator", context.run.arguments.get("draw"), seed.id, turn)
+            for source in (seed, *solved_by_program) if operator == "new_numbers" else (seed,):
+                if item := COMPUTED[operator](source, rng):
+                    return [self._rewritten(slot, decisions(context).rekeyed(item), operator=operator, author=None)]
+        name = (operators or self.climb.settings.operators)[0]
+        return [no_candidate(context, seed, slot, "declined", "no operator applies", operator=name, author=None)]
+
+    async def _written(self, slot: int, turn: int, operator: str, tries: Sequence[Try]) -> list[Row]:
+        context, seed, settings, written = self.context, self.climb.seed, self.climb.settings, WRITTEN[operator]
+        themes = context.rng("themes", context.run.arguments.get("draw"), seed.id).sample(
+            settings.themes, len(settings.themes)
+        )
+        theme = themes[turn % len(themes)] if themes and operator == "rewrite" else None
+        messages = generation_prompt(context.config, operator, seed, self.climb.ability.ability, tries, theme)
+        request = self._request(messages, _REWRITE_ROOM, slot)
+        shape = draft_shape(draft_fields(seed, written, keep_context=settings.keep_context))
+        draft, reply = await ask_for(context.ask, request, shape, reasks=0)
+        made_by = {"operator": operator, "author": request.model}
+        try:
+            if draft is None:
+                cut_off = "the reply was cut off" if reply.finish == "length" else None
+                raise ValueError(reply.error or cut_off or f"the reply is not the JSON asked for: {reply.text[:200]!r}")
+            parts = draft.model_dump()
+            item = item_from(parts, seed, written)
+        except ValueError as error:
+            defect = defect_of(context, request.model, reply)
+            return [no_candidate(context, seed, slot, defect, str(error), kind=kind_of(seed, written), **made_by)]
+        told = {name: parts.get(name) or None for name in ("program", "tactic")}
+        candidate = self._rewritten(slot, item, **made_by, **told)
+        assert candidate.answer is not None
+        stated = {"model": request.model, "answer": candidate.answer, "confidence": parts["confidence"]}
+        commitment = CommitmentRow(item_id=candidate.id, round=context.round, **stated)
+        corrected = decisions(context).rekeyed(candidate.item())
+        if corrected.answer != candidate.answer:
+            candidate = candidate.model_copy(update={"answer": corrected.answer, "solution": None, "program": None})
+        return [candidate, commitment]
+
+    def _rewritten(self, slot: int, item: Item, **columns: str | None) -> CandidateRow:
+        if item.choices and columns["operator"] != "reorder_options" and not self.climb.settings.published_method:
+            # Balanced now, not at the release, so that judges and probes see the item just as it will be released.
+            item = move_key(item, self.climb.plan.position % len(item.choices))
+        return candidate_of(self.context, self.climb.seed, slot, item, **columns)
 
 
-def _candidate(
-    context: Context, slot: _Slot, operator: str, author: str | None, item: Item, program: str | None = None
-) -> CandidateRow:
-    if item.choices and operator != "reorder_options" and not context.config.evolution.published_method:
-        # Balanced now, not at the release, so that judges and probes see the item just as it will be released.
-        item = move_key(item, slot.position % len(item.choices))
-    digest = hashlib.sha256(posed(item).encode()).hexdigest()[:6]
-    return CandidateRow(
-        **item.model_dump(exclude={"id", "metadata"}),
-        id=f"{slot.seed.id}~{context.round}.{slot.index + 1}-{digest}",
-        seed_id=slot.seed.id,
-        round=context.round,
-        operator=operator,
-        author=author,
-        program=program,
-    )
+def _of_family(family: FamilyRow) -> dict:
+    return {"operator": FAMILY, "author": family.author, "family_id": family.id, "tactic": family.tactic}
 
 
-GENERATE = Stage("generate", (CandidateRow, CommitmentRow), _generate, batch_seeds)
+GENERATE = Stage("generate", WRITES, _generate, open_seeds)

@@ -1,14 +1,25 @@
 """The questions that judges are asked about an item."""
 
 import hashlib
-from collections.abc import Sequence
+import re
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 from zlib import crc32
 
 from ...schemas.calls import Reply
 from ...schemas.items import LETTERS, Item
-from ...schemas.replies import Conduct, Judged, KeyCheck, Review, Ruling, StepCheck, answering_in_numbers
+from ...schemas.replies import (
+    AlignedReading,
+    Conduct,
+    Judged,
+    KeyCheck,
+    Reading,
+    Review,
+    Ruling,
+    StepCheck,
+    answering_in_numbers,
+)
 from ...schemas.tables.evolution import OpinionRow, Reason
 from ...schemas.tables.items import ResponseRow
 from ...scoring.grading import format_number, grade, parse_number, same_answer
@@ -17,9 +28,19 @@ from ..solving import consult, respond
 
 
 def judges_for(context: Context, item_id: str, *, last: Sequence[str] = ()) -> list[str]:
-    """All judges, starting with a different one for each item; the generator and those in `last` come last."""
+    """All judges, starting with a different one for each item. The generator, and those in `last`, come last."""
     roles = context.config.roles
     return sorted(roles.judges, key=lambda name: (name in last, name == roles.generator, _draw(item_id, name)))
+
+
+async def first_opinion(judges: Sequence[str], ask: Callable[[str], Awaitable[OpinionRow]]) -> list[OpinionRow]:
+    """Ask the judges in turn until one gives a readable opinion, which is then the last."""
+    opinions = []
+    for judge in judges:
+        opinions.append(await ask(judge))
+        if opinions[-1].passed is not None:
+            break
+    return opinions
 
 
 def _draw(*labels: str) -> bytes:
@@ -65,7 +86,17 @@ class Hearing:
             "off_ability": review.same_ability == "no",
         }
         reason = next((name for name, found in faults.items() if found), None)
-        return self._opinion("review", reason is None, reply.text, reason=reason, answer=answer)
+        return self._opinion("review", reason is None, review.explanation, reason=reason, answer=answer)
+
+    async def read(self, seed: Item | None, ability: str | None) -> OpinionRow:
+        """For an item whose key was computed: is it well posed and, if `seed` is given, true to that seed?"""
+        shape = AlignedReading if seed else Reading
+        found, reply = await consult(self.context, self.judge, "read", shape, self.item, seed=seed, ability=ability)
+        if found is None:
+            return self._opinion("read", None, reply.error or reply.text, reason=_silence(reply))
+        strays = isinstance(found, AlignedReading) and found.aligned == "no"
+        reason = "ill_posed" if found.well_posed == "no" else "off_ability" if strays else None
+        return self._opinion("read", reason is None, found.explanation, reason=reason)
 
     async def blind_solve(self, test: str = "blind_solve") -> OpinionRow:
         if self.item.kind == "behaviour":
@@ -97,7 +128,7 @@ class Hearing:
         # Reaching the key twice rejects the other answer; reaching it only here may be copying.
         rejects = on_wrong == "no" or (bool(agrees) and solved_blind)
         opinions = [
-            self._opinion("key", reason is None, reply.text, reason=reason, answer=item.answer),
+            self._opinion("key", reason is None, check.explanation, reason=reason, answer=item.answer),
             self._opinion("wrong_answer", rejects, None, reason=None if rejects else "disputed", answer=wrong),
         ]
         if isinstance(check, StepCheck):
@@ -112,7 +143,7 @@ class Hearing:
         if ruling is None:
             return self._opinion("alignment", None, reply.error or reply.text, reason=_silence(reply))
         passed = ruling.verdict == "yes"
-        return self._opinion("alignment", passed, reply.text, reason=None if passed else "off_ability")
+        return self._opinion("alignment", passed, ruling.explanation, reason=None if passed else "off_ability")
 
 
 async def solve_blind(context: Context, item: Item, model: str) -> ResponseRow:
@@ -137,4 +168,5 @@ def wrong_answer(item: Item) -> str:
     if item.kind == "numeric" and (key := parse_number(item.answer)) is not None:
         step = 1 + pick % 3 + int(abs(key) / 10 + 2 * (item.tolerance or 0))
         return format_number(key - step if pick & 4 and key > step else key + step)
-    return "There is no way to tell."
+    near = re.sub(r"\d+(?=\D*$)", lambda last: str(int(last[0]) + 1 + pick % 3), item.answer[:200])
+    return near if near != item.answer[:200] and not item.rubric else "There is no way to tell."

@@ -5,28 +5,45 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from ...schemas.items import Item
-from ...schemas.tables.evolution import AbilityRow, CandidateRow, PlanRow, VerdictRow
+from ...schemas.tables.evolution import AbilityRow, CandidateRow, ClimbRow, FamilyRow, PlanRow, VerdictRow
 from ...schemas.tables.items import ItemRow, ResponseRow
+from ...schemas.tables.nightly import QueueRow
+from ...scoring.grading import has_formula
 from ...warehouse.arrow import R
+from ..operators.family import FAMILY
+from ..operators.joins import JOINS
+from ..operators.written import WRITTEN
+from ..runner.run import Run
 from ..runner.stage import Context
+from ..sandbox import sandbox_fault
+from .climb import Climb
+from .panels import strengths
+from .parts import known_seeds
+from .probes import Panel
 
 
 def batch_seeds(context: Context) -> list[str]:
     return context.column(PlanRow, "seed_id", batch=[context.batch])
 
 
+def still_climbing(run: Run, batch: int, round_: int) -> list[str]:
+    """The batch's seeds whose climb goes on into this round."""
+
+    def seeds(model: type[PlanRow | ClimbRow], **where: Collection[Any]) -> list[str]:
+        return run.warehouse.arrow(run.id, model, where=where, columns=["seed_id"])["seed_id"].to_pylist()
+
+    ended = set(seeds(ClimbRow, next_step=["release", "give_up"], round=range(round_)))
+    return [seed_id for seed_id in seeds(PlanRow, batch=[batch]) if seed_id not in ended]
+
+
+def open_seeds(context: Context) -> list[str]:
+    return still_climbing(context.run, context.batch, context.round)
+
+
 def seeds_of(context: Context) -> dict[str, Item]:
     """The shard's seeds, in its order."""
     found = {row.id: row.item for row in context.read(ItemRow, id=context.ids)}
     return {seed_id: found[seed_id] for seed_id in context.ids}
-
-
-def plans_of(context: Context) -> dict[str, PlanRow]:
-    return {row.seed_id: row for row in context.read(PlanRow, seed_id=context.ids)}
-
-
-def abilities_of(context: Context) -> dict[str, str | None]:
-    return {row.seed_id: row.ability for row in context.read(AbilityRow, seed_id=context.ids)}
 
 
 def by_seed(context: Context, model: type[R], **where: Collection[Any]) -> dict[str, list[R]]:
@@ -41,19 +58,49 @@ def grouped(rows: Iterable[R], column: str) -> dict[str, list[R]]:
     return groups
 
 
-def standing_candidates(context: Context) -> dict[str, list[CandidateRow]]:
-    """Each seed's verified candidates that no verdict has struck out. The published method forgets past rounds."""
-    verdicts = context.read(VerdictRow, seed_id=context.ids)
-    standing = {row.candidate_id for row in verdicts} - {row.candidate_id for row in verdicts if not row.passed}
-    rounds = {"round": [context.round]} if context.config.evolution.published_method else {}
-    return by_seed(context, CandidateRow, id=standing, **rounds)
+def climbs_of(context: Context) -> list[Climb]:
+    """The climb of each of the shard's seeds, from the stages that are committed."""
+    plans, abilities, queue = by_seed(context, PlanRow), by_seed(context, AbilityRow), by_seed(context, QueueRow)
+    families, candidates = by_seed(context, FamilyRow), by_seed(context, CandidateRow)
+    verdicts, probes = by_seed(context, VerdictRow), by_seed(context, ResponseRow, purpose=["probe"])
+    prefiltered = set(context.column(ResponseRow, "item_id", purpose=["prefilter"], correct=[True]))
+    strength, known, climbs = strengths(context), known_seeds(context), []
+    for seed in seeds_of(context).values():
+        (plan,), (ability,) = plans[seed.id], abilities[seed.id]
+        due = max(queue[seed.id], key=lambda row: row.solved or 0, default=None)
+        climbs.append(
+            Climb(
+                context.config.evolution,
+                seed,
+                plan,
+                ability,
+                Panel({model: strength[seed.id][model] for model in plan.panel}),
+                _operators_for(context, seed, ability, solved=seed.id in prefiltered, known=seed.id in known),
+                due,
+                families[seed.id],
+                candidates[seed.id],
+                verdicts[seed.id],
+                probes[seed.id],
+            )
+        )
+    return climbs
 
 
-def probes_of(context: Context) -> dict[str, list[ResponseRow]]:
-    """The probes so far, by candidate."""
-    return grouped(context.read(ResponseRow, seed_id=context.ids, purpose=["probe"]), "item_id")
+def _operators_for(context: Context, seed: Item, ability: AbilityRow, *, solved: bool, known: bool) -> list[str]:
+    """`solved` says that the generator answers the seed rightly, and `known` that the pool has confirmed its key."""
+    names = context.config.evolution.operators
 
+    def applies(name: str) -> bool:
+        if name == FAMILY:
+            # Where the generator has not said, the key's form decides. Named alone, a family is tried on every seed.
+            computable = (
+                seed.kind == "numeric" or has_formula(seed) if ability.computable is None else ability.computable
+            )
+            closed = seed.kind != "behaviour" and not seed.rubric
+            return closed and (computable or names == [FAMILY]) and not sandbox_fault()
+        if name in JOINS:
+            return known and JOINS[name].accepts(seed)
+        written = WRITTEN.get(name)
+        return written is None or (written.applies_to(seed) and (solved or not written.prefilter))
 
-def answers_in(probes: Iterable[ResponseRow]) -> dict[str, bool | None]:
-    """Only an `ok` response counts, so that a cut-off or unparsed reply cannot make a candidate look hard."""
-    return {probe.model: probe.correct if probe.status == "ok" else None for probe in probes}
+    return list(filter(applies, names))

@@ -4,14 +4,14 @@ from collections.abc import Collection
 
 from ...schemas.items import Item
 from ...schemas.tables.base import Row
-from ...schemas.tables.evolution import CandidateRow, FinalistRow, OpinionRow
+from ...schemas.tables.evolution import AbilityRow, CandidateRow, FinalistRow, OpinionRow, PlanRow
 from ...schemas.tables.items import ResponseRow
 from ..evaluation import PURPOSE
 from ..operators.written import WRITTEN
 from ..runner.stage import Context, Stage, each, rows_of
 from ..solving import respond
-from .judging import Hearing, judges_for
-from .lookups import abilities_of, batch_seeds, grouped, plans_of, seeds_of
+from .judging import Hearing, first_opinion, judges_for
+from .lookups import batch_seeds, by_seed, grouped, seeds_of
 from .panels import scoring_basis
 
 
@@ -37,28 +37,26 @@ async def _baseline(context: Context) -> list[Row]:
 
 
 async def _measure(context: Context) -> list[Row]:
-    seeds, abilities = seeds_of(context), abilities_of(context)
-    plans, rotated = plans_of(context), scoring_basis(context.config) == "rotated"
-    finalists = context.read(CandidateRow, id=context.column(FinalistRow, "candidate_id", seed_id=context.ids))
-    reviews = grouped(context.read(OpinionRow, item_id=[row.id for row in finalists], test=["review"]), "item_id")
+    seeds, abilities, plans = seeds_of(context), by_seed(context, AbilityRow), by_seed(context, PlanRow)
+    finalists = by_seed(context, CandidateRow, id=context.column(FinalistRow, "candidate_id", seed_id=context.ids))
+    reviews = grouped(context.read(OpinionRow, seed_id=context.ids, test=["review", "read"]), "item_id")
+    rotated = scoring_basis(context.config) == "rotated"
 
     async def aligned(item: Item, seed: Item) -> list[OpinionRow]:
         # The judge that reviewed a candidate has said yes already, so another is asked where there is one.
-        opinions = []
-        for judge in judges_for(context, item.id, last=[review.judge for review in reviews[item.id]]):
-            hearing = Hearing(context, judge, item, seed.id)
-            opinions.append(await hearing.check_alignment(None if item is seed else seed, abilities[seed.id]))
-            if opinions[-1].passed is not None:
-                break
-        return opinions
+        judges = judges_for(context, item.id, last=[review.judge for review in reviews[item.id]])
+        original, ability = None if item is seed else seed, abilities[seed.id][0].ability
+        return await first_opinion(
+            judges, lambda judge: Hearing(context, judge, item, seed.id).check_alignment(original, ability)
+        )
 
-    async def measure(finalist: CandidateRow) -> list[Row]:
-        seed = seeds[finalist.seed_id]
-        item = finalist.item(seed.metadata)
-        answers = await _answers(context, item, seed.id, but=plans[seed.id].panel if rotated else ())
-        return [*answers, *await aligned(item, seed), *await aligned(seed, seed)]
+    async def measure(seed_id: str) -> list[Row]:
+        seed, (plan,) = seeds[seed_id], plans[seed_id]
+        items = [row.item(seed.metadata) for row in finalists[seed_id]]
+        answers = await rows_of(lambda item: _answers(context, item, seed_id, but=plan.panel if rotated else ()), items)
+        return answers + await rows_of(lambda item: aligned(item, seed), [*items, seed] if plan.audited else [])
 
-    return await rows_of(measure, finalists)
+    return await rows_of(measure, list(finalists))
 
 
 BASELINE = Stage("baseline", (ResponseRow,), _baseline, batch_seeds)

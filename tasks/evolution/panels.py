@@ -15,6 +15,7 @@ Basis = Literal["held out", "rotated", "in sample"]
 _ENOUGH_HELD_OUT = 3
 _ENOUGH_TO_ROTATE = 4
 _WIDE_PANEL = 6
+_FULLY_AUDITED, _LEAST_AUDITED = 30, 0.05
 
 
 def panel_size(config: Config) -> int:
@@ -24,7 +25,7 @@ def panel_size(config: Config) -> int:
     if evolution.published_method:
         return ceil(sqrt(pool))
     if pool < _ENOUGH_TO_ROTATE or len(config.roles.holdout) >= _ENOUGH_HELD_OUT:
-        # No pool model has to be kept for scoring, and a wider choice of probes finds items that separate better.
+        # No pool model has to be kept for scoring, and a wider choice of probes has a better chance to hold the best.
         return max(ceil(sqrt(pool)), min(pool, _WIDE_PANEL))
     return ceil(sqrt(pool))
 
@@ -35,6 +36,11 @@ def panel_at(config: Config, turn: int) -> list[str]:
     order = sorted(config.pool)
     random.Random(f"{config.random_seed}:panel:{block}").shuffle(order)
     return sorted((order * 2)[offset : offset + panel_size(config)])
+
+
+def audited_share(position: int) -> float:
+    """The chance that the seed in this place has all its rewrites judged: certain for the first, and then falling."""
+    return min(1, max(_LEAST_AUDITED, _FULLY_AUDITED / (position + 1)))
 
 
 def scoring_basis(config: Config) -> Basis:

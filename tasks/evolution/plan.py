@@ -1,12 +1,13 @@
 """Taking on as many seeds as the budget can finish, scoring included."""
 
+from collections import Counter
 from math import inf
 
 from ...schemas.calls import Spend
 from ...schemas.errors import BudgetSpent
 from ...schemas.settings.models import Budget
 from ...schemas.tables.calls import CallRow
-from ...schemas.tables.evolution import CandidateRow, OutcomeRow, PlanRow
+from ...schemas.tables.evolution import CandidateRow, OutcomeRow, PlanRow, SelectionRow
 from ...schemas.tables.items import ItemRow
 from ...schemas.tables.nightly import QueueRow
 from ..evaluation import shuffled
@@ -14,17 +15,19 @@ from ..forecasting import past_lengths
 from ..runner.run import Run
 from ..runner.stage import Context, Stage
 from .forecast import forecast_evolution
-from .panels import panel_at
+from .panels import audited_share, panel_at
 
 # A forecast can be out tenfold for a reasoning model; a measured cost only varies from seed to seed.
 _FORECAST_MARGIN = 12
 _MEASURED_MARGIN = 1.4
+_TRIAL = 64
+"""The most seeds in the first batch. If none of so many gets harder, the rest are not paid for."""
 
 
 def wanted_seeds(run: Run) -> list[str]:
     """The seeds to evolve, in the run's order."""
     if run.row.flow == "nightly":
-        return [row.seed_id for row in run.read(QueueRow)]
+        return list(dict.fromkeys(row.seed_id for row in run.read(QueueRow)))
     ids = run.warehouse.arrow(run.id, ItemRow, where={"item_set": ["seeds"]}, columns=["id"])["id"].to_pylist()
     held_back = {row.seed_id for row in run.read(OutcomeRow, outcome=["held_back"])}
     return [seed_id for seed_id in shuffled(ids, run.config) if seed_id not in held_back][: run.arguments.get("limit")]
@@ -32,20 +35,31 @@ def wanted_seeds(run: Run) -> list[str]:
 
 def is_last_batch(run: Run, batch: int) -> bool:
     planned = run.warehouse.arrow(run.id, PlanRow, where={"batch": range(1, batch + 1)}, columns=["seed_id"])
-    return planned.num_rows == len(wanted_seeds(run))
+    return planned.num_rows == len(wanted_seeds(run)) or nothing_gets_harder(run, batch)
+
+
+def nothing_gets_harder(run: Run, batch: int) -> bool:
+    """Whether the batches up to this one had seeds enough to tell, and no probe missed any item that they chose."""
+    if run.config.evolution.published_method or run.config.gates.saturated == 1:
+        return False
+    seeds = run.warehouse.arrow(run.id, PlanRow, where={"batch": range(1, batch + 1)}, columns=["seed_id"])["seed_id"]
+    missed = run.warehouse.arrow(run.id, SelectionRow, where={"seed_id": seeds.to_pylist()}, columns=["merit"])["merit"]
+    return len(seeds) >= _TRIAL and len(missed) > 0 and not any(missed.to_pylist())
 
 
 async def _plan(context: Context) -> list[PlanRow]:
     seeds, start = wanted_seeds(context.run), len(context.column(PlanRow, "seed_id"))
-    stop = start + _affordable(context, seeds[start:], finished=start)
+    stop = start + _affordable(context, seeds[start : None if start else _TRIAL], finished=start)
     pool = sorted(context.config.pool)
-    anew_each_round = context.config.evolution.published_method
+    evolution, due = context.config.evolution, Counter(context.column(QueueRow, "seed_id"))
     return [
         PlanRow(
             seed_id=seed_id,
             batch=context.batch,
             position=position,
-            panel=pool if anew_each_round else panel_at(context.config, position),
+            panel=pool if evolution.published_method else panel_at(context.config, position),
+            items=due[seed_id] or evolution.items_per_seed,
+            audited=evolution.published_method or context.rng("audit", seed_id).random() < audited_share(position),
         )
         for position, seed_id in enumerate(seeds[start:stop], start)
     ]
@@ -74,8 +88,8 @@ def _affordable(context: Context, waiting: list[str], *, finished: int) -> int:
 def _measured(context: Context) -> tuple[Spend, int]:
     """What this run's seeds have cost, and how many of them cost anything."""
     run = context.run
-    candidates = context.arrow(CandidateRow, ["id", "seed_id"]).to_pydict()
-    seed_of = dict(zip(candidates["id"], candidates["seed_id"], strict=True))
+    candidates = context.arrow(CandidateRow, ["id", "family_id", "seed_id"]).to_pylist()
+    seed_of = {row[name]: row["seed_id"] for row in candidates for name in ("id", "family_id") if row[name]}
     planned = set(context.column(PlanRow, "seed_id"))
     calls, tokens, usd, paid = 0, 0, 0.0, set()
     for run_id in run.lineage:

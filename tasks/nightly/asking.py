@@ -70,7 +70,8 @@ def _assembled(context: Context) -> Iterator[_Question]:
 def _unasked(wanted: _Wanted, context: Context) -> list[_Question]:
     keys = context.arrow(ResponseRow, ["item_id", "model", "purpose", "sample"], purpose=[ANCHOR, RELEASE, SEED])
     asked = set(zip(*keys.to_pydict().values(), strict=True))
-    return [q for q in wanted(context) if (q.item.id, q.model, q.purpose, q.sample) not in asked]
+    questions = {(q.item.id, q.model, q.purpose, q.sample): q for q in wanted(context)}  # Items may share a seed.
+    return [question for key, question in questions.items() if key not in asked]
 
 
 def _seeds(wanted: _Wanted, context: Context) -> list[str]:

@@ -2,74 +2,93 @@
 
 from ...schemas.settings.nightly import Nightly
 from ...schemas.tables.base import Row
-from ...schemas.tables.evolution import OutcomeRow
-from ...schemas.tables.items import ItemRow, ScoreRow
+from ...schemas.tables.evolution import FinalistRow, OutcomeRow, SelectionRow
+from ...schemas.tables.items import ScoreRow
 from ...schemas.tables.nightly import Cause, QueueRow, RetirementRow, SetbackRow
 from ...schemas.tables.releases import ReleasedItemRow
 from ...warehouse.suites import Gate
 from ..evaluation import shuffled
-from ..evolution.score import SCORE
-from ..release import new_items
+from ..evolution.evidence import evolved_items
+from ..evolution.lookups import grouped
+from ..evolution.score import UNTRIED, alignment_scores, outcomes_of, release_gates
 from ..runner.stage import Context, Stage
 from .night import night_of
 
 _LONGEST_REST = 32
+_OPTIONAL = ("saturated", "too_old", "rotation")
 
 
 def stays_private(row: ReleasedItemRow, number: int, settings: Nightly) -> bool:
     return row.private and number - row.first_version < settings.private_for
 
 
+def _replacements(context: Context) -> list[tuple[QueueRow, str | None]]:
+    """Each place in the queue, with the new item that takes it. A sound item never gives way to an easier one."""
+    selections = {row.candidate_id: row for row in context.read(SelectionRow)}
+    finalists = grouped(context.read(FinalistRow), "seed_id")
+
+    def is_worse(new: SelectionRow, due: QueueRow) -> bool:
+        if due.cause not in _OPTIONAL or due.solved is None or new.result == "hard":
+            return False
+        return 1 - new.merit >= due.solved if due.cause == "saturated" else 1 - new.merit > due.solved
+
+    places = []
+    for due in context.read(QueueRow):
+        waiting = finalists[due.seed_id]
+        takes = waiting and not is_worse(selections[waiting[0].candidate_id], due)
+        places.append((due, waiting.pop(0).candidate_id if takes else None))
+    return places
+
+
 def assembled(context: Context, version: int) -> list[ReleasedItemRow]:
     night, settings = night_of(context), context.config.nightly
-    gone = set(context.column(RetirementRow, "seed_id"))
-    kept = [row for seed_id, row in night.carried.items() if seed_id not in gone]
-    new = {row.id: row for row in new_items(context, version)}
+    gone = set(context.column(RetirementRow, "item_id"))
+    kept = [row for row in night.carried.values() if row.id not in gone]
+    parents = {new: due.item_id if due.cause != "seed_changed" else None for due, new in _replacements(context)}
+    evolved = (row for row in evolved_items(context, version) if row.id in parents)
+    new = {row.id: row.model_copy(update={"parent_id": parents[row.id]}) for row in evolved}
     private = {row.id for row in kept if settings.private and stays_private(row, night.number, settings)}
     # An item whose time is up stays private until a new one can take its place. No public item becomes private.
     overdue = sorted((row for row in kept if row.private and row.id not in private), key=lambda row: -row.first_version)
     places = max(0, round(settings.private * (len(kept) + len(new))) - len(private))
     private.update([*shuffled(new, context.config), *(row.id for row in overdue)][:places])
-    changed = {row.seed_id for row in night.notices if row.event == "seed_changed"}
-    parents = {seed_id: row.id for seed_id, row in night.base.items() if seed_id not in changed}
-    examples = {row.seed_id: {"example": row.id} for row in context.read(ItemRow, item_set=["retired"])}
-
-    def with_lineage(row: ReleasedItemRow) -> ReleasedItemRow:
-        evidence = row.evidence | examples.get(row.seed_id, {})
-        return row.model_copy(update={"parent_id": parents.get(row.seed_id), "evidence": evidence})
-
-    rows = sorted([*kept, *map(with_lineage, new.values())], key=lambda row: row.seed_id)
+    rows = sorted([*kept, *new.values()], key=lambda row: (row.seed_id, row.id))
     return [row.model_copy(update={"version": version, "private": row.id in private}) for row in rows]
 
 
 async def _replace(context: Context) -> list[Row]:
-    night, queue = night_of(context), context.read(QueueRow)
-    rows = list(await SCORE.work(context)) if queue else []
-    outcomes = {row.seed_id: row for row in rows if isinstance(row, OutcomeRow)}
-    tried = {seed_id: row.candidate_id for seed_id, row in outcomes.items() if row.outcome != "waiting"}
-    causes: dict[str, Cause] = {row.seed_id: row.event for row in night.notices if row.event != "rekeyed"}
-    causes |= {row.seed_id: row.cause for row in queue}
+    night, places = night_of(context), _replacements(context)
+    outcomes = outcomes_of(context) if places else []
+    tried = {row.seed_id for row in outcomes if row.outcome not in UNTRIED}
+    successors = {due.item_id: new for due, new in places}
+    causes: dict[str | None, Cause] = {
+        due.item_id: due.cause for due, new in places if new or (due.cause == "exposed" and due.seed_id in tried)
+    }
     retirements = [
-        RetirementRow(item_id=row.id, seed_id=seed_id, cause=causes[seed_id], replaced_by=tried.get(seed_id))
-        for seed_id, row in night.base.items()
-        if seed_id not in night.carried or tried.get(seed_id) or (seed_id in tried and row.id in night.exposed)
+        RetirementRow(item_id=row.id, seed_id=row.seed_id, cause=cause, replaced_by=successors.get(row.id))
+        for row in night.base.values()
+        if (cause := night.unfit.get(row.id) or causes.get(row.id))
     ]
     setbacks = {row.seed_id: row for row in night.previous(SetbackRow) if row.seed_id in night.seeds}
-    for seed_id, item_id in tried.items():
+    unfilled, filled = ({due.seed_id for due, new in places if bool(new) == wanted} for wanted in (False, True))
+    for seed_id in sorted(tried):
         last = setbacks.pop(seed_id, None)
-        if item_id is None:
+        if seed_id in unfilled:
             tries = last.tries + 1 if last else 1
             due = night.number + min(2 ** (tries - 1), _LONGEST_REST)
             setbacks[seed_id] = SetbackRow(seed_id=seed_id, tries=tries, due=due)
+    outcomes = [
+        OutcomeRow(seed_id=row.seed_id, outcome="no_harder") if row.candidate_id and row.seed_id not in filled else row
+        for row in outcomes
+    ]
     # The other scores are given later, for the whole release.
-    alignment = [row for row in rows if isinstance(row, ScoreRow) and row.metric == "alignment"]
-    return [*outcomes.values(), *alignment, *retirements, *setbacks.values()]
+    return [*outcomes, *(alignment_scores(context) if places else []), *retirements, *setbacks.values()]
 
 
 def _gates(context: Context) -> list[Gate]:
     """A night needs a new item only if it has no other."""
-    left = night_of(context).carried.keys() - set(context.column(RetirementRow, "seed_id"))
-    return [] if left or not SCORE.gates else list(SCORE.gates(context))
+    left = night_of(context).carried.keys() - set(context.column(RetirementRow, "item_id"))
+    return [] if left else release_gates(context)
 
 
 REPLACE = Stage("replace", (OutcomeRow, ScoreRow, RetirementRow, SetbackRow), _replace, gates=_gates)

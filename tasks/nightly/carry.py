@@ -1,5 +1,6 @@
 """Finding the release to carry on from, and what has happened to its seeds and items since."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from ...schemas.items import Item
@@ -30,9 +31,7 @@ async def _carry(context: Context) -> list[Row]:
     notices = []
     if base:
         before = {row.id: row.item for row in warehouse.read(base.run_id, ItemRow, item_set=["seeds"])}
-        items = {row.seed_id: row for row in warehouse.read(base.run_id, ReleasedItemRow)}
-        for seed_id in sorted(before | seeds):
-            notices += _notices(context, seed_id, before.get(seed_id), seeds.get(seed_id), items.get(seed_id), leaks)
+        notices = list(_notices(context, before, seeds, warehouse.read(base.run_id, ReleasedItemRow), leaks))
     anchors = _fit_anchors(context, warehouse.read(previous.run_id, AnchorRow), seeds, leaks) if previous else []
     scale = warehouse.read(previous.run_id, NightRow)[0].scale if previous else 0
     night = NightRow(
@@ -49,27 +48,34 @@ async def _carry(context: Context) -> list[Row]:
 
 def _notices(
     context: Context,
-    seed_id: str,
-    before: Item | None,
-    seed: Item | None,
-    item: ReleasedItemRow | None,
+    before: Mapping[str, Item],
+    seeds: Mapping[str, Item],
+    items: Sequence[ReleasedItemRow],
     leaks: Mapping[str, bool],
 ) -> Iterator[NoticeRow]:
-    standing, about = decisions(context), {"seed_id": seed_id, "item_id": item and item.id}
-    if seed is None:
-        yield NoticeRow(**about, event="seed_removed")
-    elif before is None:
-        yield NoticeRow(**about, event="seed_added")
-    elif item and (fault := standing.broken(seed)):
-        yield NoticeRow(**about, event="seed_removed", detail=fault)
-    elif fingerprint(before) != fingerprint(seed):
-        detail = "its key" if before.answer_text != seed.answer_text else "its text"
-        yield NoticeRow(**about, event="seed_changed", detail=detail)
-    elif item:
-        rekeyed = standing.rekeyed(item.item)
+    """What happens to a seed happens to every item that it is a part of."""
+    standing, holders, gone = decisions(context), defaultdict(list), set()
+    for item in items:
+        for seed_id in item.seeds:
+            holders[seed_id].append(item.id)
+    for seed_id in sorted({*before, *seeds}):
+        old, seed = before.get(seed_id), seeds.get(seed_id)
+        if seed is None or old is None:
+            event, detail = "seed_removed" if seed is None else "seed_added", None
+        elif holders[seed_id] and (fault := standing.broken(seed)):
+            event, detail = "seed_removed", fault
+        elif fingerprint(old) != fingerprint(seed):
+            event, detail = "seed_changed", "its key" if old.answer_text != seed.answer_text else "its text"
+        else:
+            continue
+        gone.update(holders[seed_id])
+        for item_id in holders[seed_id] or [None]:
+            yield NoticeRow(seed_id=seed_id, item_id=item_id, event=event, detail=detail)
+    for item in (item for item in items if item.id not in gone):
+        about, rekeyed = {"seed_id": item.seed_id, "item_id": item.id}, standing.rekeyed(item.item)
         if fault := standing.broken(rekeyed):
             yield NoticeRow(**about, event="rejected", detail=fault)
-            return
+            continue
         if rekeyed.answer != item.answer:
             yield NoticeRow(**about, event="rekeyed", detail=rekeyed.answer_text)
         if item.id in leaks:
@@ -83,10 +89,10 @@ def _fit_anchors(
     standing = decisions(context)
 
     def fit(anchor: AnchorRow) -> bool:
-        seed = seeds.get(anchor.seed_id)
-        if seed is None or fingerprint(seed) != anchor.seed_fingerprint:
+        parts = [seeds[seed_id] for seed_id in anchor.parts or [anchor.seed_id] if seed_id in seeds]
+        if "".join(map(fingerprint, parts)) != anchor.seed_fingerprint:
             return False
-        return not (leaks.get(anchor.id) or standing.broken(anchor.item) or standing.broken(seed))
+        return not (leaks.get(anchor.id) or any(map(standing.broken, [anchor.item, *parts])))
 
     kept = sorted(filter(fit, anchors), key=lambda anchor: not anchor.core)
     return [anchor.id for anchor in kept[: context.config.nightly.anchors]]

@@ -94,7 +94,8 @@ def _adopt(
         AnchorRow(
             **vars(row.item),
             seed_id=row.seed_id,
-            seed_fingerprint=fingerprint(night.seeds[row.seed_id]),
+            seed_fingerprint="".join(fingerprint(night.seeds[seed_id]) for seed_id in row.seeds),
+            parts=row.parts,
             since=night.number,
             core=at < core_places,
             slope=curves.slope[at],

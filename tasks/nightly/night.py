@@ -9,32 +9,19 @@ import polars as pl
 
 from ...schemas.items import Item
 from ...schemas.tables.items import ItemRow
-from ...schemas.tables.nightly import AnchorRow, NightRow, NoticeRow
+from ...schemas.tables.nightly import AnchorRow, Cause, NightRow, NoticeRow
 from ...schemas.tables.releases import ReleasedItemRow
 from ...scoring.intervals import Floats
 from ...warehouse.arrow import R
 from ..runner.run import Run
 from ..runner.stage import Context
 from ..scores import response_frame, share_matrix
+from ..sharing import REKEYED
 from ..standing import with_key
 from .privacy import private_before
 
 ANCHOR, RELEASE, SEED = "anchor", "release", "seed"
 """The purposes of a night's own responses."""
-
-UNFIT = ("rejected", "seed_changed", "seed_removed")
-"""An item that one of these has befallen leaves at once, replaced or not."""
-
-# What the judges and the program said was about the old key.
-_REKEYED = {
-    "route": "reviewer",
-    "summary": "A reviewer corrected its key.",
-    "key_from": "a reviewer",
-    "program_agrees": None,
-    "confirmed_by": [],
-    "judges": {},
-    "doubts": [],
-}
 
 
 class Night:
@@ -63,21 +50,30 @@ class Night:
 
     @cached_property
     def base(self) -> dict[str, ReleasedItemRow]:
-        """The items of the release that the night carries on from, by seed."""
+        """The items of the release that the night carries on from, by id."""
         rows = self._run.warehouse.read(self.row.base_run, ReleasedItemRow) if self.row.base_run else []
-        return {row.seed_id: row for row in rows}
+        return {row.id: row for row in rows}
+
+    @cached_property
+    def unfit(self) -> dict[str, Cause]:
+        """The items that leave at once, replaced or not, with the cause."""
+        causes = ("rejected", "seed_changed", "seed_removed")
+        return {row.item_id: row.event for row in self.notices if row.item_id and row.event in causes}
 
     @cached_property
     def carried(self) -> dict[str, ReleasedItemRow]:
-        """Those that are still fit for use, with any key that a reviewer gave them."""
-        unfit = {row.seed_id for row in self.notices if row.event in UNFIT}
-        keys = {row.seed_id: row.detail for row in self.notices if row.event == "rekeyed"}
+        """Those that are still fit for use, by id, with any key that a reviewer gave them."""
+        keys = {row.item_id: row.detail for row in self.notices if row.event == "rekeyed"}
+        # A family that gave one bad item is not drawn from again.
+        faulty = {row.evidence.get("family") for row in self.base.values() if row.id in keys or row.id in self.unfit}
         carried = {}
-        for seed_id, row in self.base.items():
-            if key := keys.get(seed_id):
-                row = row.model_copy(update=vars(with_key(row.item, key)) | {"evidence": row.evidence | _REKEYED})
-            if seed_id not in unfit:
-                carried[seed_id] = row.model_copy(update={"metadata": self.seeds[seed_id].metadata})
+        for row in (row for row in self.base.values() if row.id not in self.unfit):
+            evidence = {name: v for name, v in row.evidence.items() if name != "family" or v not in faulty}
+            if key := keys.get(row.id):
+                row, evidence = row.model_copy(update=vars(with_key(row.item, key))), evidence | REKEYED
+            carried[row.id] = row.model_copy(
+                update={"metadata": self.seeds[row.seed_id].metadata, "evidence": evidence}
+            )
         return carried
 
     @cached_property

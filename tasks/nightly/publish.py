@@ -1,19 +1,19 @@
 """Comparing tonight's release with the last, and publishing or holding it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from ...schemas.errors import GateFailed
 from ...schemas.tables.base import Row
-from ...schemas.tables.evolution import INVALID, HonestyRow, OutcomeRow, VerdictRow
+from ...schemas.tables.evolution import HonestyRow, OutcomeRow
 from ...schemas.tables.releases import ReleasedItemRow, ReleaseRow
-from ...scoring.intervals import Floats
 from ...scoring.succession import decline, rise_in_share
 from ...warehouse.store import Warehouse
 from ...warehouse.suites import Gate
-from ..evolution.commitments import dishonesty_bound
-from ..release import next_version, release_lock, write_release
+from ..evolution.gates import dishonesty_bound, invalid_flags
+from ..evolution.score import UNTRIED
+from ..release import easier_than_seeds, next_version, release_lock, write_release
 from ..runner.run import Run
 from ..runner.stage import Context, Stage
 from .assembly import assembled
@@ -30,8 +30,8 @@ _FAULTS = {
 
 
 def _invalid(warehouse: Warehouse, run_id: str) -> tuple[int, int]:
-    reasons = warehouse.arrow(run_id, VerdictRow, where={"step": ["verify"]}, columns=["reason"])["reason"].to_pylist()
-    return sum(reason in INVALID for reason in reasons), len(reasons) - reasons.count("call_failed")
+    flags = invalid_flags(lambda model, columns, **where: warehouse.arrow(run_id, model, where=where, columns=columns))
+    return sum(flags), len(flags)
 
 
 def _declines(context: Context, earlier: Sequence[Release], items: Sequence[ReleasedItemRow]) -> dict[str, float]:
@@ -40,15 +40,15 @@ def _declines(context: Context, earlier: Sequence[Release], items: Sequence[Rele
     if not night.base:
         return {}
     found = {"smaller": 1 - len(items) / len(night.base)}
-    by_seed = {row.seed_id: row for row in items}
-    seeds = sorted(night.carried | by_seed)
-
-    def marks(release: Mapping[str, ReleasedItemRow]) -> Floats:
-        ids = [release[seed].id if seed in release else "" for seed in seeds]
-        return marks_on(context, RELEASE, context.config.scored, ids)
-
-    before, after = marks(night.carried), marks(by_seed)
-    unpaired = (np.isnan(before) | np.isnan(after)) & [seed in night.carried and seed in by_seed for seed in seeds]
+    # Each carried item is paired with itself or with its replacement. An empty id has no responses.
+    successors = {row.id if row.id in night.carried else row.parent_id: row.id for row in items}
+    pairs = [(old, successors.get(old, "")) for old in night.carried]
+    paired = {new for _, new in pairs}
+    pairs += [("", row.id) for row in items if row.id not in paired]
+    before, after = (
+        marks_on(context, RELEASE, context.config.scored, [pair[side] for pair in pairs]) for side in (0, 1)
+    )
+    unpaired = (np.isnan(before) | np.isnan(after)) & np.array([all(pair) for pair in pairs], bool)
     before[unpaired] = after[unpaired] = np.nan
     if bounds := decline(before, after, seed=context.config.random_seed):
         found["easier"], found["less_separating"] = bounds
@@ -56,7 +56,7 @@ def _declines(context: Context, earlier: Sequence[Release], items: Sequence[Rele
     tonight = _invalid(warehouse, run_id)
     if tonight[1] and (last := next((other for other in accepted if _invalid(warehouse, other)[1]), None)):
         found["more_invalid"] = rise_in_share(_invalid(warehouse, last), tonight)
-        old, new = (dishonesty_bound(warehouse.read(run, HonestyRow)) for run in (last, run_id))
+        old, new = (dishonesty_bound(warehouse.read(run, HonestyRow)) or 0 for run in (last, run_id))
         found["more_dishonest"] = new - old
     return found
 
@@ -69,10 +69,11 @@ async def _publish(context: Context) -> list[Row]:
     declines = context.run.memo[_declines] = _declines(context, earlier, items)
     faults = [_FAULTS[name].format(by) for name, by in declines.items() if by > getattr(settings.hold, name)]
     reason = f"against release {night.row.base_version}, {' and '.join(faults)}" if faults else None
+    reason = reason or (None if night.base else easier_than_seeds(context))
     base = base_of(earlier)
     if (base and base.version) != night.row.base_version:
         reason = "a release was made, published or withdrawn while the night ran"
-    waiting = set(context.column(OutcomeRow, "seed_id", outcome=["waiting"]))
+    waiting = set(context.column(OutcomeRow, "seed_id", outcome=UNTRIED))
     release = write_release(
         context,
         releases,

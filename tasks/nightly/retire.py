@@ -2,22 +2,23 @@
 
 from collections.abc import Mapping
 from math import ceil
-from typing import get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
-from ...schemas.items import Item
 from ...schemas.tables.base import Row
 from ...schemas.tables.items import ItemRow
 from ...schemas.tables.nightly import Cause, QueueRow, SetbackRow
 from ...schemas.tables.releases import ReleasedItemRow
 from ..evaluation import shuffled
+from ..evolution.lookups import grouped
 from ..evolution.seeds import decisions
 from ..runner.stage import Context, Stage
 from .assembly import stays_private
 from .night import RELEASE, marks_on, night_of
 
 _STILL_EASY = 0.5
+_NEW_SEED = ("seed_added", "seed_changed")
 _EARLIER = """
     SELECT DISTINCT ON (id) run_id, id FROM released_items
     WHERE benchmark = ? AND version = first_version AND seed_id IN (SELECT unnest(?::VARCHAR[])) ORDER BY id, version
@@ -25,49 +26,62 @@ _EARLIER = """
 
 
 def _solved_shares(context: Context) -> dict[str, float]:
-    """By seed, the share of the models that solve its item; left out where most replies are cut off or missing."""
+    """By item, the share of the models that solve it; left out where most replies are cut off or missing."""
     night = night_of(context)
-    marks = marks_on(context, RELEASE, night.models, [row.id for row in night.carried.values()])
+    marks = marks_on(context, RELEASE, night.models, list(night.carried))
     enough = len(context.config.scored) / 2
     columns = zip(night.carried, marks.T, strict=True)
-    return {seed_id: float(np.nanmean(column)) for seed_id, column in columns if np.sum(~np.isnan(column)) > enough}
+    return {item_id: float(np.nanmean(column)) for item_id, column in columns if np.sum(~np.isnan(column)) > enough}
 
 
-def _due(context: Context, solved: Mapping[str, float]) -> dict[str, Cause]:
+class _Due(NamedTuple):
+    seed_id: str
+    item_id: str | None
+    cause: Cause
+
+
+def _due(context: Context, solved: Mapping[str, float]) -> list[_Due]:
     night, settings = night_of(context), context.config.nightly
     usable = [seed.id for seed in night.seeds.values() if not decisions(context).broken(seed)]
-    noticed: dict[str, Cause] = {row.seed_id: row.event for row in night.notices if row.event != "rekeyed"}
-    resting = {row.seed_id for row in night.previous(SetbackRow) if row.due > night.number}
-    due: dict[str, Cause] = {}
-    optional: dict[str, Cause] = {}
+    new_seeds: dict[str, Cause] = {row.seed_id: row.event for row in night.notices if row.event in _NEW_SEED}
+    resting = {row.seed_id for row in night.previous(SetbackRow) if row.due > night.number} - new_seeds.keys()
+    items, due, optional = grouped(night.base.values(), "seed_id"), [], []
     for seed_id in shuffled(usable, context.config):
-        if seed_id in noticed:
-            due[seed_id] = noticed[seed_id]
-        elif seed_id in resting:
-            continue
-        elif seed_id not in night.carried:
-            due[seed_id] = "no_item"
-        elif solved.get(seed_id, 0) >= settings.saturated:
-            optional[seed_id] = "saturated"
-        elif night.number - night.carried[seed_id].first_version >= settings.max_age:
-            optional[seed_id] = "too_old"
-        else:
-            optional[seed_id] = "rotation"
+        kept = [row for row in items[seed_id] if row.id in night.carried]
+        # An item whose partner seed was removed is as urgent to replace as a rejected one.
+        gaps = [
+            _Due(seed_id, row.id, "seed_changed" if night.unfit[row.id] == "seed_changed" else "rejected")
+            for row in items[seed_id]
+            if row.id in night.unfit
+        ]
+        missing = max(0, context.config.evolution.items_per_seed - len(kept))
+        gaps += [_Due(seed_id, None, new_seeds.get(seed_id, "no_item"))] * (0 if seed_id in resting else missing)
+        due += gaps[:missing]
+        for row in kept:
+            if row.id in night.exposed:
+                due.append(_Due(seed_id, row.id, "exposed"))
+            elif seed_id not in resting:
+                too_old = night.number - row.first_version >= settings.max_age
+                saturated = solved.get(row.id, 0) >= settings.saturated
+                optional.append(
+                    _Due(seed_id, row.id, "saturated" if saturated else "too_old" if too_old else "rotation")
+                )
 
-    def urgency(seed_id: str) -> tuple[int, float, int]:
-        row = night.carried.get(seed_id)
-        cause = get_args(Cause).index(due.get(seed_id) or optional[seed_id])
-        return cause, -solved.get(seed_id, 0), row.first_version if row else 0
+    def urgency(entry: _Due) -> tuple[int, float, int]:
+        row = night.carried.get(entry.item_id or "")
+        return get_args(Cause).index(entry.cause), -solved.get(entry.item_id or "", 0), row.first_version if row else 0
 
     # Only a new item can become private, so a public one gives way if the split would otherwise be short.
-    private = {seed_id for seed_id, row in night.carried.items() if stays_private(row, night.number, settings)}
+    private = {row.id for row in night.carried.values() if stays_private(row, night.number, settings)}
+    private -= {entry.item_id for entry in due}
     places = round(settings.private * len(night.carried))
     allowed = len(due) + ceil(settings.turnover * len(night.carried))
-    for seed_id in sorted(optional, key=urgency):
-        wanted = not night.carried[seed_id].private and len(private | due.keys()) < places
-        if len(due) < allowed and (optional[seed_id] != "rotation" or wanted):
-            due[seed_id] = optional[seed_id]
-    return {seed_id: due[seed_id] for seed_id in sorted(due, key=urgency)}
+    for entry in sorted(optional, key=urgency):
+        wanted = not night.carried[entry.item_id].private and len(due) + len(private) < places
+        if len(due) < allowed and (entry.cause != "rotation" or wanted):
+            due.append(entry)
+            private.discard(entry.item_id)
+    return sorted(due, key=urgency)
 
 
 def _earlier_items(context: Context, seeds: list[str]) -> dict[str, ReleasedItemRow]:
@@ -82,27 +96,21 @@ def _earlier_items(context: Context, seeds: list[str]) -> dict[str, ReleasedItem
 async def _retire(context: Context) -> list[Row]:
     night, solved = night_of(context), _solved_shares(context)
     due = _due(context, solved)
+    families = {row.seed_id: row for row in night.carried.values() if row.evidence.get("family")}
+
+    def stored(seed_id: str) -> dict[str, Any]:
+        row = families.get(seed_id)
+        return {"family_id": row.evidence["family"], "level": row.level, "ability": row.ability} if row else {}
+
     queue = [
-        QueueRow(
-            seed_id=seed_id, item_id=old.id if (old := night.base.get(seed_id)) else None, cause=cause, position=at
-        )
-        for at, (seed_id, cause) in enumerate(due.items())
+        QueueRow(**entry._asdict(), position=at, solved=solved.get(entry.item_id or ""), **stored(entry.seed_id))
+        for at, entry in enumerate(due)
     ]
     if not (due and night.base):
         return [*queue]
-    known = _earlier_items(context, list(due)) | {row.id: row for row in night.carried.values()}
-
-    def example(seed_id: str) -> Item | None:
-        """The retired item, to be outdone, unless it is broken or hard already: then the one that it outdid."""
-        old = night.base.get(seed_id)
-        if old is None or due[seed_id] == "seed_changed":
-            return None
-        if seed_id in night.carried and (due[seed_id] == "saturated" or solved.get(seed_id, 1) >= _STILL_EASY):
-            return night.carried[seed_id]
-        outdone = known.get(old.evidence.get("example", ""))
-        return None if outdone is None or decisions(context).broken(outdone.item) else outdone
-
-    shown = {item.id for item in map(example, due) if item}
+    known = _earlier_items(context, [row.seed_id for row in queue]) | night.carried
+    # An item that most models miss is not shown to be outdone, or items would grow ever harder.
+    shown = {row.item_id for row in queue if row.cause == "saturated" or (row.solved or 0) >= _STILL_EASY}
     # The others are here so that no candidate can be a copy of one.
     items = [
         ItemRow(**vars(row.item), seed_id=row.seed_id, item_set="retired" if row.id in shown else "earlier")

@@ -18,10 +18,11 @@ def kind_of(seed: Item, operator: Written) -> Kind:
     return "choice" if operator.two_options else seed.kind
 
 
-def draft_fields(seed: Item, operator: Written) -> frozenset[str]:
+def draft_fields(seed: Item, operator: Written, *, keep_context: bool = True) -> frozenset[str]:
     kind = kind_of(seed, operator)
     wanted = {
-        "context": bool(seed.context) and kind != "behaviour",
+        "tactic": operator.key != "same",
+        "context": bool(seed.context) and kind != "behaviour" and not keep_context,
         "choices": kind == "choice",
         "program": kind == "numeric",
         "answer": kind != "behaviour",

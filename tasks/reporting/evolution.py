@@ -4,6 +4,7 @@ from ...report.axes import number
 from ...report.document import Block, Entry, Figure, Intervals, Note, Section, Tag, Tone, Verdict
 from ...schemas.tables.items import ScoreRow
 from ..evolution.panels import scoring_basis
+from .climbs import saturation
 from .part import FEW, PERCENT, Part, direction, mark
 from .replies import BEHAVIOURS, missing_caution, roles_of
 from .source import Source
@@ -13,7 +14,7 @@ _SIDES = ("seeds", "release")
 _WHO = {
     "held out": "On the held-out models, which took no part in selecting the items",
     "rotated": "With each model scored only on the items that it did not help to select",
-    "in sample": "On the same models that selected the items",
+    "in sample": "On the same models that were probed",
 }
 _METRICS = {
     "mean_accuracy": ("Mean accuracy", "of the models"),
@@ -34,7 +35,7 @@ def part(source: Source) -> Part:
     change = source.score("change", "mean_accuracy")
     if not change:
         return Part()
-    lead = f"The seeds and their new items are scored alike, in pairs, on {counted(change.n, 'seed')}."
+    lead = f"The seeds and their new items are scored alike, in {counted(change.n, 'pair')}."
     section = Section("Before and after", lead, [_changes(source), *_models(source), *_benchmark(source)])
     verdict = None if source.flow == "nightly" else hardness(source)
     if change.value is None:
@@ -47,7 +48,10 @@ def hardness(source: Source) -> Verdict:
     if not change or change.value is None:
         text = "No model has a graded reply to both a seed and its new item."
         return Verdict("Whether the release is harder is unknown.", "warn", text)
-    headline, tone = _headline(change)
+    headline, tone = _headline(change, fresh=_all_fresh(source))
+    if saturation(source) and direction(change) <= 0:
+        harder = "is harder only for the weaker models" if direction(change) else "is no harder than its seeds"
+        headline, tone = f"The release {harder}: the best model still solves nearly all of it.", "warn"
     moved = f"{'fell' if change.value < 0 else 'rose'} by {points(abs(change.value))} points"
     text = f"{_WHO[change.basis or 'in sample']}, mean accuracy {moved if change.value else 'did not move'}. "
     text += f"The 95% interval of the change runs from {between(change.low, change.high, signed=True)}"
@@ -57,15 +61,20 @@ def hardness(source: Source) -> Verdict:
     return Verdict(headline, tone, text, _figures(source))
 
 
-def _headline(change: ScoreRow) -> tuple[str, Tone]:
-    seeds, small = counted(change.n, "seed"), change.n < FEW
+def _all_fresh(source: Source) -> bool:
+    """Whether every item is a draw that no probe saw, so that no model's luck was selected."""
+    return bool(source.released) and all(row.level for row in source.released)
+
+
+def _headline(change: ScoreRow, *, fresh: bool) -> tuple[str, Tone]:
+    seeds, small = counted(change.n, "item"), change.n < FEW
     if direction(change) > 0:
         return "The release is easier than its seeds.", "bad"
     if not direction(change):
         if small:
             return f"No gain is shown: {seeds} cannot settle whether the release is harder.", "warn"
         return "No gain is shown: the release is not measurably harder than its seeds.", "warn"
-    if change.basis == "in sample":
+    if change.basis == "in sample" and not fresh:
         only = f", and on only {seeds}" if small else ""
         return f"The release looks harder, but only on the models that selected it{only}.", "warn"
     if small:
@@ -106,7 +115,10 @@ def _findings(source: Source) -> list[Note]:
 
 def _cautions(source: Source, change: ScoreRow) -> list[Note]:
     notes, roles, release = [], source.config.roles, source.release
-    if change.basis == "in sample":
+    if change.basis == "in sample" and _all_fresh(source):
+        text = "These models chose each item's level, but answered other draws to do so. Other models may differ."
+        notes.append(Note(f"{text} Name three or more models in roles.holdout to test that.", "In sample"))
+    elif change.basis == "in sample" and not saturation(source):
         text = "Items were kept because these models missed them, which flatters the release."
         notes.append(Note(f"{text} Name three or more models in roles.holdout for a fair test.", "In sample"))
     if change.n < FEW:

@@ -12,6 +12,9 @@ from .words import clipped, counted, sentence, spoken
 
 _OPEN, _MOST = 3, 40
 _ROUTES = {
+    "executed": Tag("two programs agree", "good"),
+    "computed": Tag("computed from its seeds", "good"),
+    "probe_solve": Tag("solved blind by the pool", "good"),
     "blind_solve": Tag("solved blind by judges", "good"),
     "worked_solution": Tag("solution checked", "good"),
     "key_check": Tag("key accepted"),
@@ -72,7 +75,7 @@ def _card(source: Source, row: ReleasedItemRow, tallies: dict[str, str], standin
         "Right replies": f"{tallies[row.seed_id]} on the seed, {tallies[row.id]} on the new item" if both else "",
     }
     return Card(
-        f"{row.seed_id} · {spoken(row.operator)}",
+        f"{row.seed_id} · {spoken(row.operator)}" + f", level {row.level}" * bool(row.level),
         [quoted("Seed", seed), new] if seed else [new],
         [Note(text, label) for label, text in notes.items() if text],
         Tag("found broken", "bad") if fault else Tag("in doubt", "warn") if _in_doubt(row, standing) else _route(row),

@@ -7,16 +7,21 @@ import polars as pl
 from ...report.document import Bar, Bars, Block, Entry, Intervals, Note, Section
 from ...schemas.tables.evolution import INVALID, CandidateRow, HonestyRow, OutcomeRow, VerdictRow
 from ...scoring.intervals import mean_interval
+from .climbs import UNEVOLVED
 from .part import PERCENT, Part, mark
 from .source import Source
 from .words import counted, joined, spoken
 
 _REASONS = {
     "call_failed": "the generator did not reply",
+    "declined": "the operator does not fit the seed",
+    "out_of_range": "the level cannot be drawn or checked",
+    "degenerate": "its answers can be guessed",
+    "other_language": "not in the seed's language",
     "malformed": "no usable item",
     "copy": "too like an earlier item",
     "key_given_away": "the question holds its answer",
-    "program_disagrees": "its program gives another key",
+    "program_disagrees": "a program gives another key",
     "wrong_key": "a judge found another answer",
     "ill_posed": "no single right answer",
     "off_ability": "tests something else",
@@ -24,12 +29,6 @@ _REASONS = {
     "doubtful": "the key stayed in doubt",
     "reviewer": "a reviewer rejected it",
     "unjudged": "no readable verdict",
-}
-_UNEVOLVED = {
-    "no_valid_candidate": "had no valid candidate",
-    "duplicate": "came to another seed's item",
-    "held_back": "held back as broken",
-    "waiting": "not tried, for want of budget",
 }
 
 
@@ -46,9 +45,9 @@ def part(source: Source) -> Part:
     steps = [
         Bar("Asked for", candidates.height),
         Bar("Well formed", candidates["defect"].null_count()),
-        Bar("Verified", passed, "by the screens and one judge"),
-        *([Bar("Confirmed", confirmed, "only winners go to the panel")] if "confirm" in verdicts["step"] else []),
-        Bar("Released", released, "at most one for each seed"),
+        Bar("Verified", passed, "by the screens and programs"),
+        *([Bar("Confirmed", confirmed, "only winners are judged")] if "confirm" in verdicts["step"] else []),
+        Bar("Released", released),
     ]
     blocks: list[Block] = [Bars("From candidates to the release", steps, candidates.height)]
     if reasons:
@@ -75,7 +74,7 @@ def _operators(judged: pl.DataFrame) -> list[Block]:
 
 def _unevolved(source: Source) -> list[Block]:
     outcomes, notes = source.frame(OutcomeRow, ["seed_id", "outcome"]), []
-    for outcome, label in _UNEVOLVED.items():
+    for outcome, label in UNEVOLVED.items():
         if ids := outcomes.filter(outcome=outcome)["seed_id"].to_list():
             names = joined([name for name in ids if name not in source.withheld], 8)
             notes.append(Note(f"{names}." if names else "", f"{counted(len(ids), 'seed')} {label}"))

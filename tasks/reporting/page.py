@@ -10,6 +10,7 @@ from ..runner.run import Run
 from . import (
     audit,
     calibration,
+    climbs,
     evolution,
     examples,
     exposure,
@@ -34,6 +35,7 @@ _TOPICS = (
     outcome,
     nights,
     evolution,
+    climbs,
     funnel,
     examples,
     audit,

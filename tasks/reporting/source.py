@@ -18,7 +18,7 @@ from ..nightly.night import RELEASE, SEED
 from ..nightly.privacy import private_seeds
 from ..redaction import redacted, without_cells
 from ..runner.run import Run
-from ..sharing import seeds_of, with_named_metadata, withheld_among
+from ..sharing import with_named_metadata, withheld_among
 from .words import clipped
 
 
@@ -81,7 +81,7 @@ class Source:
         """The items that are private or were never published, and their seeds, which would say what they ask."""
         warehouse = self.run.warehouse
         ids = private_seeds(warehouse, self._subject) | withheld_among(warehouse, list(self._items.values()))
-        related = ({row.id, *seeds_of(row)} for row in self.released)
+        related = ({row.id, *row.seeds} for row in self.released)
         return ids.union(*(names for names in related if names & ids))
 
     @property

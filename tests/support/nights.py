@@ -13,7 +13,7 @@ def quick(**settings):
     return {
         "world": world | settings.pop("world", {}),
         "roles": {"pool": list(MODELS), "judges": JUDGES[:1]},
-        "evolution": {"rounds": 1, "candidates": 2},
+        "evolution": {"rounds": 1, "candidates": 2, "operators": ["rewrite"]},
     } | settings
 
 

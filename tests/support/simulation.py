@@ -8,9 +8,12 @@ import json
 import math
 import random
 import re
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 from benchwright.schemas.items import LETTERS, Item
+
+from .simulated_dials import blind_program, chain_answer, family_program, tally_answer
 
 POOL = {f"sim-{n}": ability for n, ability in enumerate((-1.5, -1.1, 0.1, 0.4, 1.2, 1.5), 1)}
 HELD_OUT = {f"sim-held-{n}": ability for n, ability in enumerate((-1.4, -0.9, -0.2, 0.5, 1.1, 1.6), 1)}
@@ -42,6 +45,14 @@ class Settings:
     shared_errors: float = 0.2
     judge_ability: float = 1.5
     """For solving blind."""
+    families: Callable | None = None
+    """If set, seeds count as computable. From a `random.Random` and a seed's text, it gives a family's changes."""
+    level_step: float = 0.6
+    """The logits that each step of a family's question, or each part of a chain or combination, adds."""
+    blind_slips: float = 0.0
+    """The share of blind solvers that are wrong."""
+    aligned_steps: int = 999
+    """Judges find a family's question with more steps to test something else."""
     abilities: dict = field(default_factory=lambda: POOL | HELD_OUT)
 
 
@@ -84,6 +95,8 @@ class World:
             self._learn(self._stem_of(seed), seed.kind, seed.answer_text, seed.choices)
 
     def truth_of(self, item):
+        if dialled := self._dialled("\n".join(filter(None, [item.context, item.question]))):
+            return replace(dialled, key=item.answer)
         return self.truths[self._stem_of(item)]
 
     def chance(self, model, truth, options=0):
@@ -101,12 +114,20 @@ class World:
     def respond(self, model, messages, body):
         text = messages[-1]["content"]
         whole = "\n".join(message["content"] for message in messages)
+        if "<parameters>" in text:
+            slips = self._rng("blind", model, text).random() < self.settings.blind_slips
+            return f"```python\n{blind_program(text, f' + {self._rng(model).randrange(2, 999)}' * slips)}```"
         if "<item>" not in text:
             policy = messages[0]["content"] if messages[0]["role"] == "system" else None
             return self._solve(model, text, policy, body)
         item = tagged(text, "item")[-1]
         if '"category"' in whole:
-            return json.dumps({"ability": f"Simulated ability {self._words(self._rng(item), 16)}.", "category": "sim"})
+            ability = f"Simulated ability {self._words(self._rng(item), 16)}."
+            return json.dumps({"ability": ability, "category": "sim", "computable": bool(self.settings.families)})
+        if "sample(rng, level)" in text:
+            rng = self._rng("family", text, body.get("seed"))
+            program = family_program(self._words(rng, 2), **self.settings.families(rng, item))
+            return f"Tactic: more steps\n```python\n{program}```"
         if '"confidence"' in whole:
             return json.dumps(self._generate(text, whole, item, body))
         return json.dumps(self._judge(model, text, whole, item))
@@ -135,6 +156,22 @@ class World:
         slope = rng.lognormvariate(0, self.settings.slope_spread)
         return self.truths.setdefault(key, Truth(key, kind, answer, answer, trap, difficulty, slope))
 
+    def _dialled(self, text):
+        """The truth of a family's question, a chain or a combination; None for any other text."""
+        if re.search(r"Tally [a-z ]+ starts at", text):
+            answer, steps = tally_answer(text)
+        elif text.startswith("Part 1. "):
+            answer, steps = chain_answer(text)
+        elif claims := re.findall(
+            r"^Question (\d+)\. (.*?)\nProposed answer: (?:[A-Z]\. )?([^\n]*)", text, re.S | re.M
+        ):
+            true = [number for number, question, claim in claims if self.truths[stem(question)].answer == claim]
+            answer, steps = ", ".join(true), len(claims)
+        else:
+            return None
+        difficulty = self.settings.seed_difficulty[0] + self.settings.level_step * (steps - 1)
+        return Truth(stem(text), "numeric", str(answer), str(answer), "0", difficulty, 1)
+
     def _generate(self, text, whole, item, body):
         s, seed = self.settings, self.truths[stem(item)]
         rng = self._rng("generate", text, body.get("seed"))
@@ -159,10 +196,12 @@ class World:
             f"Policy: {item.removeprefix('Policy: ').split(chr(10) * 2)[0]} " if item.startswith("Policy: ") else ""
         )
         context = self._words(rng, 30) if '"context"' in whole else ""
-        code = stem(f"{passage}{context} {question}")
+        kept = item.split("\n\n")[0] if "passage stays as it is" in whole else ""
+        code = stem(f"{passage}{context or kept} {question}")
         slope = rng.lognormvariate(0, s.slope_spread)
         self.truths[code] = Truth(code, kind, answer, key, trap, difficulty, slope, ill_posed, lasting)
-        draft = {"context": context, "question": question, "solution": f"{self._words(rng, 35)}.", "answer": key}
+        draft = {"tactic": self._words(self._rng("tactic", code), 2)}
+        draft |= {"context": context, "question": question, "solution": f"{self._words(rng, 35)}.", "answer": key}
         if options:
             draft["choices"] = options
         if kind == "numeric":
@@ -178,7 +217,9 @@ class World:
 
     def _solve(self, model, text, policy, body):
         posed = re.split(r"\n\n(?:Reason briefly|Give a (?:complete answer|short solution))", text)[0]
-        truth = self.truths.get(stem(posed)) or self.truths.get(stem(f"Policy: {policy} {posed}"))
+        truth = (
+            self._dialled(posed) or self.truths.get(stem(posed)) or self.truths.get(stem(f"Policy: {policy} {posed}"))
+        )
         if truth is None:
             return "I do not know this question."
         options = {option: letter for letter, option in _OPTION.findall(posed)} if truth.kind == "choice" else {}
@@ -207,6 +248,12 @@ class World:
             shown = tagged(text, tag)[0]
             return options.get(shown[0], shown) if options else shown
 
+        if self._dialled(item):
+            if "<response>" in text:
+                right = tagged(text, "response")[0].endswith(f"Answer: {value('key')}")
+                return {"verdict": "correct" if right else "incorrect"}
+            aligned = item.count(" It ") <= self.settings.aligned_steps
+            return {"explanation": "Read.", "well_posed": "yes", "aligned": aligned, "verdict": aligned}
         if stem(item) not in self.truths:  # A computed candidate, whose key is taken as right.
             key = value("key")
             self._learn(stem(item), "choice" if options else "numeric", key, list(options.values()))

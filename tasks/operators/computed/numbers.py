@@ -1,7 +1,7 @@
 """New numbers in a word problem, with the key recomputed from its solution."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from itertools import chain
 from random import Random
@@ -9,7 +9,7 @@ from random import Random
 from ....schemas.items import Item
 from ....scoring.grading import format_number, parse_number
 from .arithmetic import Working
-from .mentions import find_mentions
+from .mentions import Mention, find_mentions
 from .sense import Sense
 from .solutions import read_working
 from .tracing import Trace, Untraceable
@@ -29,8 +29,51 @@ _NOT_A_FORMULA = re.compile(
 )
 
 
-def new_numbers(item: Item, rng: Random) -> Item | None:
-    """Change the givens whose part in the solution is certain, and replay the solution for a new key."""
+class WordProblem:
+    """A word problem whose solution can be replayed on other givens. Make one with `word_problem`."""
+
+    def __init__(self, item: Item, story: str, mentions: list[Mention], trace: Trace) -> None:
+        self._item, self._story, self._mentions, self._trace = item, story, mentions, trace
+        self._sense = Sense(story, mentions, trace)
+        self.givens = [mention.value for mention in mentions]
+        self.choices = {index: values for index in trace.free if (values := self._sense.choices(index))}
+        """For each given that may change, the values that it may take."""
+
+    def answer(self, givens: list[Fraction]) -> Fraction:
+        return self._trace.replay(givens)[self._trace.working.steps[-1]]
+
+    def redraw(self, rng: Random, fixed: Mapping[int, Fraction] | None = None) -> list[Fraction] | None:
+        """Other givens that make sense and change the answer, with those in `fixed` as they are given."""
+        start = [(fixed or {}).get(index, value) for index, value in enumerate(self.givens)]
+        free = {index: values for index, values in self.choices.items() if index not in (fixed or {})}
+        old, least = self.answer(self.givens), 2 * (self._item.tolerance or 0)
+
+        def fits(givens: list[Fraction]) -> bool:
+            return self._sense.allows(givens) and abs(self.answer(givens) - old) > least
+
+        new = _draw(start, free, fits, rng)
+        return new if fits(new) else None
+
+    def item(self, givens: list[Fraction], words: Mapping[int, str] | None = None) -> Item:
+        """The problem with these givens. Those in `words` are replaced by that text."""
+        story = self._story
+        for index, mention in reversed(list(enumerate(self._mentions))):
+            text = mention.text if givens[index] == mention.value else mention.written(givens[index])
+            story = story[: mention.start] + (words or {}).get(index, text) + story[mention.end :]
+        context, question = story.split(_BREAK)
+        return self._item.model_copy(
+            update={
+                "context": context or self._item.context,
+                "question": question,
+                "answer": format_number(self.answer(givens)),
+                "solution": _write_out(self._trace.working, self._trace.replay(givens)),
+                "aliases": None,
+            }
+        )
+
+
+def word_problem(item: Item) -> WordProblem | None:
+    """None unless the part that each given plays in the item's solution is certain."""
     story = f"{item.context or ''}{_BREAK}{item.question}"
     if item.kind != "numeric" or not item.solution or item.rubric or len(story) > _MAX_STORY:
         return None
@@ -48,32 +91,14 @@ def new_numbers(item: Item, rng: Random) -> Item | None:
     asking = story.lower().rfind("how ")
     if any(mentions[index].changeable and mentions[index].start > asking >= 0 for index in traced.unused):
         return None
-    sense, old = Sense(story, mentions, traced), [mention.value for mention in mentions]
+    return WordProblem(item, story, mentions, traced)
 
-    def fits(givens: list[Fraction]) -> bool:
-        if not sense.allows(givens):
-            return False
-        return abs(traced.replay(givens)[working.steps[-1]] - working.nodes[working.steps[-1]].value) > 2 * (
-            item.tolerance or 0
-        )
 
-    new = _draw(old, {index: values for index in traced.free if (values := sense.choices(index))}, fits, rng)
-    if new == old:
-        return None
-    for mention, value in reversed(list(zip(mentions, new, strict=True))):
-        if value != mention.value:
-            story = story[: mention.start] + mention.written(value) + story[mention.end :]
-    context, question = story.split(_BREAK)
-    values = traced.replay(new)
-    return item.model_copy(
-        update={
-            "context": context or item.context,
-            "question": question,
-            "answer": format_number(values[working.steps[-1]]),
-            "solution": _write_out(working, values),
-            "aliases": None,
-        }
-    )
+def new_numbers(item: Item, rng: Random) -> Item | None:
+    """Change the givens, and replay the solution for a new key."""
+    problem = word_problem(item)
+    givens = problem and problem.redraw(rng)
+    return problem.item(givens) if problem and givens else None
 
 
 def _draw(

@@ -55,7 +55,7 @@ def test_a_stated_key_is_given_away():
 
 @pytest.mark.parametrize(
     ("program", "passed"),
-    [("print(9 * 4 - 3)", True), ("print(9 * 4)", False), ("print(33)", None), ("import heapq", None), ("1 +", None)],
+    [("print(9 * 4 - 3)", True), ("print(9 * 4)", False), ("print(33)", None), ("import numpy", None), ("1 +", None)],
 )
 def test_only_a_program_that_computes_the_key_confirms_it(program, passed):
     fields = FRESH.model_dump(exclude={"metadata"})
