@@ -14,7 +14,7 @@ import typer
 
 from ..formats.cells import protect_cell
 from ..schemas.errors import InputError
-from . import options
+from . import data_docs, options
 from .printing import plain, print_table
 
 _TABLE_ROWS = 1000
@@ -98,3 +98,4 @@ def _csv_line(cells: list[Any]) -> str:
 
 def register(app: typer.Typer) -> None:
     app.command()(sql)
+    data_docs.register(app)

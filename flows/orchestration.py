@@ -22,6 +22,7 @@ from ..tasks.runner.progress import Progress, say, summary, title
 from ..tasks.runner.resume import reopen
 from ..tasks.runner.run import Run, RunResult
 from ..tasks.runner.stage import Stage, Tally
+from ..tasks.runner.team_suites import team_suites
 from ..warehouse.access import protect
 from ..warehouse.store import Warehouse
 from . import module_of
@@ -93,6 +94,7 @@ def carry_out(run: Run) -> RunResult:
                 protect(run.warehouse.root, access)
             load_keys(run.row.config_path)
             deadline_of(run)
+            team_suites(run)
             importlib.import_module(f".{module_of(run.row.flow)}", __package__).stages(run)
     finally:
         if ours:

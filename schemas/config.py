@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
@@ -11,7 +11,7 @@ from .settings import Section
 from .settings.evolution import Evolution, Gates, Solver
 from .settings.models import Budget, ModelSpec, Retries
 from .settings.nightly import Nightly
-from .settings.operations import Execution, Notify, WarehouseSettings
+from .settings.operations import Execution, Notify, TeamSuite, WarehouseSettings
 from .settings.play import Play
 from .settings.portfolio import Portfolio
 from .settings.reading import Reading
@@ -45,6 +45,7 @@ class Config(Section):
     solver: Solver = Solver.model_validate({})
     evolution: Evolution = Evolution.model_validate({})
     gates: Gates = Gates.model_validate({})
+    expectations: dict[Annotated[str, Field(pattern=r"^\w[\w-]{0,59}$")], TeamSuite] = Field(default_factory=dict)
     retries: Retries = Retries.model_validate({})
     execution: Execution = Execution.model_validate({})
     warehouse: WarehouseSettings = WarehouseSettings.model_validate({})
@@ -53,6 +54,16 @@ class Config(Section):
     notify: Notify = Notify.model_validate({})
     play: Play = Play.model_validate({})
     portfolio: Portfolio = Portfolio.model_validate({})
+
+    @field_validator("expectations", mode="before")
+    @classmethod
+    def _empty_suites_are_gone(cls, given: Any) -> Any:
+        """A rerun takes a deleted suite away setting by setting, which leaves its name and its defaults."""
+
+        def empty(suite: Any) -> bool:
+            return isinstance(suite, dict) and not any(value for key, value in suite.items() if key != "on_failure")
+
+        return {name: suite for name, suite in given.items() if not empty(suite)} if isinstance(given, dict) else given
 
     @property
     def pool(self) -> list[str]:

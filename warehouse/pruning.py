@@ -27,7 +27,9 @@ _TEXT = {
     "episodes": ("reply", "transcript"),
     "answers": ("text",),
     "set_aside": ("content",),
+    "failed_rows": ("content",),
 } | {name: ("reply", "reasoning") for name, model in tables().items() if issubclass(model, ResponseRow)}
+_BLANKS = {("episodes", "transcript"): '{"messages":[]}', ("failed_rows", "content"): "{}"}
 
 
 @dataclass
@@ -130,7 +132,7 @@ def _blank_files(root: Path, manifest: Manifest, files: list[tuple[str, str]]) -
 def _write_blank(table: str, path: Path, target: Path) -> None:
     """A column that cannot be NULL is left empty."""
     blanks = {
-        column.name: None if column.nullable else '{"messages":[]}' if column.name == "transcript" else ""
+        column.name: None if column.nullable else _BLANKS.get((table, column.name), "")
         for column in columns(tables()[table])
         if column.name in _TEXT[table]
     }

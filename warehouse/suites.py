@@ -1,13 +1,19 @@
-"""The Great Expectations suites that gate a stage."""
+"""Validating a stage's rows with Great Expectations.
+
+An expectation is given in its JSON form, `{"type": ..., "kwargs": {...}}`, which is also how `checks` stores it.
+"""
 
 # Its documented way to name an expectation is missing from its `__all__`.
 # pyright: reportPrivateImportUsage=false
 
+import math
+import re
 import threading
 import warnings
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from numbers import Real
 from typing import Any
 
 import pyarrow as pa
@@ -15,6 +21,11 @@ import pyarrow as pa
 from ..schemas.tables.base import Row
 from .columns import columns
 
+Expectation = dict[str, Any]
+
+MOST_NAMED = 1000
+"""The failing rows that a finding names. All are counted."""
+_RESULT_FORMAT = {"result_format": "SUMMARY", "partial_unexpected_count": MOST_NAMED}
 # Great Expectations is not thread-safe: a shared batch gives wrong results.
 _LOCK = threading.Lock()
 
@@ -38,37 +49,41 @@ class Gate:
 @dataclass(frozen=True)
 class Finding:
     name: str
-    observed: float | None
-    passed: bool | None
-    examples: list[str] = field(default_factory=list)
+    expectation: Expectation
+    rows: int = 0
+    observed: float | None = None
+    threshold: float = 0
+    passed: bool | None = None
+    """None if there was nothing to measure."""
+    failing: int | None = None
+    places: list[int] = field(default_factory=list)
+    """The positions of the failing rows."""
+    error: str | None = None
+    """Why the expectation could not be run."""
 
 
 def check_gates(gates: Sequence[Gate]) -> list[Finding]:
     """One finding for each gate. A gate with no values is not measured, and neither passes nor fails."""
-    import great_expectations.expectations as gxe
     import pandas as pd
 
     values = {str(index): pd.Series(gate.values, dtype=float) for index, gate in enumerate(gates)}
     for gate, series in zip(gates, values.values(), strict=True):
         if series.isna().any():  # Great Expectations would leave it out of the mean, and might pass the rest.
             raise RuntimeError(f"The quality check {gate.name} was given a value that is not a number.")
-    frame = pd.DataFrame(values)
-    suite = {
-        str(index): gxe.ExpectColumnMeanToBeBetween(
-            column=str(index),
-            min_value=gate.threshold if gate.at_least else None,
-            max_value=None if gate.at_least else gate.threshold,
+    measured = {key: _mean_within(key, gate) for key, gate in zip(values, gates, strict=True) if len(gate.values)}
+    results, findings = _validate(pd.DataFrame(values), measured), []
+    for key, gate in zip(values, gates, strict=True):
+        result = _required(results[key]) if key in results else None
+        observed, passed = (float(result.result["observed_value"]), bool(result.success)) if result else (None, None)
+        findings.append(
+            Finding(gate.name, _mean_within(gate.name, gate), len(gate.values), observed, gate.threshold, passed)
         )
-        for index, gate in enumerate(gates)
-        if len(gate.values)
-    }
-    results = _validate(frame, suite)
-    return [
-        Finding(gate.name, float(result.result["observed_value"]), bool(result.success))
-        if (result := results.get(str(index))) is not None
-        else Finding(gate.name, None, None)
-        for index, gate in enumerate(gates)
-    ]
+    return findings
+
+
+def _mean_within(column: str, gate: Gate) -> Expectation:
+    bound = {"min_value" if gate.at_least else "max_value": gate.threshold}
+    return {"type": "expect_column_mean_to_be_between", "kwargs": {"column": column, **bound}}
 
 
 def checked_columns(model: type[Row]) -> list[str]:
@@ -79,34 +94,104 @@ def checked_columns(model: type[Row]) -> list[str]:
 def check_table(
     model: type[Row], stored: pa.Schema, keys: pa.Table, parents: Mapping[str, Collection[str]]
 ) -> list[Finding]:
-    """Schema, unique ids and lineage. Each observation is a count of faults."""
-    import great_expectations.expectations as gxe
-
-    frame = keys.to_pandas()
-    suite: dict[str, Any] = {}
-    if model.unique:
-        frame["_id"] = frame.groupby(list(model.unique), dropna=False, sort=False).ngroup()
-        suite["unique_ids"] = gxe.ExpectColumnValuesToBeUnique(column="_id")
+    """The table's own suite: its columns, its key and its lineage. Each observation is a count of faults."""
+    frame, suite = keys.to_pandas(), dict[str, Expectation]()
+    if len(model.unique) == 1:
+        suite["unique_ids"] = {"type": "expect_column_values_to_be_unique", "kwargs": {"column": model.unique[0]}}
+    elif model.unique:
+        suite["unique_ids"] = {
+            "type": "expect_compound_columns_to_be_unique",
+            "kwargs": {"column_list": [*model.unique]},
+        }
+    joined = []
     for name, known in parents.items():
-        # The set goes in as a flag: as an argument it would be copied and rendered value by value.
-        frame[f"_{name}"] = frame[name].astype(object).isin(known)
-        suite[f"lineage.{name}"] = gxe.ExpectColumnValuesToBeInSet(column=f"_{name}", value_set=[True])
-    helpers = [name for name in frame if name not in model.model_fields]
-    shown = frame[helpers].assign(**dict.fromkeys(stored.names, False))
-    suite["schema"] = gxe.ExpectTableColumnsToMatchSet(column_set=[*(c.name for c in columns(model)), *helpers])
-
-    findings = []
-    for name, result in _validate(shown, suite).items():
+        # The join goes in as a column: as an argument, the set of ids would be copied and rendered value by value.
+        joined.append(column := f"{name} is in {' or '.join('.'.join(source) for source in model.parents[name])}")
+        frame[column] = frame[name].isin(known)
+        suite[f"lineage.{name}"] = {
+            "type": "expect_column_values_to_be_in_set",
+            "kwargs": {"column": column, "value_set": [True]},
+        }
+    for name in model.unique:
+        if keys[name].null_count:  # Great Expectations would leave out a key that has a NULL.
+            frame[name] = frame[name].astype(object).fillna("\0")
+    suite["schema"] = {
+        "type": "expect_table_columns_to_match_set",
+        "kwargs": {"column_set": [*(column.name for column in columns(model)), *joined]},
+    }
+    frame = _padded(frame[[name for name in frame if name in stored.names or name in joined]], stored.names)
+    runnable = {name: wanted for name, wanted in suite.items() if name == "schema" or len(frame)}
+    if not set(checked_columns(model)) <= set(stored.names):
+        runnable = {"schema": suite["schema"]}
+    results, findings = _validate(frame, runnable), []
+    for name, expectation in suite.items():
+        if name not in results:
+            findings.append(Finding(f"{model.table}.{name}", expectation))
+            continue
+        result = _required(results[name])
         faults = result.result.get("unexpected_count", 0 if result.success else 1)
-        places = result.result.get("partial_unexpected_index_list", [])
-        examples = [str(keys.slice(place, 1).to_pylist()[0]) for place in places]
-        findings.append(Finding(f"{model.table}.{name}", float(faults), bool(result.success), examples))
+        failing, places = result.result.get("unexpected_count"), result.result.get("partial_unexpected_index_list", [])
+        findings.append(
+            Finding(f"{model.table}.{name}", expectation, len(frame), faults, 0, bool(result.success), failing, places)
+        )
     return findings
 
 
-@cache
-def _batches() -> Any:
-    """Made once, since making it takes as long as a validation. Each validation gets a batch of its own from it."""
+def named_columns(model: type[Row], suite: Mapping[str, Expectation]) -> list[str]:
+    """The columns that a suite mentions, also in a row condition."""
+    words = set(re.findall(r"\w+", repr([expectation["kwargs"] for expectation in suite.values()])))
+    return [name for name in model.model_fields if name in words]
+
+
+def check_suite(model: type[Row], rows: pa.Table, suite: Mapping[str, Expectation]) -> list[Finding]:
+    """A team's own suite. An expectation that cannot be run fails."""
+    frame = _padded(rows.to_pandas(), list(model.model_fields))
+    runnable = {name: e for name, e in suite.items() if len(frame) or e["type"].startswith("expect_table_")}
+    results = _validate(frame, runnable)
+    return [_finding(name, expectation, len(frame), results.get(name)) for name, expectation in suite.items()]
+
+
+def _finding(name: str, expectation: Expectation, rows: int, result: Any) -> Finding:
+    if result is None:
+        return Finding(name, expectation)
+    if error := _error_of(result):
+        return Finding(name, expectation, rows, 1, 0, False, error=error)
+    found, given, passed = result.result, expectation["kwargs"], bool(result.success)
+    if {"element_count", "unexpected_count"} <= found.keys():
+        checked, failing = found["element_count"] - (found.get("missing_count") or 0), found["unexpected_count"]
+        if not checked:
+            return Finding(name, expectation)
+        limit, places = round(1 - given.get("mostly", 1), 12), found.get("partial_unexpected_index_list") or []
+        return Finding(name, expectation, checked, failing / checked, limit, passed, failing, places)
+    value = found.get("observed_value", "")
+    if "unexpected_count" in found:  # Of distinct values, not of rows.
+        return Finding(name, expectation, rows, float(found["unexpected_count"] or not passed), 0, passed)
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return Finding(name, expectation)
+    bounds = [given[key] for key in ("min_value", "max_value", "value") if isinstance(given.get(key), Real)]
+    if isinstance(value, Real) and bounds:
+        return Finding(name, expectation, rows, float(value), min(bounds, key=lambda b: abs(b - value)), passed)
+    return Finding(name, expectation, rows, float(not passed), 0, passed)  # Any other value may be an item's text.
+
+
+def _padded(frame: Any, names: Sequence[str]) -> Any:
+    """With stand-ins for the columns that were not read, so that the table has its true columns."""
+    import numpy as np
+    import pandas as pd
+
+    missing = [name for name in names if name not in frame]
+    blanks = pd.DataFrame(np.zeros((len(frame), len(missing)), bool), frame.index, missing)
+    return pd.concat([frame, blanks], axis=1)[list(dict.fromkeys([*names, *frame]))]
+
+
+def built(expectation: Expectation, **more: Any) -> Any:
+    """Great Expectations' own object. Raises its errors if the type or an argument is unknown."""
+    from great_expectations.expectations.registry import get_expectation_impl
+
+    return get_expectation_impl(expectation["type"])(**expectation["kwargs"] | more)
+
+
+def new_context(**more: Any) -> Any:
     import great_expectations as gx
     from great_expectations.data_context.types.base import (
         DataContextConfig,
@@ -118,24 +203,39 @@ def _batches() -> Any:
         store_backend_defaults=InMemoryStoreBackendDefaults(init_temp_docs_sites=False),
         progress_bars=ProgressBarsConfig(globally=False),
         analytics_enabled=False,
+        **more,
     )
-    source = gx.get_context(project_config=config, mode="ephemeral").data_sources.add_pandas("stage")
+    return gx.get_context(project_config=config, mode="ephemeral")
+
+
+@cache
+def _batches() -> Any:
+    """Made once, since making it takes as long as a validation. Each validation gets a batch of its own from it."""
+    source = new_context().data_sources.add_pandas("stage")
     return source.add_dataframe_asset("rows").add_batch_definition_whole_dataframe("all")
 
 
-def _validate(frame: Any, suite: Mapping[str, Any]) -> dict[str, Any]:
+def _validate(frame: Any, suite: Mapping[str, Expectation]) -> dict[str, Any]:
     if not suite:
         return {}
     import great_expectations as gx
 
-    for name, expectation in suite.items():
-        expectation.meta = {"name": name}
     with _LOCK, warnings.catch_warnings(action="ignore"):
-        outcome = _batches().get_batch({"dataframe": frame}).validate(gx.ExpectationSuite("gate", list(suite.values())))
-    results = {}
-    for result in outcome.results:
-        if not result.result and not result.success:
-            raise RuntimeError(f"A quality check could not be run: {result.exception_info}")
-        assert result.expectation_config is not None
-        results[result.expectation_config.meta["name"]] = result
-    return {name: results[name] for name in suite}
+        batch = _batches().get_batch({"dataframe": frame})
+        expectations = [built(expectation, meta={"name": name}) for name, expectation in suite.items()]
+        outcome = batch.validate(gx.ExpectationSuite("stage", expectations), result_format=_RESULT_FORMAT)
+    results = {result.expectation_config.meta["name"]: result for result in outcome.results}
+    # Great Expectations runs two equal expectations once.
+    return {name: next(results[n] for n in results if suite[n] == expectation) for name, expectation in suite.items()}
+
+
+def _error_of(result: Any) -> str | None:
+    told = result.exception_info or {}
+    errors = (each.get("exception_message") for each in (told, *told.values()) if hasattr(each, "get"))
+    return next(filter(None, errors), None) if not result.result and not result.success else None
+
+
+def _required(result: Any) -> Any:
+    if error := _error_of(result):
+        raise RuntimeError(f"A quality check could not be run: {error}")
+    return result

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from ..schemas.tables.base import Row
 from ..schemas.tables.registry import tables
-from ..schemas.tables.runs import CheckHistory, StageHistory
+from ..schemas.tables.runs import CheckHistory, FailedRowHistory, StageHistory
 from .columns import Column, columns
 from .derived import DERIVED
 from .layout import STORE, token_of
 from .manifest import Manifest, require_whole
 
 RUN_ID = Column("run_id", "VARCHAR", False, (), "The run.")
-_HISTORIES = {"stage_history": StageHistory, "check_history": CheckHistory}
+_HISTORIES = {"stage_history": StageHistory, "check_history": CheckHistory, "failed_rows": FailedRowHistory}
 
 
 @dataclass(frozen=True)

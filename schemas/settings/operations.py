@@ -50,6 +50,15 @@ class WarehouseSettings(Section):
     )
 
 
+class TeamSuite(Section):
+    table: str = Field(description="The table whose rows it validates, in each stage that writes to it.")
+    expect: list[dict[str, Any]] = Field(
+        default_factory=list, description="Great Expectations' expectations, each with its `type` and `kwargs`."
+    )
+    suite: str | None = Field(None, description="A suite's JSON file, relative to the config file.")
+    on_failure: Literal["stop", "warn"] = Field("stop", description="`stop` withholds the rows and stops the run.")
+
+
 class Notify(Section):
     block: str | None = Field(None, description="A saved Prefect notification block, as `type/name`.")
     webhook_env: str | None = Field(None, description="The environment variable that holds a webhook's URL.")

@@ -75,6 +75,27 @@ class CheckRow(Row):
     passed: bool | None = Field(description="Whether the value is within the limit; NULL if it was not measured.")
     blocking: bool = Field(description="Whether a failure stops the run.")
     query: str | None = Field(description="SQL that shows the rows behind the value.")
+    attempt: int | None = Field(default=None, description="The stage's attempt.")
+    suite: str | None = Field(
+        default=None, description="A team's suite, `rates`, or `table-` and the name of the table."
+    )
+    checked_table: str | None = Field(default=None, description="The table whose rows were validated; NULL for a rate.")
+    expectation: dict[str, Any] | None = Field(default=None, description="The expectation's `type` and `kwargs`.")
+    rows: int | None = Field(default=None, description="The rows or values that were checked.")
+    failing_rows: int | None = Field(default=None, description="Those that broke an expectation on single rows.")
+
+
+class FailedRow(Row):
+    """The rows that broke a team's expectation."""
+
+    table: ClassVar[str] = "failed_rows"
+
+    stage: str = Field(description="The stage that wrote the row.")
+    batch: int = Field(description="Its batch.")
+    name: str = Field(description="The check.")
+    checked_table: str = Field(description="The row's table.")
+    row_key: str = Field(description="The values of that table's key, joined by `, `; or else the row's number.")
+    content: dict[str, Any] = Field(description="The whole row.")
 
 
 class _OfAttempt(Row):
@@ -89,6 +110,10 @@ class StageHistory(StageRow, _OfAttempt):
 
 class CheckHistory(CheckRow, _OfAttempt):
     """Every check of every attempt, once: also a gate that failed and was then loosened."""
+
+
+class FailedRowHistory(FailedRow, _OfAttempt):
+    """The rows that broke a team's expectation, in any attempt: the first 1,000 of each check."""
 
 
 class SetAsideRow(Row):

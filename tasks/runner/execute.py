@@ -9,7 +9,7 @@ from typing import Literal
 
 from ...schemas.errors import BenchwrightError, BudgetSpent, GateFailed, Stopped
 from ...schemas.tables.base import Row
-from ...schemas.tables.runs import CheckRow, SetAsideRow, StageRow, StageStatus, now
+from ...schemas.tables.runs import StageRow, StageStatus, now
 from ...warehouse.layout import CHECKS_PART
 from .checks import Review, describe_errors, review_stage
 from .progress import Progress, say
@@ -107,9 +107,9 @@ class _Attempt:
 
     def commit_reviewed(self, review: Review) -> StageRow:
         token = self.token if review.sound else uuid.uuid4().hex
-        self.run.warehouse.write(self.run.id, token, CHECKS_PART, CheckRow, review.checks)
-        if review.set_aside:
-            self.run.warehouse.write(self.run.id, token, CHECKS_PART, SetAsideRow, review.set_aside)
+        checks = [check.model_copy(update={"attempt": self.number}) for check in review.checks]
+        for rows in filter(None, (checks, review.set_aside, review.failed_rows)):
+            self.run.warehouse.write(self.run.id, token, CHECKS_PART, type(rows[0]), rows)
         if review.failures:
             return self._commit(token, "stopped", "\n".join(review.failures))
         if self.tally.failed:

@@ -15,7 +15,7 @@ from .lifecycle import holding, new_run_id, next_step
 from .progress import say
 from .run import Run
 
-_CORRECTABLE = {"gates", "budget", "retries", "execution", "notify"}
+_CORRECTABLE = {"gates", "budget", "retries", "execution", "notify", "expectations", "warehouse"}
 _CONNECTION = {"base_url", "transport", "api_key_env", "concurrency", "rpm", "tpm", "timeout", "price", "listed"}
 _PRELIMINARIES = {"ingest", "connect"}
 
