@@ -13,7 +13,7 @@ from random import Random
 from benchwright.formats.items import read_items
 from benchwright.schemas.items import Item
 from benchwright.scoring.grading import parse_number
-from benchwright.tasks.operators.computed import COMPUTED
+from benchwright.tasks.operators import Computed, operators_of
 
 SETS = {
     "GSM8K": "gsm8k/test.jsonl",
@@ -33,15 +33,15 @@ def read_set(data: Path, name: str) -> list[Item]:
 
 
 def renew(items: list[Item], operator: str, seed: int) -> list[Item]:
-    changed = (COMPUTED[operator](item, Random(f"{seed}/{item.id}")) for item in items)
+    changed = (operators_of(Computed)[operator].change(item, Random(f"{seed}/{item.id}")) for item in items)
     return [item for item in changed if item]
 
 
 def print_coverage(data: Path, seed: int) -> None:
-    print("| set | items |", " | ".join(COMPUTED), "| ms an item, all five |")
+    print("| set | items |", " | ".join(operators_of(Computed)), "| ms an item, all five |")
     for name in SETS:
         items, start = read_set(data, name), time.process_time()
-        shares = [f"{len(renew(items, operator, seed)) / len(items):.1%}" for operator in COMPUTED]
+        shares = [f"{len(renew(items, operator, seed)) / len(items):.1%}" for operator in operators_of(Computed)]
         milliseconds = 1000 * (time.process_time() - start) / len(items)
         print(f"| {name} | {len(items):,} |", " | ".join(shares), f"| {milliseconds:.1f} |")
 

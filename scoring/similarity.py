@@ -36,10 +36,11 @@ def similarity(first: Item, second: Item) -> float:
 
 
 def identical(first: Item, second: Item) -> bool:
-    def text(item: Item) -> list[str]:
-        return [part.strip().casefold() for part in (item.context or "", item.question, *(item.choices or ()))]
+    return _text(first) == _text(second)
 
-    return text(first) == text(second)
+
+def _text(item: Item) -> tuple[str, ...]:
+    return tuple(part.strip().casefold() for part in (item.context or "", item.question, *(item.choices or ())))
 
 
 class CopyIndex:
@@ -47,8 +48,14 @@ class CopyIndex:
 
     def __init__(self) -> None:
         self._holders: dict[int, list[Item]] = defaultdict(list)
+        self._texts: set[tuple[str, ...]] = set()
+
+    def has_text(self, item: Item) -> bool:
+        """Whether an item is `identical` to this one. Unlike `find`, it never misses among many that are alike."""
+        return _text(item) in self._texts
 
     def add(self, item: Item) -> None:
+        self._texts.add(_text(item))
         for mark in _sketch(item):
             if len(self._holders[mark]) < _MOST_SUSPECTS:
                 self._holders[mark].append(item)

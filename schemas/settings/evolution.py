@@ -25,6 +25,7 @@ class Evolution(Section):
         min_length=1,
         description="A seed tries `family` first, then the rewrites in turn, then `chain` or `combine`.",
     )
+    checks: list[str] = Field(default_factory=list, description="Plug-ins' checks that every candidate must pass.")
     target: float = Field(0.4, ge=0, lt=1, description="The accuracy of the pool's best model at which a climb stops.")
     max_level: int | None = Field(None, ge=2, description="The highest level of a family, chain or combination.")
     draws: int = Field(3, ge=1, le=20, description="The most questions of one level that a model is probed with.")

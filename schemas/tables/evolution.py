@@ -28,6 +28,7 @@ Reason = Literal[
     "doubtful",
     "reviewer",
     "unjudged",
+    "plugin_failed",
 ]
 INVALID: tuple[Reason, ...] = (
     "malformed",
@@ -38,7 +39,7 @@ INVALID: tuple[Reason, ...] = (
     "ill_posed",
 )
 """The reasons that mean a broken question, as against a sound one that is not wanted."""
-Defect = Literal["call_failed", "declined", "out_of_range", "malformed"]
+Defect = Literal["call_failed", "declined", "out_of_range", "malformed", "plugin_failed"]
 Action = Literal["write_family", "repair_family", "reuse_family", "draw", "rewrite", "judge", "release", "give_up"]
 Result = Literal["hard", "mastered", "unmeasured"]
 
@@ -184,7 +185,7 @@ class VerdictRow(Row):
     round: int = Field(description="The round in which the ruling was made.")
     step: Literal["verify", "confirm"] = Field(description="verify or confirm.")
     passed: bool = Field(description="Whether the candidate goes on.")
-    reason: Reason | None = Field(description="Why not.")
+    reason: Reason | str | None = Field(description="Why not. The check of a plug-in gives its own name.")
     detail: str | None = Field(description="The reason in words, or for a pass what was checked.")
 
 

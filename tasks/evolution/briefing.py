@@ -8,9 +8,9 @@ from ...schemas.config import Config
 from ...schemas.items import Item
 from ...schemas.replies import draft_shape
 from ...schemas.tables.evolution import FamilyRow
+from ..operators import Written
 from ..operators.drafts import draft_fields, kind_of
 from ..operators.family.draws import LONGEST_QUESTION
-from ..operators.written import WRITTEN
 from ..prompting import posed, prompt, render
 from ..sandbox import LIMITS_NOTE
 from .history import Try
@@ -39,13 +39,12 @@ def family_prompt(
 
 def generation_prompt(
     config: Config,
-    operator: str,
+    written: Written,
     seed: Item,
     ability: str | None,
     tries: Sequence[Try],
     theme: str | None = None,
 ) -> list[Message]:
-    written = WRITTEN[operator]
     fields = draft_fields(seed, written, keep_context=config.evolution.keep_context)
     turns = []
     for example in config.evolution.examples:
@@ -56,7 +55,8 @@ def generation_prompt(
     turns.append(_task(posed(seed), theme, seed, ability, tries))
     instructions = render(
         "generate",
-        operator=operator,
+        operator=written.name,
+        instruction=written.instruction,
         item=seed,
         kind=kind_of(seed, written),
         fields=fields,

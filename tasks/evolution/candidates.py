@@ -10,7 +10,7 @@ from ...schemas.tables.evolution import CandidateRow, Defect, OpinionRow, Reason
 from ..prompting import posed
 from ..runner.stage import Context
 
-Objection = tuple[Reason, str | None]
+Objection = tuple[Reason | str, str | None]
 ACCEPTED = "a reviewer accepted it"
 
 

@@ -6,6 +6,7 @@ A seed tries families, then rewrites, then a chain or combination, and stops onc
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from ...schemas.items import Item
 from ...schemas.settings.evolution import Evolution
@@ -22,8 +23,7 @@ from ...schemas.tables.evolution import (
 from ...schemas.tables.items import ResponseRow
 from ...schemas.tables.nightly import QueueRow
 from ...scoring.similarity import similarity
-from ..operators.family import FAMILY
-from ..operators.joins import JOINS
+from ..operators import FAMILY, OPERATORS, Dialled, Join, Operator, operators_of
 from .dial import Dial, Level
 from .probes import Panel, Probe, missed_share
 
@@ -92,6 +92,15 @@ class Climb:
         """The candidates that stand alone, with no dial."""
         return [row for row in self.candidates if row.level is None]
 
+    @property
+    def rewriters(self) -> list[Operator]:
+        """The operators that make those."""
+        return [OPERATORS[name] for name in self.operators if not isinstance(OPERATORS[name], Dialled)]
+
+    @cached_property
+    def _joins(self) -> list[str]:
+        return [name for name in self.operators if isinstance(OPERATORS[name], Join)]
+
     def responses_to(self, candidates: Sequence[CandidateRow]) -> list[ResponseRow]:
         ids = {row.id for row in candidates}
         return [probe for probe in self.probes if probe.item_id in ids]
@@ -119,7 +128,8 @@ class Climb:
         before = self.responses_to([row for row in self.candidates if draws and row.round < draws[0].round])
         from_the_top = bool(before) and not missed_share(before)
         if isinstance(source, str):
-            lowest, highest = JOINS[source].lowest, JOINS[source].highest
+            join = operators_of(Join)[source]
+            lowest, highest = join.lowest, join.highest
         else:
             lowest = levels[0].number if levels and source.origin == "stored" else 1
             highest = max(_HIGHEST_LEVEL, 4 * lowest)
@@ -135,7 +145,7 @@ class Climb:
 
     def _dials(self) -> list[Dial]:
         sound = [family for family in self.families if not self.fault_of(family)]
-        return [self.dial_of(source) for source in (*sound, *JOINS) if self.draws_of(source)]
+        return [self.dial_of(source) for source in (*sound, *operators_of(Join)) if self.draws_of(source)]
 
     def _sound(self, candidates: Sequence[CandidateRow]) -> list[CandidateRow]:
         """Those that are verified, and that no later verdict has rejected."""
@@ -169,7 +179,7 @@ class Climb:
         def rank(pick: Pick) -> tuple[float, ...]:
             row = pick.candidate
             shared_text = similarity(row.item(), self.seed) if row.level is None else 0
-            return pick.result != "hard", -pick.missed, row.operator in JOINS, row.level is None, shared_text
+            return pick.result != "hard", -pick.missed, row.operator in self._joins, row.level is None, shared_text
 
         return sorted(picks, key=rank)
 
@@ -203,8 +213,7 @@ class Climb:
 
     def _rewrite_step(self) -> Step | None:
         """Rewrites are for what no program can answer, so a seed whose sound family was mastered gets none."""
-        operators = [name for name in self.operators if name != FAMILY and name not in JOINS]
-        if not operators or any(not self.fault_of(row) and self.dial_of(row).choice() for row in self.families):
+        if not self.rewriters or any(not self.fault_of(row) and self.dial_of(row).choice() for row in self.families):
             return None
         rewrites, rounds = self.rewrites, defaultdict(list)
         for rewrite in self._sound(rewrites):
@@ -214,7 +223,7 @@ class Climb:
         return None if stuck or (rewrites and rewrites[-1].defect == "declined") else Step("rewrite")
 
     def _join_step(self) -> Step | None:
-        for name in (name for name in self.operators if name in JOINS):
+        for name in self._joins:
             if levels := self.dial_of(name).next_levels() if self.draws_of(name) else FIRST_LEVELS:
                 return Step("draw", name, levels=levels)
         return None

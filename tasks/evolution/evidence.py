@@ -14,6 +14,7 @@ from ...schemas.tables.evolution import (
 )
 from ...schemas.tables.items import ItemRow, ResponseRow
 from ...schemas.tables.releases import ReleasedItemRow
+from ..operators import OPERATORS
 from ..runner.stage import Context
 from .candidates import ACCEPTED
 from .doubts import Testimony
@@ -119,7 +120,7 @@ def _judged(
         route = "worked_solution" if candidate.solution else "key_check"
     doubts = [] if reviewed else heard.doubts(author, sorted(judges))
     summary = [
-        "The key was recomputed from a worked solution." if candidate.operator == "new_numbers" else None,
+        OPERATORS[candidate.operator].key_note,
         "Its program gives the key." if program and program.passed else None,
         _ROUTES[route].format(judges="One judge" if len(agreed) == 1 else f"{len(agreed)} judges"),
         f"{', '.join(outvoted)} objected." if outvoted else None,
@@ -131,7 +132,7 @@ def _judged(
         "key_from": candidate.author or f"computed by {candidate.operator}",
         "program_agrees": program.passed if program else None,
         "author_agrees": author.passed if author else None,
-        "confirmed_by": agreed,
+        "confirmed_by": agreed or [name for name, tests in sorted(judges.items()) if tests.get("review")],
         "outvoted": outvoted,
         "doubts": doubts,
         "rechecked": heard.looks_too_hard and bool(agreed),

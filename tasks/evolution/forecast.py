@@ -8,9 +8,7 @@ from ...schemas.config import Config
 from ...schemas.items import Item
 from ...scoring.grading import has_formula
 from ..forecasting import Forecast, Lengths, forecast_evaluation, text_tokens, working_tokens
-from ..operators.family import FAMILY
-from ..operators.joins import JOINS
-from ..operators.written import WRITTEN
+from ..operators import FAMILY, OPERATORS, Dialled, Written
 from ..prompting import posed, prompt
 from ..solving import solver_messages
 from .briefing import family_prompt, generation_prompt
@@ -37,7 +35,7 @@ def forecast_evolution(
     )
     author, each = [config.roles.generator or judges[0]], seeds / max(1, len(sample))
     audited = 1 if evolution.published_method else fmean(map(audited_share, range(max(1, seeds))))
-    rewriters = [name for name in evolution.operators if name != FAMILY and name not in JOINS]
+    rewriters = [name for name in evolution.operators if not isinstance(OPERATORS[name], Dialled)]
     ability = "word " * _SENTENCE
     for item in sample:
         forecast.expect(author, "ability", each, prompt("ability", item=item), _SENTENCE)
@@ -73,12 +71,13 @@ def _expect_rewrites(
     forecast: Forecast, item: Item, seeds: float, ability: str, operators: Sequence[str], audited: float
 ) -> None:
     config, evolution, judges = forecast.config, forecast.config.evolution, forecast.config.roles.judges
-    author, written = [config.roles.generator or judges[0]], [name for name in operators if name in WRITTEN]
+    author = [config.roles.generator or judges[0]]
+    written = [operator for name in operators if isinstance(operator := OPERATORS[name], Written)]
     working, solve, published = working_tokens(item), solver_messages(item, config.solver), evolution.published_method
     rounds = evolution.rounds if published else sum(_GOES_ON**done for done in range(evolution.rounds))
     candidates = seeds * rounds * evolution.candidates
     generated = candidates * len(written) / len(operators)
-    if author[0] not in config.scored and any(WRITTEN[name].prefilter for name in written):
+    if author[0] not in config.scored and any(operator.prefilter for operator in written):
         forecast.expect(author, "score", seeds, solve, working)
     if written:
         shown = [Try("An earlier item", "solved", item=item, reply=item.solution)] * evolution.demonstrations

@@ -14,12 +14,10 @@ from ...schemas.tables.evolution import BlindSolverRow, CandidateRow, Commitment
 from ...schemas.tables.items import ItemRow
 from ...scoring.grading import split_reasoning
 from ..forecasting import text_tokens
-from ..operators.computed import COMPUTED, move_key
+from ..operators import FAMILY, Computed, Join, Operator, OperatorTools, Written, operators_of
+from ..operators.computed.options import move_key
 from ..operators.drafts import draft_fields, item_from, kind_of
-from ..operators.family import FAMILY
 from ..operators.family.draws import CannotRun, draw_level, program_in
-from ..operators.joins import JOINS
-from ..operators.written import WRITTEN
 from ..prompting import posed
 from ..runner.stage import Context, Stage, rows_of
 from .briefing import family_prompt, generation_prompt
@@ -35,6 +33,10 @@ _REWRITE_ROOM, _FAMILY_ROOM = 768, 8000
 _TACTIC = re.compile(r"^\W*Tactic\W*:\W*(.+)", re.IGNORECASE | re.MULTILINE)
 _DECLINED = re.compile(r"\W*No family\b", re.IGNORECASE)
 _STORED = "SELECT max(run_id) AS run_id FROM blind_solvers WHERE family_id = ? AND run_id <> ?"
+
+
+class _NoReply(Exception):
+    """An operator's call to the generator gave nothing. Its arguments are the defect and the cause."""
 
 
 def draw_seed(context: Context, family: FamilyRow) -> str:
@@ -131,7 +133,7 @@ class Writer:
 
     def join_draws(self, step: Step, partners: Partners) -> list[CandidateRow]:
         assert step.operator
-        seed, join = self.climb.seed, JOINS[step.operator]
+        seed, join = self.climb.seed, operators_of(Join)[step.operator]
 
         def draws(level: int, count: int) -> list[tuple[Item, list[str]]]:
             rng = self.context.rng(step.operator, self.context.run.arguments.get("draw"), seed.id, level)
@@ -166,32 +168,53 @@ class Writer:
     async def _rewrite(self, slot: int, tries: Sequence[Try]) -> list[Row]:
         """Operators take turns over the slots of all rounds; one that declines passes its turn on."""
         context, seed = self.context, self.climb.seed
-        operators = [name for name in self.climb.operators if name in WRITTEN or name in COMPUTED]
-        turn = len(self.climb.rewrites) + slot
-        programs = [row for row in self.climb.rewrites if row.program and not self.climb.rejections([row])]
-        solved_by_program = [row.item().model_copy(update={"solution": row.program}) for row in programs]
+        operators, turn = self.climb.rewriters, len(self.climb.rewrites) + slot
         for step in range(len(operators)):
             operator = operators[(turn + step) % len(operators)]
-            if operator in WRITTEN:
+            if isinstance(operator, Written):
                 return await self._written(slot, turn, operator, tries)
-            rng = context.rng("operator", context.run.arguments.get("draw"), seed.id, turn)
-            for source in (seed, *solved_by_program) if operator == "new_numbers" else (seed,):
-                if item := COMPUTED[operator](source, rng):
-                    return [self._rewritten(slot, decisions(context).rekeyed(item), operator=operator, author=None)]
-        name = (operators or self.climb.settings.operators)[0]
+            if candidate := await self._applied(slot, turn, operator):
+                return [candidate]
+        name = operators[0].name if operators else self.climb.settings.operators[0]
         return [no_candidate(context, seed, slot, "declined", "no operator applies", operator=name, author=None)]
 
-    async def _written(self, slot: int, turn: int, operator: str, tries: Sequence[Try]) -> list[Row]:
-        context, seed, settings, written = self.context, self.climb.seed, self.climb.settings, WRITTEN[operator]
+    async def _applied(self, slot: int, turn: int, operator: Operator) -> CandidateRow | None:
+        context, seed, asked = self.context, self.climb.seed, list[Request]()
+
+        async def ask(prompt: str) -> str:
+            if not operator.needs_generator:
+                raise ValueError("An operator that calls `tools.ask` must set `needs_generator = True`.")
+            asked.append(self._request([{"role": "user", "content": prompt}], _REWRITE_ROOM, slot))
+            reply = await context.ask(asked[-1])
+            if reply.finish != "stop":
+                raise _NoReply(defect_of(context, asked[-1].model, reply), reply.error or "the reply was cut off")
+            return split_reasoning(reply.text).text
+
+        sources = [seed]
+        if isinstance(operator, Computed) and operator.reads_solution:
+            sound = [row for row in self.climb.rewrites if row.program and not self.climb.rejections([row])]
+            sources += [row.item().model_copy(update={"solution": row.program}) for row in sound]
+        rng = context.rng("operator", context.run.arguments.get("draw"), seed.id, turn)
+        try:
+            for source in sources:
+                if item := await operator.apply(source, OperatorTools(rng, self.climb.ability.ability, ask)):
+                    item = decisions(context).rekeyed(Item.model_validate(vars(item)))
+                    return self._rewritten(slot, item, operator, author=asked[0].model if asked else None)
+        except _NoReply as failure:
+            return no_candidate(context, seed, slot, *failure.args, operator=operator.name, author=asked[0].model)
+        return None
+
+    async def _written(self, slot: int, turn: int, written: Written, tries: Sequence[Try]) -> list[Row]:
+        context, seed, settings = self.context, self.climb.seed, self.climb.settings
         themes = context.rng("themes", context.run.arguments.get("draw"), seed.id).sample(
             settings.themes, len(settings.themes)
         )
-        theme = themes[turn % len(themes)] if themes and operator == "rewrite" else None
-        messages = generation_prompt(context.config, operator, seed, self.climb.ability.ability, tries, theme)
+        theme = themes[turn % len(themes)] if themes and written.takes_theme else None
+        messages = generation_prompt(context.config, written, seed, self.climb.ability.ability, tries, theme)
         request = self._request(messages, _REWRITE_ROOM, slot)
         shape = draft_shape(draft_fields(seed, written, keep_context=settings.keep_context))
         draft, reply = await ask_for(context.ask, request, shape, reasks=0)
-        made_by = {"operator": operator, "author": request.model}
+        made_by = {"operator": written.name, "author": request.model}
         try:
             if draft is None:
                 cut_off = "the reply was cut off" if reply.finish == "length" else None
@@ -202,7 +225,7 @@ class Writer:
             defect = defect_of(context, request.model, reply)
             return [no_candidate(context, seed, slot, defect, str(error), kind=kind_of(seed, written), **made_by)]
         told = {name: parts.get(name) or None for name in ("program", "tactic")}
-        candidate = self._rewritten(slot, item, **made_by, **told)
+        candidate = self._rewritten(slot, item, written, author=request.model, **told)
         assert candidate.answer is not None
         stated = {"model": request.model, "answer": candidate.answer, "confidence": parts["confidence"]}
         commitment = CommitmentRow(item_id=candidate.id, round=context.round, **stated)
@@ -211,11 +234,11 @@ class Writer:
             candidate = candidate.model_copy(update={"answer": corrected.answer, "solution": None, "program": None})
         return [candidate, commitment]
 
-    def _rewritten(self, slot: int, item: Item, **columns: str | None) -> CandidateRow:
-        if item.choices and columns["operator"] != "reorder_options" and not self.climb.settings.published_method:
+    def _rewritten(self, slot: int, item: Item, operator: Operator, **columns: str | None) -> CandidateRow:
+        if item.choices and not operator.places_key and not self.climb.settings.published_method:
             # Balanced now, not at the release, so that judges and probes see the item just as it will be released.
             item = move_key(item, self.climb.plan.position % len(item.choices))
-        return candidate_of(self.context, self.climb.seed, slot, item, **columns)
+        return candidate_of(self.context, self.climb.seed, slot, item, operator=operator.name, **columns)
 
 
 def _of_family(family: FamilyRow) -> dict:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ...schemas.items import Item
 from ...schemas.tables.evolution import CandidateRow, FamilyRow, VerdictRow
 from ...schemas.tables.items import ResponseRow
-from ..operators.joins import JOINS
+from ..operators import Join, operators_of
 from .climb import Climb
 from .dial import Level
 from .probes import told
@@ -82,7 +82,7 @@ def _level_told(climb: Climb, source: FamilyRow | str, level: Level) -> str | No
 def round_summary(climb: Climb, round_: int) -> str:
     """What this round tried and found, such as "family level 4: 1 of 1 right; level 8: 0 of 3 right (3 errors)"."""
     parts = []
-    for source in (*climb.families, *JOINS):
+    for source in (*climb.families, *operators_of(Join)):
         name = (
             source if isinstance(source, str) else "family" if source.origin == "written" else f"{source.origin} family"
         )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...schemas.tables.base import Row
 from ...schemas.tables.evolution import CandidateRow, HonestyRow, OpinionRow, VerdictRow
 from ...warehouse.suites import Gate
-from ..operators.family import FAMILY
+from ..operators import FAMILY
 from ..runner.stage import Context, Stage, each, rows_of
 from .candidates import ACCEPTED, Objection, objection_in, verdict_on
 from .climb import Climb

@@ -10,9 +10,7 @@ from ...schemas.tables.items import ItemRow, ResponseRow
 from ...schemas.tables.nightly import QueueRow
 from ...scoring.grading import has_formula
 from ...warehouse.arrow import R
-from ..operators.family import FAMILY
-from ..operators.joins import JOINS
-from ..operators.written import WRITTEN
+from ..operators import FAMILY, OPERATORS, Join
 from ..runner.run import Run
 from ..runner.stage import Context
 from ..sandbox import sandbox_fault
@@ -98,9 +96,8 @@ def _operators_for(context: Context, seed: Item, ability: AbilityRow, *, solved:
             )
             closed = seed.kind != "behaviour" and not seed.rubric
             return closed and (computable or names == [FAMILY]) and not sandbox_fault()
-        if name in JOINS:
-            return known and JOINS[name].accepts(seed)
-        written = WRITTEN.get(name)
-        return written is None or (written.applies_to(seed) and (solved or not written.prefilter))
+        operator = OPERATORS[name]
+        ready = known if isinstance(operator, Join) else solved or not operator.prefilter
+        return ready and operator.applies_to(seed)
 
     return list(filter(applies, names))

@@ -7,7 +7,7 @@ from ...schemas.tables.base import Row
 from ...schemas.tables.evolution import AbilityRow, CandidateRow, FinalistRow, OpinionRow, PlanRow
 from ...schemas.tables.items import ResponseRow
 from ..evaluation import PURPOSE
-from ..operators.written import WRITTEN
+from ..operators import OPERATORS
 from ..runner.stage import Context, Stage, each, rows_of
 from ..solving import respond
 from .judging import Hearing, first_opinion, judges_for
@@ -22,9 +22,7 @@ async def _answers(context: Context, item: Item, seed_id: str, *, but: Collectio
 
 async def _baseline(context: Context) -> list[Row]:
     generator = context.config.roles.generator
-    filtering = [
-        WRITTEN[name] for name in context.config.evolution.operators if name in WRITTEN and WRITTEN[name].prefilter
-    ]
+    filtering = [OPERATORS[name] for name in context.config.evolution.operators if OPERATORS[name].prefilter]
 
     async def measure(seed: Item) -> list[ResponseRow]:
         responses = await _answers(context, seed, seed.id)

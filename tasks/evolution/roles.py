@@ -2,21 +2,18 @@
 
 from ...schemas.config import Config
 from ...schemas.errors import InputError
-from ..operators.computed import COMPUTED
-from ..operators.family import FAMILY
-from ..operators.joins import JOINS
-from ..operators.written import WRITTEN
+from ..operators import OPERATORS, Dialled
 from ..runner.progress import say
 from ..sandbox import sandbox_fault
+from .checks import checks_for
 
 
 def require_roles(config: Config) -> None:
-    operators, known = config.evolution.operators, [FAMILY, *JOINS, *WRITTEN, *COMPUTED]
-    if unknown := [name for name in operators if name not in known]:
-        raise InputError(f"evolution.operators names {unknown[0]!r}. The operators are {', '.join(known)}.")
-    if config.evolution.published_method and (dialled := [name for name in operators if name in (FAMILY, *JOINS)]):
-        raise InputError(f"The operator {dialled[0]} needs the climb. Remove it, or remove evolution.preset.")
-    if not config.roles.generator and any(name in (FAMILY, *WRITTEN) for name in operators):
+    operators = [OPERATORS[name] for name in config.evolution.operators]
+    checks_for(config.evolution.checks)
+    if config.evolution.published_method and (dialled := [each for each in operators if isinstance(each, Dialled)]):
+        raise InputError(f"The operator {dialled[0].name} needs the climb. Remove it, or remove evolution.preset.")
+    if not config.roles.generator and any(operator.needs_generator for operator in operators):
         raise InputError("Set roles.generator to the model that writes the candidates.")
     if not config.roles.judges:
         raise InputError("Set roles.judges to the models that verify the candidates.")
@@ -25,7 +22,8 @@ def require_roles(config: Config) -> None:
 
 
 def warn_if_no_sandbox(config: Config) -> None:
-    if any(name in (FAMILY, *WRITTEN) for name in config.evolution.operators) and (fault := sandbox_fault()):
+    writes = any(OPERATORS[name].needs_generator for name in config.evolution.operators)
+    if writes and (fault := sandbox_fault()):
         say(
             f"Warning: this machine has no sandbox ({fault}), so no program is run. "
             "The run goes on without families, and without checking rewrites by their programs."

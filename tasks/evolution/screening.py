@@ -9,7 +9,7 @@ from ...schemas.items import Item
 from ...schemas.tables.evolution import CandidateRow, OpinionRow
 from ...scoring.grading import format_number, parse_number, same_answer
 from ...scoring.similarity import NEAR_COPY, CopyIndex, identical, similarity
-from ..operators.written import WRITTEN
+from ..operators import Operator
 from ..sandbox import run_program
 
 _STATED = re.compile(
@@ -19,24 +19,20 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _ROUNDING = Fraction(1, 10**9)
 
 
-def keeps_its_text(operator: str) -> bool:
+def copy_in(item: Item, operator: Operator, index: CopyIndex) -> Item | None:
     """An edit is like its seed by design, so only the very same item counts as its copy."""
-    return operator not in WRITTEN or WRITTEN[operator].max_similarity is None
+    is_edit = operator.max_similarity is None
+    return next((other for other in index.find(item) if not is_edit or identical(item, other)), None)
 
 
-def copy_in(item: Item, operator: str, index: CopyIndex) -> Item | None:
-    return next((other for other in index.find(item) if not keeps_its_text(operator) or identical(item, other)), None)
-
-
-def copied(item: Item, operator: str, seed: Item, earlier: Sequence[Item], known: CopyIndex) -> str | None:
+def copied(item: Item, operator: Operator, seed: Item, earlier: Sequence[Item], known: CopyIndex) -> str | None:
     """What the item copies, if anything: its seed, one of the seed's earlier candidates, or any item of the run."""
-    written = WRITTEN.get(operator)
-    limit = written.max_similarity if written else None
+    limit = operator.max_similarity
     if identical(item, seed) or (limit is not None and similarity(item, seed) > limit):
         return f"{similarity(item, seed):.0%} the same as its seed"
-    if written and written.key == "different" and item.kind != "boolean" and item.answer_text == seed.answer_text:
+    if operator.key == "different" and item.kind != "boolean" and item.answer_text == seed.answer_text:
         return "the same answer as its seed, which the operator should have changed"
-    if written and written.key == "free" and _retells(item, seed):
+    if operator.needs_generator and operator.key == "free" and _retells(item, seed):
         return "its seed's answer, from its seed's numbers"
     for other in earlier:
         if identical(item, other) or (limit is not None and similarity(item, other) >= NEAR_COPY):

@@ -5,6 +5,7 @@ from collections import Counter
 from ...schemas.tables.base import Row
 from ...schemas.tables.evolution import CandidateRow, ClimbRow, FinalistRow, PlanRow, SelectionRow
 from ...scoring.similarity import CopyIndex
+from ..operators import OPERATORS
 from ..runner.execute import FINISHED, current_attempt
 from ..runner.run import Run
 from ..runner.stage import Context, Stage
@@ -39,7 +40,7 @@ async def _choose(context: Context) -> list[FinalistRow]:
     for selection in sorted(selections, key=lambda row: (plans[row.seed_id].position, -row.round, row.rank)):
         candidate = candidates[selection.candidate_id]
         wanted = counts[candidate.seed_id] < plans[candidate.seed_id].items
-        if wanted and not copy_in(candidate.item(), candidate.operator, taken):
+        if wanted and not copy_in(candidate.item(), OPERATORS[candidate.operator], taken):
             taken.add(candidate.item())
             counts[candidate.seed_id] += 1
             finalists.append(FinalistRow(candidate_id=candidate.id, seed_id=candidate.seed_id))

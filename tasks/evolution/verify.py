@@ -11,16 +11,16 @@ from ...schemas.tables.base import Row
 from ...schemas.tables.evolution import BlindSolverRow, CandidateRow, OpinionRow, VerdictRow
 from ...schemas.tables.items import ItemRow
 from ...scoring.similarity import CopyIndex
-from ..operators.language import is_translated
-from ..prompting import posed
+from ..operators import OPERATORS
 from ..runner.stage import Context, Stage, rows_of
 from .candidates import ACCEPTED, Objection, objection_in, verdict_on
+from .checks import Candidate, checks_for
 from .climb import Climb
 from .family_check import FamilyCheck
 from .gates import validity_gates
 from .judging import Hearing, first_opinion, judges_for
 from .lookups import by_seed, climbs_of, grouped, open_seeds
-from .screening import copied, gives_key_away, run_its_program
+from .screening import run_its_program
 from .seeds import decisions
 
 
@@ -59,22 +59,19 @@ def _screen(context: Context, candidate: CandidateRow, seed: Item, earlier: Sequ
         return "reviewer", fault
     if context.config.evolution.published_method:
         return None
-    if candidate.author and is_translated(item.question, seed.question):
-        return "other_language", "It is not in the original's language."
-    index, texts = _known_items(context)
-    if candidate.level is not None:  # Draws are alike by design, and a family's keys are screened by counting.
-        return ("copy", "an earlier draw") if posed(item) in texts or posed(item) in map(posed, earlier) else None
-    if original := copied(item, candidate.operator, seed, earlier, index):
-        return "copy", original
-    return ("key_given_away", None) if gives_key_away(item, seed) else None
+    shown = Candidate(item, seed, OPERATORS[candidate.operator], earlier, _known_items(context))
+    for check in checks_for(context.config.evolution.checks):
+        if objection := check.objection(shown):
+            return check.name, objection
+    return None
 
 
-def _known_items(context: Context) -> tuple[CopyIndex, set[str]]:
+def _known_items(context: Context) -> CopyIndex:
     if CopyIndex not in context.run.memo:
-        index, items = CopyIndex(), [row.item for row in context.read(ItemRow)]
-        for item in items:
-            index.add(item)
-        context.run.memo[CopyIndex] = index, set(map(posed, items))
+        index = CopyIndex()
+        for row in context.read(ItemRow):
+            index.add(row.item)
+        context.run.memo[CopyIndex] = index
     return context.run.memo[CopyIndex]
 
 

@@ -1,1 +1,9 @@
-"""Ways to turn a seed into a candidate."""
+"""Ways to turn a seed into a candidate. Importing this registers the built-in ones."""
+
+from .base import OPERATORS, Dialled, Operator, OperatorTools, operators_of
+from .computed import Computed
+from .family import FAMILY
+from .joins import Join
+from .written import Written
+
+__all__ = ["FAMILY", "OPERATORS", "Computed", "Dialled", "Join", "Operator", "OperatorTools", "Written", "operators_of"]

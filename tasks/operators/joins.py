@@ -8,8 +8,10 @@ from functools import lru_cache
 from random import Random
 
 from ...schemas.items import LETTERS, Item
+from ...schemas.registry import register
 from ...scoring.grading import format_number, parse_boolean
 from ..prompting import options, render
+from .base import Dialled
 from .computed.numbers import WordProblem, word_problem
 from .language import language_of
 
@@ -18,8 +20,9 @@ _TRIES = 8
 _ASKS_FOR_A_SHARE = re.compile(r"(?:percent|%|fraction|probability|ratio)[^.?!]*[.?!]?\s*$", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Join:
+@dataclass
+class Join(Dialled):
+    name: str
     accepts: Callable[[Item], bool]
     join: Callable[[Sequence[Item], Random], Item | None]
     """One item from the parts, or None if this draw does not work out. The last part is the item's own seed."""
@@ -27,6 +30,9 @@ class Join:
     """Whether a seed may be in an item more than once."""
     lowest: int = 2
     highest: int = 16
+
+    def applies_to(self, seed: Item) -> bool:
+        return self.accepts(seed)
 
 
 def _problem(seed: Item) -> WordProblem | None:
@@ -106,7 +112,5 @@ def _combine(seeds: Sequence[Item], rng: Random) -> Item | None:
     return Item(id=seeds[-1].id, question=question, answer=", ".join(true), kind="text", context=seeds[-1].context)
 
 
-JOINS = {
-    "chain": Join(lambda seed: _problem(seed) is not None, _chain, repeats=True),
-    "combine": Join(_can_be_a_statement, _combine, repeats=False),
-}
+register(Join("chain", lambda seed: _problem(seed) is not None, _chain, repeats=True))
+register(Join("combine", _can_be_a_statement, _combine, repeats=False))

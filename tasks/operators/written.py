@@ -1,34 +1,40 @@
-"""The operators that a generator carries out. Each has its prompt in `prompts/operators/`, under its name."""
+"""The operators that are one instruction to the generator, in `prompts/operators/` under the operator's name."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from ...schemas.items import Item, Kind
+from ...schemas.registry import register
+from .base import Operator
 
 _ANSWERED: tuple[Kind, ...] = ("numeric", "choice", "boolean", "text")
 
 
-@dataclass(frozen=True)
-class Written:
-    max_similarity: float | None
-    """How like its seed a candidate may be. None for an edit, which keeps the text by design and need only differ."""
+@dataclass
+class Written(Operator):
+    """The `generate` stage asks for the item, its key and its solution, and shows the generator its earlier tries."""
+
+    name: str
+    max_similarity: float | None = None
     key: Literal["free", "same", "different"] = "free"
+    instruction: str | None = None
+    """What the generator is to do with the original, for an operator with no template of its own."""
     kinds: tuple[Kind, ...] = _ANSWERED
-    prefilter: bool = True
-    """Only for seeds that the generator answers rightly itself (Benchmark Self-Evolving, arXiv 2402.11443)."""
+    prefilter: bool = False
     two_options: bool = False
+    takes_theme: bool = False
+    needs_generator: bool = True
 
     def applies_to(self, seed: Item) -> bool:
         return seed.kind in self.kinds
 
 
-WRITTEN = {
-    "rewrite": Written(0.7, kinds=(*_ANSWERED, "behaviour"), prefilter=False),
-    "complex_question": Written(0.8, key="different"),
-    "alternative_question": Written(None, key="different"),
-    "reverse_polarity": Written(None, key="different"),
-    "paraphrase": Written(0.8, key="same", kinds=(*_ANSWERED, "behaviour")),
-    "add_noise": Written(None, key="same", kinds=(*_ANSWERED, "behaviour")),
-    "sub_ability": Written(None, two_options=True),
-    "harder_distractors": Written(None, key="same", kinds=("choice",), prefilter=False),
-}
+register(Written("rewrite", 0.7, kinds=(*_ANSWERED, "behaviour"), takes_theme=True))
+register(Written("harder_distractors", key="same", kinds=("choice",)))
+# From Benchmark Self-Evolving (arXiv 2402.11443), with its pre-filter.
+register(Written("complex_question", 0.8, key="different", prefilter=True))
+register(Written("alternative_question", key="different", prefilter=True))
+register(Written("reverse_polarity", key="different", prefilter=True))
+register(Written("paraphrase", 0.8, key="same", kinds=(*_ANSWERED, "behaviour"), prefilter=True))
+register(Written("add_noise", key="same", kinds=(*_ANSWERED, "behaviour"), prefilter=True))
+register(Written("sub_ability", two_options=True, prefilter=True))

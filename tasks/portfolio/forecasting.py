@@ -10,7 +10,7 @@ from ..forecasting import Forecast, forecast_evaluation, text_tokens, working_to
 from ..prompting import posed, prompt
 from . import exposure, rewording
 from .robustness import wordings_of
-from .variants import plans_for
+from .variants import WRITTEN, plans_for
 
 
 def add_portfolio(
@@ -39,7 +39,7 @@ def add_portfolio(
 def _add_rewording(forecast: Forecast, item: Item, operator: str, times: float) -> None:
     config, working = forecast.config, working_tokens(item)
     assert config.roles.generator
-    writing = generation_prompt(config, operator, item, None, [])
+    writing = generation_prompt(config, WRITTEN[operator], item, None, [])
     forecast.expect([config.roles.generator], rewording.DRAW, times, writing, text_tokens(posed(item)) + working)
     for judge in config.roles.judges:
         forecast.expect([judge], "review", times, prompt("review", item=item, seed=item, ability=None), working)

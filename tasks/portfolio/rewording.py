@@ -11,8 +11,8 @@ from ..evolution.briefing import generation_prompt
 from ..evolution.judging import Hearing
 from ..evolution.screening import gives_key_away
 from ..forecasting import text_tokens
+from ..operators import Written, operators_of
 from ..operators.drafts import draft_fields, item_from
-from ..operators.written import WRITTEN
 from ..prompting import posed
 from ..runner.stage import Context
 
@@ -28,9 +28,9 @@ class Unsound(Exception):
 
 async def reworded(context: Context, item: Item, operator: str) -> Item:
     """The item after an operator that keeps its key. Raises Unsound."""
-    config, written = context.config, WRITTEN[operator]
+    config, written = context.config, operators_of(Written)[operator]
     assert config.roles.generator
-    messages, room = generation_prompt(config, operator, item, None, []), _ROOM + 2 * text_tokens(posed(item))
+    messages, room = generation_prompt(config, written, item, None, []), _ROOM + 2 * text_tokens(posed(item))
     request = Request(
         config.roles.generator, messages, DRAW, 0, config.evolution.temperature, max_tokens=room, subject=item.id
     )

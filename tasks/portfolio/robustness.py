@@ -20,7 +20,7 @@ from ..scores import share_matrix
 from ..solving import respond
 from .clusters import seeds_of
 from .comparing import robustness_rows, scored_items
-from .variants import TWIN, operators_of
+from .variants import TWIN, perturbations_of
 
 _WORDINGS = {name: f'{{% include "portfolio/{name}.jinja" %}}' for name in ("instruction_first", "exam", "casual")}
 _RESPONSES_IN_A_SHARD = 10_000
@@ -65,7 +65,7 @@ async def _probe(context: Context) -> list[PerturbedResponseRow]:
 
 
 def probe_variants(config: Config, samples: int) -> Stage:
-    an_item = (len(operators_of(config)) + len(wordings_of(config)) + 1) * len(config.scored) * samples
+    an_item = (len(perturbations_of(config)) + len(wordings_of(config)) + 1) * len(config.scored) * samples
     size = max(1, _RESPONSES_IN_A_SHARD // an_item)
     return Stage("probe_variants", (PerturbedResponseRow,), _probe, chosen_items, shard_size=size)
 
@@ -79,7 +79,7 @@ def perturbed_scores(context: Context, purpose: str, name: str, models: list[str
 
 async def _robustness(context: Context) -> list[RobustnessRow]:
     config, (models, ids, original) = context.config, scored_items(context)
-    keys = [*product(["operator"], operators_of(config)), *product(["wording"], wordings_of(config))]
+    keys = [*product(["operator"], perturbations_of(config)), *product(["wording"], wordings_of(config))]
     perturbed = {(kind, name): perturbed_scores(context, kind, name, models, ids) for kind, name in keys}
     return robustness_rows(original, perturbed, models, seeds_of(context, ids), config.portfolio.noticeable)
 

@@ -12,22 +12,22 @@ from ...schemas.tables.items import ItemRow
 from ...schemas.tables.portfolio import VariantRow
 from ...schemas.tables.runs import SetAsideRow
 from ..evaluation import chosen_items
-from ..operators.computed import COMPUTED
-from ..operators.written import WRITTEN
+from ..operators import Computed, Written, operators_of
 from ..runner.stage import Context, Stage, each
 from .rewording import Unsound, reworded
 
 TWIN = "twin"
+COMPUTED, WRITTEN = operators_of(Computed), operators_of(Written)
 # The others that a generator carries out ask a new question, whose score cannot be paired with the old one's.
 KEEPING_THE_KEY = tuple(name for name, operator in WRITTEN.items() if operator.key == "same")
-# These change what a model could recognise, and leave the work to be done as it was.
-_DISGUISES = ("new_numbers", "new_names", "reorder_options")
+# Numbers come first, while the worked solution still fits the text.
+_DISGUISES = sorted((each for each in COMPUTED.values() if each.disguises), key=lambda each: not each.reads_solution)
 
 Plan = tuple[str, Item, str | None]
 """A variant's name, the item after any computed change, and the operator that a generator is then to apply."""
 
 
-def operators_of(config: Config) -> list[str]:
+def perturbations_of(config: Config) -> list[str]:
     names, known = config.portfolio.operators, [*COMPUTED, *KEEPING_THE_KEY]
     if unknown := [name for name in names or () if name not in known]:
         raise InputError(f"portfolio.operators names {unknown[0]!r}. The perturbations are {', '.join(known)}.")
@@ -39,23 +39,23 @@ def operators_of(config: Config) -> list[str]:
 
 def writers(config: Config) -> list[str]:
     """The models that the operators need."""
-    written = any(name in WRITTEN for name in operators_of(config))
+    written = any(name in WRITTEN for name in perturbations_of(config))
     return [config.roles.generator, *config.roles.judges] if written and config.roles.generator else []
 
 
 def plans_for(item: Item, config: Config, wanted: Mapping[str, Any], rng: Callable[..., Random]) -> Iterator[Plan]:
     """`wanted` says whether to test `robustness` and `exposure`. An operator may decline an item."""
-    operators = operators_of(config)
+    operators = perturbations_of(config)
     for name in operators if wanted["robustness"] else ():
         if name in WRITTEN:
             if WRITTEN[name].applies_to(item):
                 yield name, item, name
-        elif changed := COMPUTED[name](item, rng(name, item.id)):
+        elif changed := COMPUTED[name].change(item, rng(name, item.id)):
             yield name, changed, None
     if wanted["exposure"]:
         twin = item
-        for name in _DISGUISES:
-            twin = COMPUTED[name](twin, rng(name, item.id)) or twin
+        for operator in _DISGUISES:
+            twin = operator.change(twin, rng(operator.name, item.id)) or twin
         if "paraphrase" in operators and twin.answer_text == item.answer_text:
             yield TWIN, twin, "paraphrase"
         elif twin != item:

@@ -11,7 +11,7 @@ from ...schemas.tables.runs import CheckRow
 from ..evaluation import PURPOSE
 from ..evolution.lookups import grouped
 from ..evolution.probes import miss_of
-from ..operators.family import FAMILY
+from ..operators import FAMILY
 from ..sandbox import sandbox_fault
 from .part import Part
 from .source import Source

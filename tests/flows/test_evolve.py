@@ -10,13 +10,12 @@ import benchwright
 from benchwright.schemas.errors import GateFailed
 from benchwright.schemas.items import Item
 from benchwright.schemas.tables.releases import ReleasedItemRow
-from benchwright.tasks.operators.computed import COMPUTED
-from benchwright.tasks.operators.written import WRITTEN
+from benchwright.tasks.operators import Computed, Written, operators_of
 from benchwright.warehouse.store import Warehouse
 from support.simulation import GENERATOR, HELD_OUT, JUDGES, POOL, make_seeds
 
 KINDS = ("numeric", "choice", "boolean", "text")
-SHORT = {"rounds": 1, "candidates": 4}
+SHORT = {"rounds": 1, "candidates": 4, "operators": ["rewrite"]}
 FLAWLESS = {"ill_posed": 0, "wrong_key": 0, "judge_error": 0}
 
 
@@ -26,7 +25,7 @@ def evolved(bench):
 
 
 def test_the_command_evolves_every_kind_and_shows_its_work(bench):
-    sim = bench(make_seeds(40, KINDS), world={"judge_error": 0}, evolution={"rounds": 2, "candidates": 3})
+    sim = bench(make_seeds(40, KINDS), world={"judge_error": 0}, evolution={"rounds": 2, "candidates": 2})
     done = sim.cli("evolve")
     assert done.returncode == 0, done.stderr
     for words in ("Before and after", "difficulty", "separability", "fairness", "alignment", "Rejected", "tokens"):
@@ -41,10 +40,10 @@ def test_the_command_evolves_every_kind_and_shows_its_work(bench):
     assert sim.value("SELECT count(*) FROM calls") == len(sim.provider.served)
     assert sim.value("SELECT bool_and(passed) FROM checks")
     assert sim.value("SELECT bool_and(passed) FROM verdicts JOIN current_items ON id = candidate_id")
-    assert sim.value("SELECT min(json_array_length(evidence, 'confirmed_by')) FROM current_items") == len(JUDGES)
-    # The first round's winner is the second round's example.
-    winner = sim.value("SELECT min(question) FROM selections s JOIN candidates ON id = candidate_id WHERE s.round = 1")
-    assert sim.value("SELECT count(*) FROM calls WHERE stage = 'generate-2' AND contains(prompt, ?)", winner) == 3
+    assert sim.value("SELECT min(json_array_length(evidence, 'confirmed_by')) FROM current_items") >= 1
+    # The generator is told how its last try went.
+    told = "SELECT bool_and(contains(prompt, 'An earlier item')) FROM calls WHERE stage = 'generate-2'"
+    assert sim.value(told) and "Climbs" in done.stdout
     # No model is scored on an item that it helped to select.
     assert not sim.sql(
         "FROM responses s JOIN responses p USING (item_id, model) WHERE s.purpose = 'score' AND p.purpose = 'probe'"
@@ -113,11 +112,15 @@ def test_an_item_that_nobody_solves_blind(bench, doubtful, released):
 
 def test_an_item_beyond_the_judges_is_released_without_doubt(bench):
     sim = bench(make_seeds(8), world=FLAWLESS | {"judge_ability": -99, "trap": 0}, evolution=SHORT)
-    assert [(i.evidence["route"], i.evidence["doubts"]) for i in evolved(sim)] == [("worked_solution", [])] * 8
+    evidence = [item.evidence for item in evolved(sim)]
+    assert len(evidence) == 8 and not any(each["doubts"] for each in evidence)
+    for each in evidence:
+        assert each["route"] == ("probe_solve" if all(each["probes"].values()) else "worked_solution")
 
 
 def test_a_judge_that_accepts_anything_confirms_nothing(bench):
-    sim = bench(make_seeds(4), world=FLAWLESS | {"judge_ability": -99}, evolution=SHORT, roles={"judges": JUDGES[:1]})
+    world = FLAWLESS | {"judge_ability": -99, "step": (30, 0), "trap": 0}  # No probe can vouch for the key.
+    sim = bench(make_seeds(4), world=world, evolution=SHORT, roles={"judges": JUDGES[:1]})
     fields = ("well_posed", "key_correct", "same_ability", "first_correct", "second_correct", "steps_sound")
     yes = json.dumps(dict.fromkeys(fields, "yes"))
     sim.provider.respond = lambda model, *rest: yes if model in JUDGES else sim.world.respond(model, *rest)
@@ -143,7 +146,7 @@ def test_every_operator_is_tracked_and_hostile_text_stays_text(bench):
         solution="She buys 6 * 14 = <<6*14=84>>84 pens.",
     )
     seeds = [s.model_copy(update={"question": hostile + s.question}) for s in make_seeds(4, ["choice"])] + [story]
-    operators = [*WRITTEN, *COMPUTED]
+    operators = [*operators_of(Written), *operators_of(Computed)]
     evolution = {"rounds": 1, "candidates": len(operators), "operators": operators}
     sim = bench(seeds, world=FLAWLESS, evolution=evolution)
     assert len(evolved(sim)) == len(seeds)

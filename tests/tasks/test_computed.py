@@ -8,8 +8,9 @@ from random import Random
 import pytest
 
 from benchwright.schemas.items import Item
-from benchwright.tasks.operators.computed import COMPUTED, move_key
+from benchwright.tasks.operators import OPERATORS
 from benchwright.tasks.operators.computed.first_names import GROUPS
+from benchwright.tasks.operators.computed.options import move_key
 
 
 def choice(*options, question="Which is a fruit?", answer="A", **fields):
@@ -21,7 +22,7 @@ def story(question, answer="7", kind="numeric", **fields):
 
 
 def apply(operator, item, seed=0):
-    return COMPUTED[operator](item, Random(seed))
+    return OPERATORS[operator].change(item, Random(seed))
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -139,10 +140,10 @@ def test_no_detail_where_it_would_count_or_be_foreign(question):
 SCRIPT = """
 from random import Random
 from benchwright.schemas.items import Item
-from benchwright.tasks.operators.computed import COMPUTED
+from benchwright.tasks.operators import Computed, operators_of
 item = Item(id="x", kind="numeric", question="Tom has 31 pens. Ann has 14 and Joe 58. How many in all?", answer="103",
             solution="31+14+58", metadata={"topic": "sums"})
-for new in filter(None, (operator(item, Random(5)) for operator in COMPUTED.values())):
+for new in filter(None, (operator.change(item, Random(5)) for operator in operators_of(Computed).values())):
     print(new.id, new.metadata, repr(new.question))
 """
 

@@ -1,3 +1,13 @@
 """A family: a program that draws questions at any level and computes their keys."""
 
-FAMILY = "family"
+from ....schemas.registry import register
+from ..base import Dialled
+
+
+@register
+class Family(Dialled):
+    name = "family"
+    needs_generator = True
+
+
+FAMILY = Family.name

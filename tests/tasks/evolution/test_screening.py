@@ -10,8 +10,8 @@ from benchwright.schemas.tables.evolution import CandidateRow
 from benchwright.scoring.similarity import CopyIndex
 from benchwright.tasks.evolution.briefing import generation_prompt
 from benchwright.tasks.evolution.screening import copied, gives_key_away, run_its_program
+from benchwright.tasks.operators import OPERATORS
 from benchwright.tasks.operators.drafts import item_from
-from benchwright.tasks.operators.written import WRITTEN
 
 
 def numeric(question, answer="33", name="new"):
@@ -24,8 +24,8 @@ FRESH = numeric("Nine crates of 4 melons arrive at a stall, and 3 melons are bru
 
 def test_new_numbers_and_a_new_noun_are_a_copy():
     twin = numeric("A baker makes 60 cakes and sells 12 of them. How many cakes are left?", "48")
-    assert "its seed" in copied(twin, "rewrite", SEED, [], CopyIndex())
-    assert copied(FRESH, "rewrite", SEED, [], CopyIndex()) is None
+    assert "its seed" in copied(twin, OPERATORS["rewrite"], SEED, [], CopyIndex())
+    assert copied(FRESH, OPERATORS["rewrite"], SEED, [], CopyIndex()) is None
 
 
 @pytest.mark.parametrize(
@@ -38,14 +38,14 @@ def test_new_numbers_and_a_new_noun_are_a_copy():
     ],
 )
 def test_a_rewrite_with_its_seeds_key_and_numbers_is_a_copy(question, answer, operator, copy):
-    assert bool(copied(numeric(question, answer), operator, SEED, [], CopyIndex())) is copy
+    assert bool(copied(numeric(question, answer), OPERATORS[operator], SEED, [], CopyIndex())) is copy
 
 
 def test_a_copy_of_an_earlier_candidate_or_another_seed_is_named():
     other, known = FRESH.model_copy(update={"id": "other"}), CopyIndex()
-    assert copied(FRESH, "rewrite", SEED, [other], known) == "a copy of other"
+    assert copied(FRESH, OPERATORS["rewrite"], SEED, [other], known) == "a copy of other"
     known.add(other)
-    assert copied(FRESH, "rewrite", SEED, [], known) == "a copy of other"
+    assert copied(FRESH, OPERATORS["rewrite"], SEED, [], known) == "a copy of other"
 
 
 def test_a_stated_key_is_given_away():
@@ -77,10 +77,10 @@ def test_a_drafts_key_is_its_options_text_first(choices, answer, key):
     seed = Item(id="s", kind="choice", question="Which?", choices=["x", "y"], answer="A")
     draft = {"question": "What colour is grass?", "choices": choices, "answer": answer, "solution": ""}
     if key:
-        assert item_from(draft, seed, WRITTEN["rewrite"]).answer == key
+        assert item_from(draft, seed, OPERATORS["rewrite"]).answer == key
     else:
         with pytest.raises(ValueError, match=r"repeated|does not fit"):
-            item_from(draft, seed, WRITTEN["rewrite"])
+            item_from(draft, seed, OPERATORS["rewrite"])
 
 
 def test_only_worked_examples_of_the_seeds_kind_are_shown():
@@ -90,7 +90,7 @@ def test_only_worked_examples_of_the_seeds_kind_are_shown():
         {"original": "A choice", "reply": reply | {"choices": ["1", "2"]}},
     ]
     config = Config.model_validate({"evolution": {"examples": examples}})
-    first, answer, last = generation_prompt(config, "rewrite", SEED, None, [], "a zoo")
+    first, answer, last = generation_prompt(config, OPERATORS["rewrite"], SEED, None, [], "a zoo")
     assert "A sum" in first["content"] and "print(1)" in answer["content"]
     assert SEED.question in last["content"] and last["content"].endswith("a zoo")
 
