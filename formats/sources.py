@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import Any
+from urllib.parse import unquote
 
 from ..schemas.errors import InputError
 from ..schemas.settings.reading import Reading
@@ -14,7 +15,12 @@ from .columns import listed
 from .tables import check_size
 
 SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet", ".xlsx")
-_HUB = re.compile(r"hf:/+(?:datasets/)?(?P<repo>[\w.-]+/[\w.-]+)(?:@(?P<revision>[^/]+))?(?:/(?P<inner>.*))?")
+_HUB = re.compile(
+    r"hf:/+(?:datasets/)?(?P<repo>[\w.-]+/[\w.-]+)"
+    r"(?:@(?P<revision>refs/convert/[\w.-]+|refs/pr/\d+|[^/]+))?(?:/(?P<inner>.*))?"
+)
+_CONVERTED = "refs/convert/parquet"
+"""The branch on which the hub keeps a Parquet copy of a data set, as SUBSET/SPLIT/0000.parquet."""
 _SPLIT = re.compile(r"(?<![a-z])(train|test|validation|valid|val|dev)(?![a-z])")
 _NOT_DATA = re.compile(
     r"(^|/)(\.|~\$|__)|(^|/)(dataset_infos?|dataset_dict|state|logs|eval-set|results_\d{4}-.*T.*)\.json$"
@@ -52,11 +58,24 @@ def find_files(source: str | Path, reading: Reading) -> Files:
     return files
 
 
+def _data_files(names: Iterable[str]) -> list[str]:
+    return sorted(name for name in names if suffix_of(name) in (*SUFFIXES, ".eval") and not _NOT_DATA.search(name))
+
+
+def _converted_subset(source: str, names: Iterable[str], reading: Reading) -> str:
+    """That branch has no card, so its folders say which subsets there are."""
+    subsets = sorted({name.partition("/")[0] for name in _data_files(names)})
+    chosen = reading.subset or (subsets[0] if len(subsets) == 1 else "default")
+    if subsets and chosen not in subsets:
+        raise InputError(f"{source} has the subsets {listed(subsets)}. Name one in read.subset.")
+    return chosen
+
+
 def _choose(
     source: str, inside: list[str], fetch: Callable[[str], Path], reading: Reading
 ) -> tuple[list[str], list[str]]:
     """The data files of the wanted subset and split, and a note on those left."""
-    data = sorted(name for name in inside if suffix_of(name) in (*SUFFIXES, ".eval") and not _NOT_DATA.search(name))
+    data = _data_files(inside)
     card = fetch("README.md").read_text("utf-8-sig", "replace") if "README.md" in inside else ""
     splits = _declared_splits(source, card, data, reading) or _named_splits(data, reading.subset, reading.split)
     if not any(splits.values()):
@@ -132,8 +151,15 @@ def _hub_files(source: str, reading: Reading) -> Files:
                 "the data set is private or gated."
             ) from error
 
-    info = ask(hub.dataset_info, revision=reference["revision"], files_metadata=True, timeout=30)
+    revision = reference["revision"] and unquote(reference["revision"])
+    info = ask(hub.dataset_info, revision=revision, files_metadata=True, timeout=30)
     sizes = {file.rfilename: file.size or 0 for file in info.siblings or ()}
+    if not (revision or inner or _data_files(sizes)):  # A loading script, or a format such as Arrow.
+        files = _hub_files(f"hf://{repo}@{_CONVERTED}", reading)
+        files.notes.insert(0, f"{source} holds no file that can be read, so the hub's Parquet copy was.")
+        return files
+    if revision == _CONVERTED and not inner:
+        inner, reading = _converted_subset(source, sizes, reading), reading.model_copy(update={"subset": None})
 
     def fetch(name: str) -> Path:
         return Path(ask(hub.hf_hub_download, name, repo_type="dataset", revision=info.sha))

@@ -1,8 +1,10 @@
 """Reading production traces."""
 
 import hashlib
+import json
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -31,9 +33,18 @@ WANTED = {
     "system": ("system", "system_name", "model", "model_name", "agent", "bot"),
     "session": ("session", "session_id", "conversation_id", "thread_id"),
     "time": ("time", "timestamp", "created_at", "started_at", "start_time", "datetime", "date", "ts"),
-    "question": ("question", "input", "prompt", "query", "user_message", "messages", "conversation"),
+    "question": (
+        "question",
+        "input",
+        "prompt",
+        "query",
+        "user_message",
+        "messages",
+        "conversation",
+        "gen_ai.input.messages",
+    ),
     "context": ("context", "passage"),
-    "reply": ("reply", "output", "response", "completion", "answer"),
+    "reply": ("reply", "output", "response", "completion", "answer", "gen_ai.output.messages"),
     "correction": ("correction", "corrected_answer", "corrected_reply", "corrected_output", "correct_answer"),
     "abandoned": ("abandoned", "abandonment", "abandon", "user_abandoned"),
     "corrected": ("corrected", "user_corrected", "edited"),
@@ -129,9 +140,11 @@ def _draft(values: dict[str, Any], times: Times) -> dict[str, Any]:
 
 def _exchange(values: dict[str, Any]) -> dict[str, Any]:
     """Chat messages as the last thing that the user said, the turns before it and the reply after it."""
-    asked, reply = values.get("question"), values.get("reply")
+    asked, reply = _unpacked(values.get("question")), _unpacked(values.get("reply"))
     asked = asked.get("messages", asked) if isinstance(asked, dict) else asked
-    found = {"reply": _content(reply)} if isinstance(reply, dict) and "content" in reply else {}
+    asked = [asked] if _is_message(asked) else asked
+    said = reply[-1] if isinstance(reply, list) and reply else reply
+    found = {"reply": _content(said)} if isinstance(said, dict) and said.keys() & {"content", "parts"} else {}
     if not isinstance(asked, list):
         return found
     if not all(isinstance(message, dict) and "role" in message for message in asked):
@@ -146,11 +159,33 @@ def _exchange(values: dict[str, Any]) -> dict[str, Any]:
     return found | {"question": turns[last][1], "context": "\n".join(earlier)}
 
 
+def _unpacked(value: Any) -> Any:
+    """Chat messages that an export wrote as a string of JSON, as Langfuse and OpenTelemetry do. Other text stays."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+            found = json.loads(value)
+            inner = found.get("messages", [found]) if isinstance(found, dict) else found
+            if isinstance(inner, list) and inner and all(map(_is_message, inner)):
+                return found
+    return value
+
+
+def _is_message(value: Any) -> bool:
+    return isinstance(value, dict) and "role" in value and bool(value.keys() & {"content", "parts", "tool_calls"})
+
+
 def _content(message: dict[str, Any]) -> str:
-    content = message.get("content")
+    content = message.get("content", message.get("parts"))
     if isinstance(content, list):
-        return "\n".join(as_text(part.get("text") if isinstance(part, dict) else part) for part in content).strip()
+        return "\n".join(filter(None, map(_part_text, content))).strip()
     return as_text(content, "question")
+
+
+def _part_text(part: Any) -> str:
+    """OpenTelemetry's parts keep their text in `content`. Reasoning and tool calls are not what was said."""
+    if not isinstance(part, dict):
+        return as_text(part)
+    return as_text(part.get("text", part.get("content") if part.get("type") == "text" else None))
 
 
 def _flag(value: Any, signal: str) -> bool | None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from urllib.parse import unquote
 
 import pytest
 from huggingface_hub import constants
@@ -58,7 +59,8 @@ def hub(serve, tmp_path, monkeypatch):
 
     def answer(path, _):
         if path.startswith("/api/datasets/lab/quiz"):
-            files = [file for file in folder.rglob("*") if file.is_file()]
+            converted = "refs/convert/parquet" in unquote(path)
+            files = [file for file in folder.rglob("*") if file.is_file() and ("0000" in file.name) == converted]
             siblings = [
                 {"rfilename": file.relative_to(folder).as_posix(), "size": file.stat().st_size} for file in files
             ]
@@ -86,6 +88,15 @@ def test_only_the_wanted_split_is_fetched(hub, write):
     assert hub == {"README.md", "main/test-0.jsonl"}
     assert answers("hf://lab/quiz", subset="other") == ["7"]
     assert answers("hf://datasets/lab/quiz@v1/main/train-0.jsonl") == ["5"]
+
+
+def test_the_hubs_own_copy_is_read_when_named_or_needed(hub, write):
+    write("hub/quiz.py.txt", "A loading script.")
+    for number, name in enumerate(["easy/train", "easy/test", "hard/test"], 5):
+        write(f"hub/{name}/0000.jsonl", one(number))
+    assert answers("hf://lab/quiz", subset="easy") == answers("hf://lab/quiz@refs/convert/parquet/easy") == ["6"]
+    with pytest.raises(InputError, match=r"'easy', 'hard'.*read\.subset"):
+        read_items("hf://lab/quiz@refs%2Fconvert%2Fparquet")
 
 
 def test_our_export_comes_back_from_the_hub(hub, tmp_path, release, about):

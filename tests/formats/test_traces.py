@@ -105,3 +105,18 @@ def test_equal_traces_without_ids_each_count(tmp_path):
 def test_traces_that_say_nothing_of_how_they_went_are_refused(tmp_path):
     with pytest.raises(InputError, match="how a trace went"):
         read(tmp_path, [{"model": "bot", "input": "Hi"}])
+
+
+def test_messages_as_opentelemetry_and_langfuse_export_them(tmp_path):
+    def parts(role, text):
+        return [{"role": role, "parts": [{"type": "reasoning", "content": "Hm."}, {"type": "text", "content": text}]}]
+
+    chat = json.dumps({"messages": [{"role": "user", "content": "Open?"}]})
+    for row in (
+        {"input": parts("user", "Open?"), "output": parts("assistant", "At nine.")},
+        {"gen_ai.input.messages": json.dumps(parts("user", "Open?")), "gen_ai.output.messages": "At nine."},
+        {"input": chat, "output": json.dumps({"role": "assistant", "content": "At nine."})},
+    ):
+        [trace] = read(tmp_path, [row | {"escalated": True}]).rows
+        assert (trace.question, trace.reply) == ("Open?", "At nine.")
+    assert read(tmp_path, [{"input": "[1, 2]", "escalated": True}]).rows[0].question == "[1, 2]"
