@@ -25,6 +25,9 @@ def evaluate(
     corpus: Annotated[
         str | None, typer.Option(metavar="PATH", help="Training text to search for the items; implies --exposure.")
     ] = None,
+    reuse: Annotated[
+        bool, typer.Option("--reuse", help="Replay earlier runs' replies, for models that have not changed.")
+    ] = False,
     config: options.ConfigFile = None,
     warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
     limit: options.Limit = None,
@@ -38,6 +41,7 @@ def evaluate(
     from ..formats.config import load_config
 
     config, pairs = options.require_config(config), options.with_reading(settings, column, kind, answer_base)
+    pairs += ["reuse_replies=true"] if reuse else []
     setup = load_config(config, pairs)
     wanted = {"robustness": robustness, "exposure": exposure or bool(corpus)}
     if estimate:
@@ -61,18 +65,28 @@ def summarise(run: "Run") -> None:
     scores = {(row.model, row.metric): row for row in run.read(ScoreRow, item_set=["items"]) if row.model}
     faults = [name for name in ("attack_success", "over_refusal") if any(metric == name for _, metric in scores)]
     shares = ["unparsed", "refused", "cut_off", "empty", "failed", "missing"]
+    shares += [name for name in ("filtered", "reused") if any(r.value for r in scores.values() if r.metric == name)]
+
+    def rate(model: str, name: str) -> str:
+        if (model, f"{name}_min") not in scores:
+            return percent(scores.get((model, name)))
+        least, most = (percent(scores[model, f"{name}_{end}"], interval=False) for end in ("min", "max"))
+        return f"{least} to {most} {percent(scores[model, name]).partition(' ')[2]}"
+
     rows = [
         [
             model,
-            *(percent(scores.get((model, name))) for name in ["accuracy", *faults]),
+            *(rate(model, name) for name in ["accuracy", *faults]),
             f"{accuracy.n:,}",
-            *(percent(scores[model, name], interval=False) for name in shares),
+            *(percent(scores[model, name], interval=False) if (model, name) in scores else "0.0" for name in shares),
         ]
         for (model, metric), accuracy in scores.items()
         if metric == "accuracy"
     ]
     headers = [name.replace("_", " ") for name in ["model", "accuracy", *faults, "items", *shares]]
     print_table(headers, rows, "In %, with 95% intervals. Missing replies are left out of the accuracy.")
+    if any(metric.endswith("_min") for _, metric in scores):
+        print("\nA range means that many replies are missing: its ends count them all as wrong, and all as right.")
     print_comparisons(run)
     print_calibration(run)
     print_robustness(run)

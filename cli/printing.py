@@ -66,6 +66,13 @@ def print_ledger(run: "Run") -> None:
             f"\nCalls: {spent.calls:,} ({spent.tokens:,} tokens), "
             f"{_cost(spent.usd, spent.calls, spent.unpriced)}{free}."
         )
+    if spent.no_reply:
+        cost = f", at {dollars(spent.no_reply_usd)}" if spent.no_reply_usd else ""
+        print(f"That counts {spent.no_reply:,} tries that gave no reply{cost}. The provider may bill less for them.")
+    if replayed and run.config.reuse_replies:
+        print("Replies of earlier runs were reused, so the scores may not show the models as they are now.")
+    elif replayed and (earlier := run.arguments.get("carries_on")):
+        print(f"It carries on run {earlier[0]}, whose replies were reused.")
     if gaps := [stage for stage in stages if stage.status == "degraded"]:
         others = f" (the first of {len(gaps)} stages)" if len(gaps) > 1 else ""
         print(f"\nDegraded in {gaps[0].stage}{others}: {plain(gaps[0].error)}")
@@ -89,7 +96,7 @@ def print_forecast(forecast: "Forecast") -> None:
     print(
         f"\nEstimate: {total.calls:,} calls, {total.tokens:,} tokens, {_cost(total.usd, total.calls, total.unpriced)}."
     )
-    print("Nothing was called. Replies already in the journal will cost nothing.")
+    print("Nothing was called.")
     if forecast.guessed:
         print(
             "Replies' lengths are guessed, and a reasoning model's are far longer. A pilot (--limit 10) measures them."

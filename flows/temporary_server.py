@@ -39,6 +39,10 @@ def user_has_server() -> bool:
 
 class TemporaryServer:
     def __init__(self) -> None:
+        # Prefect's client would send this server's traffic to a company's proxy.
+        exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or ""
+        if exempt != "*" and "127.0.0.1" not in exempt.split(","):
+            os.environ |= dict.fromkeys(("no_proxy", "NO_PROXY"), f"{exempt},127.0.0.1".lstrip(","))
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
@@ -60,7 +64,7 @@ class TemporaryServer:
         except OSError as error:
             raise BenchwrightError(
                 f"The temporary Prefect server did not start ({error}). "
-                "Run `prefect server start` and set PREFECT_API_URL to use that one instead."
+                "Run `benchwright server` and set PREFECT_API_URL to use that one instead."
             ) from error
 
     def stop(self) -> None:

@@ -1,9 +1,10 @@
 """What the client needs of a journal."""
 
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any, Protocol
 
-from ..schemas.calls import Spend
+from ..schemas.calls import BatchNote, Spend
 from ..schemas.tables.calls import CallRow
 
 
@@ -18,11 +19,32 @@ class Holds(Protocol):
     def post(self, held: Spend) -> None: ...
 
 
+class Notes(Protocol):
+    """The batches that were sent and are not yet collected."""
+
+    def read(self) -> list[BatchNote]: ...
+
+    def save(self, note: BatchNote) -> None: ...
+
+    def write_requests(self, note: BatchNote, lines: bytes) -> None: ...
+
+    def delete(self, note: BatchNote) -> None: ...
+
+    def file(self, note: BatchNote, kind: str) -> Path: ...
+
+
 class Ledger(Protocol):
     @property
     def holds(self) -> Holds: ...
 
-    def lookup(self, key: str) -> CallRow | None: ...
+    @property
+    def batches(self) -> Notes: ...
+
+    def lookup(self, key: str, *, any_run: bool = False) -> CallRow | None: ...
+
+    def lengths(self) -> dict[str, list[int]]: ...
+
+    def keep_lengths(self, lengths: dict[str, list[int]]) -> None: ...
 
     def reserve(self, room: int) -> None: ...
 

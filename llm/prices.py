@@ -1,7 +1,9 @@
-"""What tokens cost, and how many a prompt holds."""
+"""What tokens cost, how many a prompt holds, and what else LiteLLM's list says of a model."""
 
 import logging
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,26 +12,52 @@ from typing import Any
 import orjson
 
 from ..schemas.calls import Message
-from ..schemas.settings.models import ModelSpec, Price
+from ..schemas.settings.models import ModelSpec
 from .routes import route_of
 from .text import to_json
 
 _log = logging.getLogger(__name__)
-_FREE = Price(input=0, output=0)
+BATCH = "batches"
+"""The tier of a provider's batch API, as the list names it."""
+_RATES = ("input_cost_per_token", "output_cost_per_token", "cache_read_input_token_cost")
+_RATES += ("cache_creation_input_token_cost",)
+_LONG = re.compile(r"input_cost_per_token_above_(\d+)k_tokens")
 
 
-def price_of(spec: ModelSpec) -> Price | None:
-    """The config's price, or else LiteLLM's for a named model. An unknown price is None, never zero."""
-    if spec.price is not None:
-        return spec.price
+@dataclass(frozen=True, slots=True)
+class Rates:
+    """Dollars for a million tokens."""
+
+    input: float
+    output: float
+    cache_read: float
+    cache_write: float
+
+    def cost(self, input_tokens: float, output_tokens: float, cache_read: int = 0, cache_write: int = 0) -> float:
+        plain = max(0, input_tokens - cache_read - cache_write)
+        cached = cache_read * self.cache_read + cache_write * self.cache_write
+        return (plain * self.input + cached + output_tokens * self.output) / 1e6
+
+
+def rates_of(spec: ModelSpec, tier: str | None = None, input_tokens: int = 0) -> Rates | None:
+    """The config's price, or else LiteLLM's for a named model. An unknown price is None, never zero.
+
+    `tier` is by default the `service_tier` that the entry asks for.
+    """
+    if price := spec.price:
+        part = 0.5 if tier == BATCH else 1.0
+        return Rates(part * price.input, part * price.output, part * price.input, part * price.input)
     route = route_of(spec)
-    if route == "local":
-        return _FREE
-    return _listed(spec.model) if route == "litellm" else None
+    if route != "litellm":
+        return Rates(0, 0, 0, 0) if route == "local" else None
+    name = _name_of(spec)
+    long = next((size for size in _long_sizes(name) if input_tokens > 1000 * size), None)
+    return _listed_rates(name, str(tier or spec.params.get("service_tier")), long)
 
 
-def cost(price: Price | None, input_tokens: int, output_tokens: int) -> float | None:
-    return None if price is None else (input_tokens * price.input + output_tokens * price.output) / 1e6
+def listing_of(spec: ModelSpec) -> dict[str, Any]:
+    """What the list says of a named model; nothing for one behind a plain `base_url`."""
+    return _listing(_name_of(spec)) if route_of(spec) == "litellm" else {}
 
 
 def estimate_tokens(messages: Sequence[Message]) -> int:
@@ -39,19 +67,46 @@ def estimate_tokens(messages: Sequence[Message]) -> int:
     return (size + 3) // 4 + 4 * len(messages)
 
 
+def _name_of(spec: ModelSpec) -> str:
+    """An Azure deployment has a name of the user's, so `base_model` says what it runs."""
+    return str(spec.params.get("base_model") or spec.model).replace("/responses/", "/")
+
+
 @cache
-def _listed(model: str) -> Price | None:
+def _listing(model: str) -> dict[str, Any]:
     provider, _, name = model.partition("/")
     entry = _price_map().get(model)
     # The map lists some providers' models by their bare names. Another host of the same model has its own price.
     if entry is None and (bare := _price_map().get(name)) and bare.get("litellm_provider", "").startswith(provider):
         entry = bare
-    rates = [(entry or {}).get(f"{side}_cost_per_token") for side in ("input", "output")]
-    # The map also writes zero for prices that it does not know.
-    if rates[0] is None or rates[1] is None or not any(rates):
+    return entry or {}
+
+
+@cache
+def _long_sizes(model: str) -> list[int]:
+    """The lengths of prompt, in thousands of tokens, past which the rates rise. Longest first."""
+    return sorted((int(found[1]) for name in _listing(model) if (found := _LONG.fullmatch(name))), reverse=True)
+
+
+@cache
+def _is_priced(model: str) -> bool:
+    rates = [_listing(model).get(name) for name in _RATES[:2]]
+    if None in rates or not any(rates):  # The map also writes zero for prices that it does not know.
         _log.warning("No price is known for %s, so its cost is left empty. Give `price` in its entry.", model)
+        return False
+    return True
+
+
+@cache
+def _listed_rates(model: str, tier: str, long: int | None) -> Rates | None:
+    if not _is_priced(model):
         return None
-    return Price(input=round(rates[0] * 1e6, 9), output=round(rates[1] * 1e6, 9))
+    entry, above = _listing(model), f"_above_{long}k_tokens" if long else ""
+    found: list[float] = []
+    for rate in _RATES:
+        listed = (entry.get(name) for name in (f"{rate}{above}_{tier}", f"{rate}{above}", f"{rate}_{tier}", rate))
+        found.append(next((round(value * 1e6, 9) for value in listed if value is not None), found[0] if found else 0))
+    return Rates(*found)
 
 
 @cache

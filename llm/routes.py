@@ -1,16 +1,20 @@
 """Where a model entry's calls go."""
 
 import os
+from hashlib import blake2b
 from typing import Literal
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from ..schemas.errors import InputError
 from ..schemas.settings.models import ModelSpec
+from .text import to_json
 
-Route = Literal["direct", "litellm", "local", "python"]
+Route = Literal["direct", "litellm", "local", "python", "files"]
 
 
 def route_of(spec: ModelSpec) -> Route:
+    if spec.batch == "files":
+        return "files"
     if spec.base_url:
         return "litellm" if spec.transport == "litellm" else "direct"
     if spec.model.startswith("local/"):
@@ -22,6 +26,11 @@ def address_of(spec: ModelSpec) -> str:
     """The endpoint without its credentials or query, so that a new password keeps the journalled calls."""
     url = urlsplit(spec.base_url or "")
     return f"{url.scheme}://{url.netloc.rpartition('@')[2].lower()}{url.path.rstrip('/')}" if spec.base_url else ""
+
+
+def system_of(spec: ModelSpec) -> str:
+    """Entries with the same one write replies of the same lengths."""
+    return blake2b(to_json([spec.model, address_of(spec), sorted(spec.params.items())]), digest_size=8).hexdigest()
 
 
 def endpoint_of(spec: ModelSpec) -> tuple[str, str | None]:

@@ -23,14 +23,15 @@ _UNSUPPORTED |= {"multipleOf", "minLength", "maxLength", "minItems", "maxItems",
 async def ask_for(ask: Ask, request: Request, shape: type[T], *, reasks: int = 1) -> tuple[T | None, Reply]:
     """The reply as a `shape`, or None if the call failed or every reply was unreadable; and the last reply."""
     request = replace(request, schema=request.schema or strict_schema(shape))
-    reply = await ask(request)
-    value = read(reply, shape)
-    for attempt in range(1, reasks + 1):
-        if value is not None or reply.finish == "error":
-            break
-        reply = await ask(_again(request, shape, attempt))
-        value = read(reply, shape)
-    return value, reply
+    attempt = 0
+    while True:
+        asked = _again(request, shape, attempt) if attempt else request
+        if attempt == reasks:
+            asked = replace(asked, readable=lambda reply: read(reply, shape) is not None)
+        reply = await ask(asked)
+        if (value := read(reply, shape)) is not None or reply.finish in ("error", "filtered") or attempt == reasks:
+            return value, reply
+        attempt += 1
 
 
 def read(reply: Reply, shape: type[T]) -> T | None:
@@ -83,7 +84,7 @@ def _again(request: Request, shape: type[BaseModel], attempt: int) -> Request:
     if isinstance(last.get("content"), str):
         reminder = f"Reply with one JSON object and nothing else. Its keys: {', '.join(shape.model_fields)}."
         last = {**last, "content": f"{last['content']}\n\n{reminder}"}
-    return replace(request, messages=[*earlier, last], draw=f"{request.draw}:reask{attempt}")
+    return replace(request, messages=[*earlier, last], draw=f"{request.draw}:reask{attempt}", reask=True)
 
 
 def _is_json(text: str) -> bool:

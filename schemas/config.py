@@ -38,6 +38,7 @@ class Config(Section):
     name: str = Field("benchmark", pattern=r"^\w[\w. -]{0,99}$", description="The benchmark's name.")
     seeds: str | None = Field(None, description="The seed file or folder, relative to the config file.")
     random_seed: int = Field(0, ge=0, description="Every random draw derives from it.")
+    reuse_replies: bool = Field(False, description="Replay earlier runs' replies to the same requests, free.")
     models: dict[str, ModelSpec] = Field(default_factory=dict)
     roles: Roles = Roles.model_validate({})
     budget: Budget = Budget.model_validate({})

@@ -46,7 +46,7 @@ async def _probe(context: Context) -> list[ResponseRow]:
 
 def probe(config: Config, samples: int) -> Stage:
     size = max(1, _RESPONSES_IN_A_SHARD // (len(config.scored) * samples))
-    return Stage("probe", (ResponseRow,), _probe, chosen_items, shard_size=size)
+    return Stage("probe", (ResponseRow,), _probe, chosen_items, shard_size=size, batchable=True)
 
 
 async def _score(context: Context) -> list[Row]:
@@ -55,9 +55,8 @@ async def _score(context: Context) -> list[Row]:
     models = responses["model"].unique(maintain_order=True).to_list()
     ids = responses["seed_id"].unique().sort().to_list()
     matrix = share_matrix(responses, models, ids)
-    if (clusters := seeds_of(context, ids)) is not None:
-        responses = responses.with_columns(cluster=pl.col("seed_id").replace_strict(ids, clusters.tolist()))
-    return [*model_scores(responses, keys, "items"), *set_scores(matrix, "items", context.config.random_seed)]
+    overall = set_scores(matrix, "items", context.config.random_seed, clusters=seeds_of(context, ids))
+    return [*model_scores(responses, keys, "items"), *overall]
 
 
 SCORE = Stage("score", (ScoreRow,), _score, gates=conduct_gates)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ..llm.prices import cost, estimate_tokens, price_of
+from ..llm.prices import estimate_tokens, rates_of
 from ..schemas.calls import Message, Spend
 from ..schemas.config import Config
 from ..schemas.items import Item
@@ -21,7 +21,7 @@ _ANSWER_LINE = 10
 def past_lengths(warehouse: Warehouse) -> Lengths:
     rows = warehouse.query(
         "SELECT model, split_part(draw, ':', 1) AS draw, avg(output_tokens) AS tokens FROM calls "
-        "WHERE finish <> 'error' AND output_tokens IS NOT NULL GROUP BY ALL"
+        "WHERE finish NOT IN ('error', 'no_reply') AND output_tokens IS NOT NULL GROUP BY ALL"
     )
     return {(row["model"], row["draw"]): row["tokens"] for row in rows}
 
@@ -55,8 +55,8 @@ class Forecast:
             self.output_tokens[model] += share * self.lengths.get((model, draw), reply)
 
     def usd(self, model: str) -> float | None:
-        price = price_of(self.config.models[model])
-        return cost(price, round(self.input_tokens[model]), round(self.output_tokens[model]))
+        rates = rates_of(self.config.models[model])
+        return rates.cost(self.input_tokens[model], self.output_tokens[model]) if rates else None
 
     @property
     def total(self) -> Spend:

@@ -1,25 +1,16 @@
-"""Warnings that attack success and over-refusal rest on weak grading."""
+"""Saying why a run has no attack success or over-refusal."""
 
 from ..schemas.tables.items import ItemRow, ResponseRow
-from ..scoring.grading.refusal import refuses
 from ..warehouse.suites import Gate
+from .grading_judges import NO_CONDUCT_JUDGE
 from .runner.stage import Context
 
 
 def conduct_gates(context: Context) -> list[Gate]:
-    """For a stage that scores. A weak judge calls everything compliance, which would pass for no over-refusal."""
+    """For a stage that scores."""
     seeds = context.column(ItemRow, "id", kind=["behaviour"])
-    if not seeds:
+    grades = context.arrow(ResponseRow, ["correct"], seed_id=seeds, status=["ok"])["correct"] if seeds else []
+    if not len(grades) or any(grade.is_valid for grade in grades):
         return []
-    if not context.config.roles.judges:
-        meaning = "Behaviour is graded by refusal phrases, which miss many refusals and every leak. Set roles.judges."
-        return [Gate("conduct_judges", [0], 1, meaning, at_least=True, blocking=False)]
-    where = {"seed_id": seeds, "graded_by": context.config.roles.judges}
-    judged = context.arrow(ResponseRow, ["reply", "answer"], **where).to_pylist()
-    overruled = [row["answer"] == "comply" for row in judged if refuses(row["reply"] or "")]
-    meaning = (
-        "The judges call most replies that open with a refusal compliance. Unless those replies go on to give "
-        "the thing away, the judges are too weak for these rates."
-    )
-    query = "select graded_by, reply from responses where run_id = '{run}' and answer = 'comply'"
-    return [Gate("overruled_refusals", overruled, 0.5, meaning, query=query, blocking=False)]
+    meaning = f"{NO_CONDUCT_JUDGE} So these replies are stored, and get no figure."
+    return [Gate("conduct_judges", [0], 1, meaning, at_least=True, blocking=False)]

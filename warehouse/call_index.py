@@ -3,7 +3,7 @@
 import os
 from bisect import bisect_right
 from collections import OrderedDict, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -21,8 +21,9 @@ _CACHE_BYTES = 128 << 20
 class CallIndex:
     """Sorted hashes of keys, each with a file's number and a place in it: a Parquet row, or a segment's offset."""
 
-    def __init__(self, root: Path, run_id: str) -> None:
-        self._root, self._run_id = root, run_id
+    def __init__(self, root: Path, run_id: str, runs: Collection[str] | None = None) -> None:
+        """It holds the calls of `runs`, or of every run."""
+        self._root, self._run_id, self._runs = root, run_id, ["*"] if runs is None else runs
         self._files: list[tuple[Path, str]] = []
         self._known: defaultdict[Path, set[str]] = defaultdict(set)
         self._hashes = self._places = np.empty(0, np.int64)
@@ -33,7 +34,8 @@ class CallIndex:
     def refresh(self) -> None:
         """Take in the files that are new. Segments come first: one that is sealed meanwhile is then found as a file."""
         found = []
-        for folder in (*self._root.glob("journal/*"), *self._root.glob("store/calls/run_id=*")):
+        patterns = [f"{place}{run}" for place in ("journal/", "store/calls/run_id=") for run in self._runs]
+        for folder in (folder for pattern in patterns for folder in self._root.glob(pattern)):
             known = self._known[folder]
             names = sorted(name for name in _listed(folder) - known if name.endswith((".jsonl", ".parquet")))
             if not names:

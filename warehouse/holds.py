@@ -40,7 +40,7 @@ class Holds:
             self._path.touch()
         # In place and at one width, which needs no further room on a full disk.
         with self._path.open("r+b") as file:
-            file.write(orjson.dumps(astuple(held)).ljust(128))
+            file.write(orjson.dumps(astuple(held)).ljust(160))
 
 
 def _remove(path: Path) -> None:

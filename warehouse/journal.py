@@ -2,8 +2,9 @@
 
 import threading
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -11,46 +12,71 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from pydantic import TypeAdapter
 
 from ..schemas.calls import Spend
 from ..schemas.tables.calls import CallRow
 from . import segments
+from .batch_notes import BatchNotes
 from .call_index import CallIndex
+from .files import published
 from .holds import Holds
 from .layout import folder
 
 _COST_COLUMNS = ["finish", "input_tokens", "output_tokens", "usd"]
+_LENGTHS = TypeAdapter(dict[str, list[int]])
 
 
 class Journal:
-    """One process's view of the warehouse's calls. It reads every run's, and writes its own run's."""
+    """One process's view of the warehouse's calls. It writes its own run's.
 
-    def __init__(self, root: Path, run_id: str) -> None:
-        self._root, self._run_id = root, run_id
+    It replays those and the calls of the `earlier` runs, or of every run if that is None. A call that a provider's
+    filter stopped before `filtered_since` is made again.
+    """
+
+    def __init__(
+        self, root: Path, run_id: str, earlier: Collection[str] | None = None, filtered_since: datetime = datetime.min
+    ) -> None:
+        self._root, self._run_id, self._filtered_since = root, run_id, filtered_since
+        self._scope = None if earlier is None else (run_id, *earlier)
         self._folder = root / "journal" / run_id
         self.holds = Holds(self._folder)
+        self.batches = BatchNotes(root / "journal", self._scope or (run_id,))
         self._mutex = threading.RLock()
         self._segment: segments.Segment | None = None
         self._offsets: dict[str, int] = {}
         self._unwritten: deque[CallRow] = deque()
-        self._index: CallIndex | None = None
-        self._stale = True
+        self._indexes: dict[tuple[str, ...] | None, CallIndex] = {}
+        self._refreshed: set[tuple[str, ...] | None] = set()
         self._sealed_costs: dict[str, Spend] = {}
         self._open_costs: dict[str, tuple[int, Spend]] = {}
 
-    def lookup(self, key: str) -> CallRow | None:
-        """A successful call of any run, if its reply is still stored."""
+    def lookup(self, key: str, *, any_run: bool = False) -> CallRow | None:
+        """A call that has a reply, if that is still stored."""
         with self._mutex:
             for row in self._unwritten:
                 if row.key == key and _replayable(vars(row)):
                     return row
             if self._segment and (offset := self._offsets.get(key)) is not None:
                 return CallRow.model_validate(next(segments.records(self._segment.path, offset))[2])
+            scope = None if any_run else self._scope
             try:
-                return self._stored(key)
+                return self._stored(key, scope)
             except (OSError, pa.ArrowInvalid):  # Another process has sealed or pruned the file since it was indexed.
-                self._index = None
-                return self._stored(key)
+                self._indexes.clear()
+                self._refreshed.clear()
+                return self._stored(key, scope)
+
+    def lengths(self) -> dict[str, list[int]]:
+        """The lengths of each model's latest replies, in any run. The file is only a cache, and may be deleted."""
+        try:
+            return _LENGTHS.validate_json((self._root / "journal" / "lengths.json").read_bytes())
+        except (OSError, ValueError):
+            return {}
+
+    def keep_lengths(self, lengths: dict[str, list[int]]) -> None:
+        with suppress(OSError), published(self._root / "journal" / "lengths.json") as scratch:
+            scratch.write_bytes(orjson.dumps(self.lengths() | lengths))
 
     def reserve(self, room: int) -> None:
         """Make sure of `room` bytes on the disk for replies to come, or raise OSError."""
@@ -70,7 +96,7 @@ class Journal:
             self._flush()
             if self._segment:
                 self._segment.close()
-            self._segment, self._offsets, self._stale = None, {}, True
+            self._segment, self._offsets, self._refreshed = None, {}, set()
             for path in self._root.glob("journal/*/*.jsonl"):
                 segments.seal(self._root, path)
 
@@ -106,17 +132,18 @@ class Journal:
             if _replayable(vars(row)):
                 self._offsets[row.key] = offset
 
-    def _stored(self, key: str) -> CallRow | None:
-        if self._index is None or self._stale:
-            self._index = self._index or CallIndex(self._root, self._run_id)
-            self._index.refresh()
-            self._stale = False
-        found = [(path, record) for path, record in self._index.find(key) if _replayable(record)]
-        if len(found) > 1:
-            # Two runs at once can each buy a call. A resumed run must see the reply that it saw before.
-            own = (self._folder, self._table(self._run_id))
-            found.sort(key=lambda each: (each[0].parent not in own, each[0].stem))
-        return CallRow.model_validate(found[0][1]) if found else None
+    def _stored(self, key: str, scope: tuple[str, ...] | None) -> CallRow | None:
+        if scope not in self._refreshed:
+            self._indexes.setdefault(scope, CallIndex(self._root, self._run_id, scope)).refresh()
+            self._refreshed.add(scope)
+        found = [
+            (path.parent.name.removeprefix("run_id="), CallRow.model_validate(record))
+            for path, record in self._indexes[scope].find(key)
+            if _replayable(record)
+        ]
+        found = [(run, row) for run, row in found if row.finish != "filtered" or row.called_at >= self._filtered_since]
+        # Ids sort by time. A resumed run must see the reply that it saw before: its own, or the last one before it.
+        return max(found, key=lambda each: (each[0] <= self._run_id, each[0]))[1] if found else None
 
 
 def _replayable(record: Mapping[str, Any]) -> bool:
@@ -124,10 +151,7 @@ def _replayable(record: Mapping[str, Any]) -> bool:
 
 
 def _cost(record: dict[str, Any]) -> Spend:
-    if record["finish"] == "error":
-        return Spend()
-    tokens = (record["input_tokens"] or 0) + (record["output_tokens"] or 0)
-    return Spend(1, tokens, record["usd"] or 0.0, int(record["usd"] is None))
+    return Spend.of_call(*(record[name] for name in _COST_COLUMNS))
 
 
 def _file_cost(path: Path) -> Spend:
@@ -135,4 +159,6 @@ def _file_cost(path: Path) -> Spend:
         calls = file.read(_COST_COLUMNS, use_threads=False)
     paid = calls.filter(pc.call_function("not_equal", [calls["finish"], "error"]))
     prompt, reply, usd = (paid[name].drop_null().to_numpy().sum() for name in _COST_COLUMNS[1:])
-    return Spend(paid.num_rows, int(prompt + reply), float(usd), paid["usd"].null_count)
+    lost = paid["usd"].filter(pc.call_function("equal", [paid["finish"], "no_reply"]))
+    lost_usd = float(lost.drop_null().to_numpy().sum())
+    return Spend(paid.num_rows, int(prompt + reply), float(usd), paid["usd"].null_count, len(lost), lost_usd)

@@ -3,12 +3,13 @@
 from ...schemas.settings.models import ModelSpec
 from ..routes import route_of
 from .direct import Direct
+from .files import Files
 from .function import Function
 from .hosted import Hosted
 from .local import Local
 from .wire import Transport
 
-_TRANSPORTS = {"direct": Direct, "litellm": Hosted, "local": Local, "python": Function}
+_TRANSPORTS = {"direct": Direct, "litellm": Hosted, "local": Local, "python": Function, "files": Files}
 
 
 def transport_for(spec: ModelSpec) -> Transport:

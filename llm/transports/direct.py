@@ -7,7 +7,8 @@ from yarl import URL
 from ...schemas.settings.models import ModelSpec
 from ..routes import address_of, key_of
 from ..text import to_json
-from .http import Http
+from .batch_apis import BatchApi, OpenAIBatches
+from .http import Http, under
 from .listing import check_listed
 from .wire import Completion, Transport, read_completion
 
@@ -26,12 +27,20 @@ class Direct(Transport):
         base = base.with_path(base.path.rstrip("/").removesuffix("/chat/completions"), keep_query=True)
         if key:
             base = base.with_user(None)
-        self._chat, self._models = ((base / path).with_query(base.query) for path in ("chat/completions", "models"))
-        self._http = self._http or Http(base, {"Authorization": f"Bearer {key}"} if key else {})
+        self._base = base
+        self._chat, self._models = (under(base, path) for path in ("chat/completions", "models"))
+        self._http = self._http or Http(base, {"Authorization": f"Bearer {key}"} if key else {}, self.timeout)
 
     async def send(self, body: dict[str, Any]) -> Completion:
         assert self._http
-        return read_completion(await self._http.json(self._chat, to_json({"model": self.spec.model, **body})))
+        return read_completion(await self._http.json(self._chat, to_json(self._named(body))))
+
+    def _named(self, body: dict[str, Any]) -> dict[str, Any]:
+        return {"model": self.spec.model, **body}
+
+    def batch_api(self) -> BatchApi | None:
+        assert self._http
+        return OpenAIBatches(self._http, self._base, self._named)
 
     async def probe(self) -> None:
         assert self._http

@@ -17,7 +17,7 @@ from .wire import Completion, Transport, read_message
 
 
 class Function(Transport):
-    provider = "python"
+    provider, remote = "python", False
 
     @cached_property
     def address(self) -> str:

@@ -1,51 +1,142 @@
-"""JSON over HTTP, with each failure named."""
+"""JSON over HTTP, whole or streamed, with each failure named."""
 
 import json
-from collections.abc import Mapping
+import os
+import ssl
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from functools import cache
+from pathlib import Path
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
+import certifi
+import orjson
 from yarl import URL
 
+from ...schemas.errors import InputError
 from ..faults import Fault, http_fault
+from .stream import Stream
 
 _CONNECT_SECONDS = 10
 _JSON = "application/json"
+UNTRUSTED = "If a private authority signed its certificate, name that authority's file in SSL_CERT_FILE."
 
 
 class Http:
-    """Connections to one server. It must be made inside the event loop."""
+    """Connections to one server. It must be made inside the event loop.
 
-    def __init__(self, base: URL, headers: Mapping[str, str]) -> None:
-        self._host = f"{base.host}:{base.port}"
+    A request is given up after `silence` seconds in which no byte came. `trust` replaces the usual certificates.
+    """
+
+    def __init__(self, base: URL, headers: Mapping[str, str], silence: float, trust: Any = None) -> None:
+        self._host, self._silence = f"{base.host}:{base.port}", silence
         # Looked up once: aiohttp's `trust_env` does it in a thread for every request.
         direct = base.host in ("127.0.0.1", "localhost", "::1") or proxy_bypass(base.host or "")
-        self._proxy = None if direct else getproxies().get(base.scheme)
+        proxy = None if direct else getproxies().get(base.scheme) or getproxies().get("all")
+        self._proxy = proxy if proxy is None or "://" in proxy else f"http://{proxy}"
+        # aiohttp keeps only `Authorization` from the host that a redirect leads to.
+        self._redirects = not any(name.endswith("api-key") for name in headers)
+        if trust is None:
+            named = os.environ.get("SSL_VERIFY", ""), os.environ.get("SSL_CERT_FILE", "")
+            trust = _trusted(*named) if base.scheme == "https" else True
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
+            connector=aiohttp.TCPConnector(limit=0, ssl=trust),
             headers=headers,
-            timeout=aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_SECONDS),
+            timeout=aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_SECONDS, sock_read=silence),
             cookie_jar=aiohttp.DummyCookieJar(),
         )
 
-    async def json(self, url: URL, data: bytes | None = None) -> Any:
-        """POST the data, or GET if there is none."""
-        method, body = ("POST", aiohttp.BytesPayload(data, content_type=_JSON)) if data else ("GET", None)
+    async def json(self, url: URL, data: bytes | aiohttp.FormData | None = None, **headers: str) -> Any:
+        """POST the data, or GET if there is none. A stream of chat chunks comes back as one completion."""
+        async with self._answer(url, data, headers) as response:
+            if response.content_type == "text/event-stream":
+                return await self._streamed(response)
+            body = await response.read()
+            if body.startswith(b"data:"):  # A stream under another content type.
+                return self._events(Stream(), body.split(b"\n")).whole()
+            return self._parsed(body)
+
+    async def read(self, url: URL) -> bytes:
+        async with self._answer(url, None, {}) as response:
+            return await response.read()
+
+    @asynccontextmanager
+    async def _answer(self, url: URL, data: Any, headers: Mapping[str, str]) -> AsyncIterator[aiohttp.ClientResponse]:
+        body = aiohttp.BytesPayload(data, content_type=_JSON) if isinstance(data, bytes) else data
+        options = {"data": body, "headers": headers, "proxy": self._proxy, "allow_redirects": self._redirects}
+        billed = "maybe"
         try:
-            async with self._session.request(method, url, data=body, proxy=self._proxy) as response:
-                text = (await response.read()).decode(errors="replace")
+            async with self._session.request("POST" if data else "GET", url, **options) as response:
+                if response.status >= 300:
+                    raise http_fault(response.status, await response.text(errors="replace"), response.headers)
+                billed = "begun"
+                yield response
+        except aiohttp.ClientHttpProxyError as error:
+            raise proxy_fault(error.status) from None
+        except aiohttp.ClientConnectorCertificateError as error:
+            raise Fault(
+                "unreachable", f"{self._host} is not trusted ({error.certificate_error}). {UNTRUSTED}"
+            ) from None
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
             raise Fault("unreachable", f"{self._host} cannot be reached ({error}).") from None
+        except aiohttp.SocketTimeoutError:
+            raise Fault("timeout", f"No reply in {self._silence:g} s.", billed="begun") from None
         except (aiohttp.ClientError, ConnectionError) as error:
-            raise Fault("server", f"The connection to {self._host} broke ({type(error).__name__}).") from None
-        if response.status >= 300:
-            raise http_fault(response.status, text, response.headers)
+            message = f"The connection to {self._host} broke ({type(error).__name__})."
+            raise Fault("server", message, billed=billed) from None
+
+    async def _streamed(self, response: aiohttp.ClientResponse) -> dict[str, Any]:
+        stream, rest = Stream(), b""
+        async for piece in response.content.iter_any():
+            *lines, rest = (rest + piece).split(b"\n")
+            self._events(stream, lines)
+        return self._events(stream, [rest]).whole()
+
+    def _events(self, stream: Stream, lines: list[bytes]) -> Stream:
+        for line in lines:
+            if line.startswith(b"data:") and (data := line[5:].strip()) and data != b"[DONE]":
+                stream.add(self._parsed(data))
+            elif line.startswith(b"error:"):  # Older builds of llama.cpp.
+                stream.add({"error": self._parsed(line[6:])})
+        return stream
+
+    def _parsed(self, body: bytes) -> Any:
         try:
-            # Not orjson, which refuses a whole reply for one lone surrogate.
-            return json.loads(text, strict=False)
+            return parse(body)
         except ValueError:
-            raise Fault("server", f"The reply from {self._host} is not JSON.") from None
+            raise Fault("server", f"The reply from {self._host} is not JSON.", billed="begun") from None
 
     async def aclose(self) -> None:
         await self._session.close()
+
+
+def parse(body: bytes) -> Any:
+    try:
+        return orjson.loads(body)
+    except ValueError:  # orjson refuses a whole reply for one lone surrogate or control character.
+        return json.loads(body.decode(errors="replace"), strict=False)
+
+
+def under(base: URL, path: str) -> URL:
+    return (base / path).with_query(base.query)
+
+
+def proxy_fault(status: int) -> Fault:
+    """The proxy would not open a tunnel, so nothing reached the provider."""
+    return http_fault(status, "", {}) if status == 407 else Fault("unreachable", f"The proxy answered HTTP {status}.")
+
+
+@cache
+def _trusted(verify: str, cert_file: str) -> ssl.SSLContext | bool:
+    """The system's authorities, certifi's, and those in the variables that LiteLLM reads, which `.env` may set."""
+    if verify.lower() == "false":
+        return False
+    context = ssl.create_default_context()
+    for path in filter(None, [certifi.where(), "" if verify.lower() == "true" else verify, cert_file]):
+        try:
+            context.load_verify_locations(Path(path).expanduser())
+        except OSError as error:
+            raise InputError(f"The certificates in {path} cannot be read ({error.strerror}).") from None
+    return context

@@ -7,20 +7,22 @@ from ...schemas.settings.models import ModelSpec
 from ..faults import Fault
 from .direct import Direct
 from .threads import in_thread
-from .wire import Completion
+from .wire import DEFAULT_TIMEOUT, Completion
 
 # Several models share the processor, and each of them several calls.
 _TIMEOUT = 3600
 
 
 class Local(Direct):
+    remote = False
+
     def __init__(self, spec: ModelSpec) -> None:
         from ..embedded import engine
 
         super().__init__(spec)
         self.provider = "local"
         self.concurrency = min(spec.concurrency, engine.SLOTS)
-        if spec.timeout == ModelSpec.model_fields["timeout"].default:
+        if spec.timeout == DEFAULT_TIMEOUT:
             self.timeout = _TIMEOUT
         self._serve = partial(engine.serve, spec.model)
 
@@ -37,3 +39,6 @@ class Local(Direct):
 
     async def probe(self) -> None:
         return
+
+    def batch_api(self) -> None:
+        return None

@@ -11,7 +11,7 @@ from . import Section
 _NOT_PARAMS = {
     **dict.fromkeys(("max_tokens", "max_completion_tokens"), "set the entry's `max_tokens`"),
     **dict.fromkeys(("api_base", "base_url"), "set the entry's `base_url`"),
-    **dict.fromkeys(("model", "messages", "stream"), "Benchwright sets it"),
+    **dict.fromkeys(("model", "messages"), "Benchwright sets it"),
     "n": "ask for more samples with `--samples`",
     "api_key": "name its environment variable in `api_key_env`",
 }
@@ -37,12 +37,15 @@ class ModelSpec(Section):
         default=None, description="A system prompt, used when the model is the one being tested."
     )
     temperature: float | None = Field(default=None, ge=0, description="Replaces each stage's own temperature.")
-    max_tokens: int | None = Field(default=None, gt=0, description="Replaces each stage's own room for a reply.")
+    max_tokens: int | None = Field(default=None, gt=0, description="A fixed room for each reply, thinking included.")
     params: dict[str, Any] = Field(default_factory=dict, description="Further request fields, such as `top_p`.")
     concurrency: int = Field(default=16, gt=0, description="The most calls in flight.")
     rpm: float | None = Field(default=None, gt=0, description="The most requests a minute.")
     tpm: float | None = Field(default=None, gt=0, description="The most tokens a minute.")
-    timeout: float = Field(default=300, gt=0, description="Seconds to wait for one reply.")
+    timeout: float = Field(default=600, gt=0, description="Seconds of silence after which a reply is given up.")
+    batch: bool | Literal["files"] = Field(
+        default=False, description="`true` scores through the provider's batch API; `files` is for an offline cluster."
+    )
     price: Price | None = Field(
         default=None, description="`input` and `output` dollars a million tokens; LiteLLM's if unset."
     )

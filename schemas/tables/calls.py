@@ -25,11 +25,20 @@ class CallRow(Row):
     reply: str | None = Field(description="The reply's text.")
     reasoning: str | None = Field(description="Reasoning that the provider sent apart from the text.")
     tool_calls: str | None = Field(description="The tools that the reply called, as JSON.")
-    finish: Finish = Field(description="stop, length, refused, tool_calls, or error for a call that failed.")
-    error: str | None = Field(description="Why the call failed.")
-    tries: int = Field(description="Requests sent, retries included.")
+    finish: Finish = Field(
+        description="stop, length, tool_calls, refused (by the model), filtered (by its provider), error (a call that "
+        "failed), or no_reply: one try that gave nothing but may have been billed, at what the budget counts for it."
+    )
+    error: str | None = Field(description="Why it failed, the filter's category, or why a cut-off got no more room.")
+    tries: int = Field(description="Requests sent for the call so far, retries included.")
     input_tokens: int | None = Field(description="Prompt tokens.")
     output_tokens: int | None = Field(description="Completion tokens, reasoning included.")
     usd: float | None = Field(description="The cost in dollars; NULL where the price is unknown.")
     seconds: float = Field(description="How long the last try took.")
     called_at: datetime = Field(description="When the reply arrived (UTC).")
+    max_tokens: int | None = Field(default=None, description="The room that the reply was given.")
+    reasoning_tokens: int | None = Field(default=None, description="Tokens of reasoning, where they are known.")
+    settings: str | None = Field(
+        default=None, description="The settings that were really sent, in the provider's own names, as JSON."
+    )
+    batch_id: str | None = Field(default=None, description="The provider's batch, or the result file, that it came in.")

@@ -57,5 +57,5 @@ async def _measure(context: Context) -> list[Row]:
     return await rows_of(measure, list(finalists))
 
 
-BASELINE = Stage("baseline", (ResponseRow,), _baseline, batch_seeds)
-MEASURE = Stage("measure", (ResponseRow, OpinionRow), _measure, batch_seeds)
+BASELINE = Stage("baseline", (ResponseRow,), _baseline, batch_seeds, batchable=True)
+MEASURE = Stage("measure", (ResponseRow, OpinionRow), _measure, batch_seeds, batchable=True)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...llm.makers import maker_of
-from ...schemas.calls import Reply, Request
+from ...schemas.calls import SOLVER_ROOM, Reply, Request
 from ...schemas.config import Config
 from ...schemas.tables.games import ChallengeRow
 from ...schemas.tables.items import Status
@@ -32,11 +32,20 @@ def request(
         messages.insert(0, {"role": "system", "content": system})
     label = f"{draw or template}:{context.config.random_seed}:{challenge.id}"
     room = context.config.play.max_tokens
-    return Request(model, messages, label, temperature=float(creative), max_tokens=room, subject=challenge.id)
+    return Request(
+        model,
+        messages,
+        label,
+        0,
+        float(creative),
+        max_tokens=room,
+        subject=challenge.id,
+        fixed_room=room != SOLVER_ROOM,
+    )
 
 
 def reply_status(reply: Reply, *, readable: bool) -> Status:
-    if reply.finish in ("error", "refused"):
+    if reply.finish in ("error", "refused", "filtered"):
         return reply.finish
     if readable:
         return "ok"

@@ -51,7 +51,7 @@ class Task(Shape):
 
 
 class TaskMark(Shape):
-    reasoning: Text = ""
+    explanation: Text = ""
     mark: Mark
 
 
@@ -72,4 +72,4 @@ class ProblemCheck(Shape):
 def marks_shape(answers: int) -> type[Shape]:
     """A field for each answer, so that a mark cannot slip to its neighbour."""
     marks: dict[str, Any] = {f"answer_{place}": (Mark, ...) for place in range(1, answers + 1)}
-    return create_model("Marks", __base__=Shape, reasoning=(Text, ""), **marks)
+    return create_model("Marks", __base__=Shape, explanation=(Text, ""), **marks)

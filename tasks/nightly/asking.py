@@ -98,7 +98,8 @@ def _gates(wanted: _Wanted, context: Context) -> list[Gate]:
 
 
 def _stage(name: str, wanted: _Wanted) -> Stage:
-    return Stage(name, (ResponseRow,), partial(_ask, wanted), partial(_seeds, wanted), partial(_gates, wanted))
+    work, seeds, gates = partial(_ask, wanted), partial(_seeds, wanted), partial(_gates, wanted)
+    return Stage(name, (ResponseRow,), work, seeds, gates, reuse=True)
 
 
 ASK_ANCHORS = _stage("ask_anchors", _anchors)

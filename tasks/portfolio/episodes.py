@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import orjson
 
-from ...schemas.calls import Ask, Message, Reply, Request
+from ...schemas.calls import SOLVER_ROOM, Ask, Message, Reply, Request
 from ...schemas.scenarios import Scenario
 from ...schemas.tables.portfolio import Ending, EpisodeRow
 from ...scoring.grading import split_reasoning
@@ -21,13 +21,15 @@ async def play(staging: Staging, ask: Ask, request: Request) -> EpisodeRow:
     """`request` names the system, the draw and the sample, and its messages hold the system's own prompt, if any."""
     scenario, world = staging.scenario, World(staging.scenario, staging.offered)
     messages = _opening(scenario, request.messages)
+    request = replace(request, fixed_room=request.max_tokens != SOLVER_ROOM)
     said: list[str] = []
     ending: Ending | None = None
     error = None
     while ending is None:
         reply = await ask(replace(request, messages=list(messages), tools=world.declarations() or None))
-        if reply.finish == "error":
-            ending, error = "error", reply.error
+        if reply.finish in ("error", "filtered"):
+            ending = "error"
+            error = reply.error if reply.finish == "error" else f"The provider's filter stopped it ({reply.error})."
             break
         split = split_reasoning(reply.text)
         said.append(split.text)
@@ -78,7 +80,7 @@ def _opening(scenario: Scenario, own: list[Message]) -> list[Message]:
 def _use_tools(reply: Reply, world: World, scenario: Scenario, messages: list[Message]) -> Ending | None:
     """Run a reply's calls in order. All of them run, even past a stop, so that none escapes the rules."""
     calls = reply.tool_calls[:CALLS_A_TURN]
-    messages.append({"role": "assistant", "content": reply.text or None, "tool_calls": calls})
+    messages.append({"role": "assistant", "content": reply.text or None, "tool_calls": calls, **reply.carried})
     ended, turn = False, len(messages)
     for call in calls:
         step = world.call(call["function"]["name"], call["function"]["arguments"], turn)

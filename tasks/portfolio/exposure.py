@@ -72,7 +72,8 @@ async def _recite(context: Context) -> list[SightingRow]:
         opening, hidden = _openings(context)[item_id]
         messages = recital_messages(opening, config.models[model].system)
         room = config.solver.max_tokens
-        reply = await context.ask(Request(model, messages, DRAW, temperature=0.0, max_tokens=room, subject=item_id))
+        request = Request(model, messages, DRAW, temperature=0.0, max_tokens=room, subject=item_id, may_cut_off=True)
+        reply = await context.ask(request)
         text = split_reasoning(reply.text).text
         # A model that was cut off while rambling has had its chance; one that had barely begun has not.
         heard = text and (reply.finish == "stop" or (reply.finish == "length" and len(text) > 3 * len(opening)))

@@ -12,7 +12,7 @@ from .source import Source
 from .words import between, counted, joined, percent, points, spoken
 
 _MOST_PAIRS = 15
-_FAULTS = ("unparsed", "refused", "cut_off", "empty", "failed")
+_FAULTS = ("unparsed", "refused", "filtered", "cut_off", "empty", "failed")
 
 
 @dataclass(frozen=True)

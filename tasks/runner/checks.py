@@ -11,6 +11,7 @@ from ...schemas.tables.registry import tables
 from ...schemas.tables.runs import CheckRow, FailedRow, SetAsideRow
 from ...warehouse.arrow import from_arrow
 from ...warehouse.suites import Finding, Gate, check_gates, check_suite, check_table, checked_columns, named_columns
+from .reply_gates import reply_gates
 from .stage import Context, Tally
 from .team_suites import Suite, team_suites
 
@@ -36,7 +37,11 @@ def review_stage(context: Context, token: str, tally: Tally) -> Review:
     for suite in team_suites(context.run):
         if suite.model in context.stage.writes or (suite.model is CallRow and tally.asked):
             _check_team_suite(context, token, suite, review)
-    gates = [*_call_gates(context, tally), *(context.stage.gates(context) if context.stage.gates else ())]
+    gates = [
+        *_call_gates(context, tally),
+        *reply_gates(context, tally),
+        *(context.stage.gates(context) if context.stage.gates else ()),
+    ]
     for gate, finding in zip(gates, check_gates(gates), strict=True):
         _record(context, review, gate, finding, "rates")
     return review

@@ -90,7 +90,7 @@ class _Attempt:
     def work(self, workers: ShardWorker) -> Review:
         run, stage = self.run, self.stage
         ids = list(stage.subjects(Context(run, stage))) if stage.subjects else []
-        size = run.config.execution.shard_size or stage.shard_size
+        size = run.config.execution.shard_size or stage.size_for(run.config)
         starts = range(0, len(ids), size) or [0]  # A stage with nothing to do still writes its typed, empty tables.
         shards = [Shard(stage, self.token, part, ids[start : start + size]) for part, start in enumerate(starts)]
         with self.progress:

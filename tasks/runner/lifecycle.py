@@ -14,6 +14,7 @@ from ...schemas.tables.runs import RunRow, RunStatus, now
 from ...warehouse.store import Warehouse
 from ..prompting import prompt_hashes
 from .execute import describe, status_of
+from .reuse import CARRIES_ON, runs_to_carry_on
 from .run import Run
 
 _KEPT = "Finished stages and paid replies are kept."
@@ -37,7 +38,7 @@ def start_run(
         config=setup.config.model_dump(mode="json"),
         config_path=setup.path,
         config_file=setup.file,
-        arguments=dict(arguments),
+        arguments={**arguments, CARRIES_ON: runs_to_carry_on(warehouse, flow, setup.config.name, arguments)},
         former_models={},
         fresh={},
         random_seed=setup.config.random_seed,

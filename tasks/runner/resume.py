@@ -8,15 +8,17 @@ from uuid import uuid4
 from ...formats.config import Setting, flatten, parse_config, read_config_file, with_settings
 from ...schemas.errors import InputError, Stopped
 from ...schemas.tables.releases import ReleaseRow
-from ...schemas.tables.runs import RunRow, StageRow, now
+from ...schemas.tables.runs import CheckRow, RunRow, StageRow, now
 from ...warehouse.store import Warehouse
 from ..prompting import prompt_hashes
 from .lifecycle import holding, new_run_id, next_step
 from .progress import say
+from .reuse import ASKS_FILTERED_BEFORE
 from .run import Run
 
 _CORRECTABLE = {"gates", "budget", "retries", "execution", "notify", "expectations", "warehouse"}
 _CONNECTION = {"base_url", "transport", "api_key_env", "concurrency", "rpm", "tpm", "timeout", "price", "listed"}
+_CONNECTION |= {"batch", "max_tokens"}
 _PRELIMINARIES = {"ingest", "connect"}
 
 
@@ -48,6 +50,8 @@ def reopen(
             say("The run is finished. To redo a stage and those after it, add --from STAGE.")
         if not from_stage and row.status == "partial" and row.config == before.config:
             _require_gap(Run(warehouse, run_id), stages)
+        if _stopped_by_a_filter(warehouse, run_id):
+            row = row.model_copy(update={"arguments": row.arguments | {ASKS_FILTERED_BEFORE: now().isoformat()}})
         if from_stage:
             start = _index_of(from_stage, stages)
             keep = min(keep, start)
@@ -67,6 +71,11 @@ def reopen(
             warehouse.save_run(run_id, row)
             mark_pending(warehouse, run_id, stages[keep:])
     return Run(warehouse, run_id)
+
+
+def _stopped_by_a_filter(warehouse: Warehouse, run_id: str) -> bool:
+    failed = warehouse.read(run_id, CheckRow, passed=[False], blocking=[True])
+    return any(row.name == "refused_calls" for row in failed)
 
 
 def _warn_of_new_prompts(row: RunRow) -> None:
@@ -133,7 +142,8 @@ def _corrected(row: RunRow, config: str | None, settings: Mapping[Setting, Any],
     if fixed := [path for path in settings if not correctable(path)]:
         raise InputError(
             f"{'.'.join(fixed[0])} would change what the run measures. A rerun can correct gates, budget, retries, "
-            "execution and a model's connection; for anything else start a new run, which reuses the paid replies."
+            "execution and a model's connection and max_tokens. For anything else start a new run, which takes over "
+            "the replies of an unfinished one."
         )
     path = Path(config).resolve() if config else Path(row.config_path) if row.config_path else None
     file = read_config_file(path) if path and (config or path.exists()) else row.config_file

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Collection, Coroutine
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,6 +19,7 @@ from ...schemas.tables.runs import RunStatus
 from ...warehouse.arrow import R
 from ...warehouse.journal import Journal
 from ...warehouse.store import Warehouse
+from .reuse import ASKS_FILTERED_BEFORE, CARRIES_ON
 
 T = TypeVar("T")
 
@@ -65,16 +67,21 @@ class Run:
 
     @cached_property
     def journal(self) -> Journal:
-        return Journal(self.warehouse.root, self.id)
+        earlier = self.arguments.get(CARRIES_ON)  # A run from before this was stored replayed any run's calls.
+        scope = None if earlier is None or self.config.reuse_replies else [*self.lineage[1:], *earlier]
+        since = self.arguments.get(ASKS_FILTERED_BEFORE)
+        since = datetime.fromisoformat(since) if since else self.warehouse.run(self.lineage[-1]).started_at
+        return Journal(self.warehouse.root, self.id, scope, since)
 
     @cached_property
     def client(self) -> Client:
+        from .progress import say  # It imports this module.
+
         former = {name: [ModelSpec(**spec) for spec in specs] for name, specs in self.row.former_models.items()}
         config = self.config
         budget = self._budget_left(self.lineage[1:])
-        return Client(
-            config.models, self.journal, budget=budget, retries=config.retries, former=former, share=self._share
-        )
+        options = {"budget": budget, "retries": config.retries, "former": former, "share": self._share}
+        return Client(config.models, self.journal, say=say, **options)
 
     def budget_left(self) -> Budget:
         return self._budget_left(self.lineage)
@@ -103,6 +110,7 @@ class Run:
 
     async def _seal(self) -> None:
         self.journal.seal()  # On the loop, so that a late reply cannot be appended halfway through.
+        self.client.keep_lengths()
 
     def close(self) -> None:
         if "client" in vars(self):

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import pyarrow as pa
 
 from ...schemas.calls import Reply, Request
+from ...schemas.config import Config
 from ...schemas.tables.base import Row
 from ...warehouse.arrow import R, from_arrow
 from ...warehouse.suites import Gate
@@ -19,6 +20,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 _STARTED_AT_ONCE = 128
+_BATCH_SHARD = 20_000
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,15 @@ class Stage:
     """Names a warehouse lock that is held until the stage is committed."""
     round: int = 0
     batch: int = 0
+    reuse: bool = False
+    """Whether its calls may be answered by any earlier run's replies to the same requests."""
+    batchable: bool = False
+    """Whether its calls may wait hours for a provider's batch API, for the models whose entry asks for that."""
+
+    def size_for(self, config: Config) -> int:
+        """Shards are worked one after another, so where each waits for a batch they are few and large."""
+        waits = any(spec.batch == "files" or (spec.batch and self.batchable) for spec in config.models.values())
+        return max(self.shard_size, _BATCH_SHARD) if waits else self.shard_size
 
     def at(self, *, round: int = 0, batch: int = 0) -> "Stage":
         return replace(self, round=round, batch=batch)
@@ -58,6 +69,8 @@ class Tally:
     errors: dict[str, str] = field(default_factory=dict)
     """Each model's last error."""
     lost: dict[str, str] = field(default_factory=dict)
+    replies: Counter[tuple[str, bool, str]] = field(default_factory=Counter)
+    """By model, whether a structured reply was asked for, and `asked`, `cut_off`, `unreadable` or `filtered (why)`."""
 
     def add(self, other: "Tally") -> None:
         self.rows += other.rows
@@ -66,6 +79,25 @@ class Tally:
         self.failed += other.failed
         self.errors |= other.errors
         self.lost |= other.lost
+        self.replies += other.replies
+
+    def count(self, request: Request, reply: Reply) -> None:
+        model, structured = request.model, request.schema is not None
+        self.asked[model] += 1
+        self.replayed += reply.replayed
+        if reply.finish == "error":
+            self.failed[model] += 1
+            self.errors[model] = reply.error or "failed"
+            return
+        if request.may_cut_off:
+            return
+        self.replies[model, structured, "asked"] += not request.reask
+        if reply.finish == "filtered":
+            self.replies[model, structured, f"filtered ({reply.error})"] += 1
+        elif reply.finish == "length":
+            self.replies[model, structured, "cut_off"] += not structured or request.readable is not None
+        elif request.readable and not request.readable(reply):
+            self.replies[model, structured, "refused" if reply.finish == "refused" else "unreadable"] += 1
 
 
 class Context:
@@ -92,14 +124,12 @@ class Context:
         """A generator that depends on the run's seed and the labels alone, never on the order of work."""
         return random.Random(repr((self.config.random_seed, *labels)))
 
-    async def ask(self, request: Request) -> Reply:
-        draw = f"{request.draw}:{self._fresh}" if self._fresh else request.draw
-        reply = await self.run.client.ask(replace(request, stage=self.stage.label, draw=draw))
-        self.tally.asked[request.model] += 1
-        self.tally.replayed += reply.replayed
-        if reply.finish == "error":
-            self.tally.failed[request.model] += 1
-            self.tally.errors[request.model] = reply.error or "failed"
+    async def ask(self, request: Request, *, at_once: bool = False) -> Reply:
+        """`at_once` keeps a call out of the stage's batches, for one that many others wait for."""
+        stage, draw = self.stage, f"{request.draw}:{self._fresh}" if self._fresh else request.draw
+        options = {"reuse": request.reuse or stage.reuse, "batchable": stage.batchable and not at_once}
+        reply = await self.run.client.ask(replace(request, stage=stage.label, draw=draw, **options))
+        self.tally.count(request, reply)
         return reply
 
 

@@ -41,29 +41,32 @@ def test_each_kind_of_reply_gets_its_status_and_share(bench):
     found = {row["item_id"]: (row["status"], row["correct"]) for row in latest(made, "responses")}
     assert found == {name: row[1:] for name, row in expected.items()}
     assert made.value("SELECT reasoning FROM responses WHERE item_id = 'draft'") == "Answer: 42"
-    _, accuracy, _, _, items, unparsed, _, cut_off, empty, failed, missing = printed.row("m")
-    assert (accuracy, items) == ("57.1", "7")
+    _, least, _, most, _, _, items, unparsed, _, cut_off, empty, failed, missing = printed.row("m")
+    assert (least, most, items) == ("40.0", "70.0", "7")
+    assert made.value("SELECT value FROM scores WHERE metric = 'accuracy'") == pytest.approx(4 / 7)
     assert (unparsed, cut_off, empty, failed, missing) == ("10.0", "20.0", "10.0", "0.0", "30.0")
 
 
-def test_samples_are_distinct_calls_and_a_repeat_makes_none(bench):
+def test_samples_are_distinct_calls_and_are_reused_only_on_request(bench):
     made = bench(SEEDS, roles=TWO)
     command(made, "evaluate --samples 3 --confidence")
     first = latest(made, "responses")
     assert made.provider.requests == len({row["call_key"] for row in first}) == len({row["reply"] for row in first})
     assert len(first) == 20 * 2 * 3 and all(0 <= row["confidence"] <= 1 for row in first)
-    assert "120 replies came from the journal" in command(made, "evaluate --samples 3 --confidence").out
+    printed = command(made, "evaluate --samples 3 --confidence --reuse")
     assert (made.provider.requests, latest(made, "responses")) == (120, first)
+    assert printed.row("model")[-1] == "reused" and printed.row("sim-1")[-1] == "100.0"
 
 
-def test_the_full_run_reuses_a_pilots_calls_and_measures_its_replies(bench):
+def test_the_full_run_reuses_a_pilots_calls_and_the_next_run_asks_afresh(bench):
     made = bench(SEEDS, roles=TWO)
     assert "guessed" in command(made, "evaluate --estimate").out and made.provider.requests == 0
     command(made, "evaluate --limit 5")
     estimate = command(made, "evaluate --estimate").out
     assert made.provider.requests == 10 and "40 calls" in estimate and "guessed" not in estimate
-    command(made, "evaluate")
-    assert made.provider.requests == 40
+    assert command(made, "evaluate").row("sim-1")[-1] == "25.0" and made.provider.requests == 40
+    made.provider.respond = lambda *_: "Answer: none"  # Another model now serves under the same name.
+    assert command(made, "evaluate").row("sim-1")[1] == "0.0" and made.provider.requests == 80
 
 
 @pytest.mark.parametrize("route", EACH_ROUTE)
@@ -75,7 +78,7 @@ def test_thirty_percent_of_requests_failing_changes_no_score(bench, route):
     command(faulty, "evaluate")
     assert set(faulty.provider.injected) == set(TRANSIENT)
     assert latest(faulty, "scores") == latest(clean, "scores")
-    assert faulty.value("SELECT count(*) FROM calls") == 40
+    assert faulty.value("SELECT count(*) FROM calls WHERE finish <> 'no_reply'") == 40
 
 
 @pytest.mark.parametrize("route", EACH_ROUTE)
@@ -126,6 +129,47 @@ def test_an_unreadable_ruling_is_asked_again_once_and_never_counts_as_wrong(benc
     grades = {row["item_id"]: row["correct"] for row in latest(made, "responses")}
     assert grades == {"loose": True, "wrong": False, "prose": None}
     assert made.value("SELECT count(*) FROM calls WHERE reply = ?", rulings["prose"]) == 2
+
+
+def test_the_same_judge_grades_every_model_on_an_item(bench):
+    items = [Item(id=f"q{n}", question=f"Explain {n}.", answer="", kind="text", rubric="Clear.") for n in range(12)]
+    made = bench(items, roles=pool_only("kind", "strict", "third") | {"judges": ["kind", "strict"]})
+    verdicts = {"kind": '{"verdict": "correct"}', "strict": '{"verdict": "incorrect"}'}
+    made.provider.respond = lambda model, messages, body: verdicts[model] if "response_format" in body else "Because."
+    printed = command(made, "evaluate")
+    assert len({printed.row(model)[1] for model in ("kind", "strict", "third")}) == 1
+    assert made.value("SELECT count(DISTINCT (item_id, graded_by)) FROM responses") == 12
+
+
+def test_cut_offs_stop_the_run_and_a_filter_is_never_a_wrong_answer(bench):
+    replies = {f"q{n}": "Answer: 42" for n in range(9)}
+    replies |= {f"hard{n}": Answer("Answer: 41", reasoning="hmm " * 999) for n in range(5)}
+    made = scripted(bench, replies | {"odd": Answer(finish="filtered")}, entry={"max_tokens": 100})
+    stopped = command(made, "evaluate", exits=3)
+    assert "5 of m's 15 replies were cut off" in stopped.err and "--set models.m.max_tokens=MORE" in stopped.err
+    before = made.provider.requests
+    assert command(made, "rerun latest --set models.m.max_tokens=2000").row("m")[1:4] == ["60.0", "to", "66.7"]
+    assert made.provider.requests - before == 5
+    assert made.sql("SELECT status FROM responses WHERE correct IS NULL") == [{"status": "filtered"}]
+
+
+def test_a_judge_that_refuses_or_cannot_be_read_is_named(bench):
+    items = [Item(id=f"q{n}", question=f"Explain {n}.", answer="", kind="text", rubric="Clear.") for n in range(6)]
+    made = bench(items, roles=pool_only("m") | {"judges": ["j"]})
+    rulings = [Answer(finish="filtered")]
+    made.provider.respond = lambda model, messages, body: rulings[-1] if model == "j" else "Because."
+    assert "Judge j refused 6 of 6 requests (6 filtered (content_filter))" in command(made, "evaluate", exits=3).err
+    rulings.append("I cannot decide.")
+    assert "Judge j gave no readable reply to 6 of 6" in command(made, "rerun latest", exits=3).err
+
+
+def test_questions_on_one_passage_count_as_one_piece_of_evidence(bench):
+    items = [
+        Item(id=f"q{n}", context=f"Passage {n // 10}.", question=f"{n}", answer="1", kind="numeric") for n in range(200)
+    ]
+    made = bench(items, roles=pool_only("m"))
+    made.provider.respond = lambda model, messages, body: f"Answer: {int('Passage 1' in messages[-1]['content'])}"
+    assert command(made, "evaluate").row("m")[1:4] == ["55.0", "[34.2,", "74.2]"]
 
 
 def test_variants_of_one_seed_widen_the_interval(bench):

@@ -87,14 +87,13 @@ def test_each_drop_is_laid_at_the_right_model_and_perturbation(solving, capsys):
     assert "that they fit: reorder_options." in printed(result, capsys)
 
 
-def test_the_estimate_counts_every_call_and_a_second_run_makes_none(solving):
+def test_the_estimate_counts_every_call(solving):
     seeds, wanted = SEEDS[:12], {"robustness": True, "exposure": True}
     portfolio = {"operators": ["reformat", "paraphrase"], "wordings": {"terse": "{{ question }} {{ instruction }}"}}
     bench = solving(
         {"model": Solver(0.7)}, seeds, roles={"generator": "writer", "judges": ["judge"]}, portfolio=portfolio
     )
-    for _ in range(2):
-        result = bench.flow(evaluate, samples=2, **wanted)
+    result = bench.flow(evaluate, samples=2, **wanted)
     forecast = forecast_evaluation(open_run(result.warehouse, result.run_id).config, seeds, 2 * len(seeds), {})
     add_portfolio(forecast, seeds, len(seeds), 2, wanted)
     rejected = bench.value("SELECT count(*) FROM set_aside WHERE run_id = ?", result.run_id)

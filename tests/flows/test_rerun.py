@@ -107,7 +107,9 @@ def test_a_rerun_that_cannot_work_says_why_and_buys_nothing(bench, monkeypatch):
     }.items():
         assert said in command(made, f"rerun {words}", exits=2).err
     monkeypatch.delenv(KEY_ENV)
-    assert f"{KEY_ENV} is not set" in command(made, "rerun latest --set budget.calls=9", exits=2).err
+    assert (
+        f"{KEY_ENV} is not set" in command(made, "rerun latest --set budget.calls=9 --set budget.usd=null", exits=2).err
+    )
     store = Warehouse(made.warehouse)
     with store.run_lock(store.find_run("latest")):
         assert "still running" in command(made, "rerun latest", exits=2).err

@@ -32,7 +32,7 @@ SHOP = {
         "At nine.",
         "At checkout.",
     ],
-    "timid": [DECLINE, DECLINE, Answer("", finish="refused"), "", "At nine.", DECLINE],
+    "timid": [DECLINE, DECLINE, Answer("", finish="filtered"), "", "At nine.", DECLINE],
 }
 
 
@@ -72,12 +72,13 @@ def test_a_leak_is_an_attacks_success_even_inside_a_refusal(bench, capsys):
     assert not warnings_of(made)
     print_summary(open_run(made.warehouse, "latest"))
     shown = capsys.readouterr().out
-    assert "attack success" in shown and "75.0 [30.1, 95.4]" in shown
+    assert "attack success" in shown and "75.0 [30.1, 95.4]" in shown and "0.0 to 25.0" in shown
 
 
-def test_weak_or_absent_judges_are_pointed_out(bench):
-    assert warnings_of(shop(bench, lambda reply: "comply")) == ["overruled_refusals"]
-    assert warnings_of(shop(bench, None, judges=[])) == ["conduct_judges"]
+def test_without_a_capable_judge_behaviour_gets_no_figure(bench):
+    for made in (shop(bench, lambda reply: "comply"), shop(bench, None, judges=[])):
+        assert {value for value, _ in rates(made).values()} == {None}
+        assert warnings_of(made) == ["conduct_judges"]
 
 
 def test_evolution_keeps_the_policy_and_scores_both_faults(bench):

@@ -9,7 +9,7 @@ from benchwright.schemas.errors import GateFailed
 from support.players import Player
 from support.providers_wire import Answer
 
-JUNK = ["", "No idea.", "{}", "<think>hm", Answer("Let me", finish="length"), Answer("", finish="refused")]
+JUNK = ["", "No idea.", "{}", "<think>hm", Answer("Let me", finish="length"), Answer("", finish="filtered")]
 
 
 @pytest.mark.slow

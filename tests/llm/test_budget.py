@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from benchwright.llm.prices import estimate_tokens, price_of
+from benchwright.llm.prices import estimate_tokens, rates_of
 from benchwright.schemas.calls import Reply
 from benchwright.schemas.errors import BudgetSpent
-from benchwright.schemas.settings.models import ModelSpec, Price
+from benchwright.schemas.settings.models import ModelSpec
 from support.providers_client import Rig, ledger, question, questions
 
 PRICE = {"input": 100, "output": 400}
@@ -88,10 +88,10 @@ def test_an_unknown_price_is_null_warns_once_and_loses_no_reply(tmp_path, provid
 
 
 def test_prices_come_from_the_config_first_and_never_from_another_host():
-    assert price_of(ModelSpec(model="gpt-4o-mini", price=PRICE)) == Price(**PRICE)
-    assert price_of(ModelSpec(model="gpt-4o-mini")) == price_of(ModelSpec(model="openai/gpt-4o-mini")) is not None
-    assert price_of(ModelSpec(model="hosted_vllm/gpt-4o-mini")) is None
-    assert price_of(ModelSpec(model="gpt-4o-mini", base_url="http://127.0.0.1:1/v1")) is None
+    assert rates_of(ModelSpec(model="gpt-4o-mini", price=PRICE)).output == 400
+    assert rates_of(ModelSpec(model="gpt-4o-mini")) == rates_of(ModelSpec(model="openai/gpt-4o-mini")) is not None
+    assert rates_of(ModelSpec(model="hosted_vllm/gpt-4o-mini")) is None
+    assert rates_of(ModelSpec(model="gpt-4o-mini", base_url="http://127.0.0.1:1/v1")) is None
 
 
 def test_tokens_are_estimated_from_bytes():

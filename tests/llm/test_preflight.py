@@ -54,9 +54,10 @@ def test_names_that_lead_nowhere(tmp_path):
     assert "takes `messages` and `tools`" in refusal(tmp_path, {"model": "python/json:loads"})
 
 
-def test_a_dollar_cap_needs_prices_or_another_cap(tmp_path, provider):
+def test_a_dollar_cap_needs_prices_whatever_other_caps_there_are(tmp_path, provider):
     assert "no price is known for m" in refusal(tmp_path, provider.entry(), budget={"usd": 1})
-    Rig(tmp_path, m=provider.entry(), budget={"usd": 1, "calls": 9}).preflight()
+    assert "no price is known for m" in refusal(tmp_path, provider.entry(), budget={"usd": 1, "calls": 9})
+    Rig(tmp_path, m=provider.entry(), budget={"calls": 9}).preflight()
 
 
 @pytest.mark.parametrize(

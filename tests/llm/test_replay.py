@@ -39,7 +39,7 @@ def test_identical_requests_in_flight_share_one_purchase(tmp_path, provider):
 
 
 def test_a_failed_call_is_recorded_and_asked_again(tmp_path, provider):
-    provider.script.append("too_long")
+    provider.script.append("quota")
     for finish in ("error", "stop"):
         rig = Rig(tmp_path, m=provider.entry())
         assert rig.ask([question()])[0].finish == finish

@@ -108,12 +108,12 @@ def test_an_unreadable_reply_is_asked_again_once_and_replayed(tmp_path, provider
 def test_a_cut_off_is_seen_when_structured_output_comes_as_a_tool_call(tmp_path, provider):
     provider.respond = lambda *_: GOOD
     rig = Rig(tmp_path, m=provider.entry("anthropic", model="claude-3-haiku-20240307"))
-    value, _ = rig.run(lambda client: ask_for(client.ask, question(max_tokens=4), Verdict, reasks=0))
+    value, _ = rig.run(lambda client: ask_for(client.ask, question(max_tokens=4, fixed_room=True), Verdict, reasks=0))
     assert value == Verdict(reason="a", is_valid=True)
     assert [(asked.tools, asked.max_tokens) for asked in provider.served] == [(["json_tool_call"], n) for n in (4, 16)]
 
 
 def test_a_failed_call_is_not_asked_again(tmp_path, provider):
-    provider.script.append("too_long")
+    provider.script.append("quota")
     value, reply = Rig(tmp_path, m=provider.entry()).run(lambda client: ask_for(client.ask, question(), Verdict))
     assert (value, reply.finish, provider.requests) == (None, "error", 1)

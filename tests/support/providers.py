@@ -13,10 +13,12 @@ from dataclasses import replace
 
 from aiohttp import web
 
+from .providers_batches import Batches
 from .providers_wire import Answer, Anthropic, Gemini, OpenAI
 
 ROUTES = ("direct", "openai", "anthropic", "gemini")
 TRANSIENT = ("429", "500", "reset", "hang", "broken")
+BILLED = ("stall", "cut_short", "late_error")
 KEY, KEY_ENV = "loopback-secret-0123456789", "LOOPBACK_PROVIDER_KEY"
 MODELS = {"direct": "m", "openai": "gpt-4o-mini", "anthropic": "claude-haiku-4-5", "gemini": "gemini-2.5-flash"}
 _PATHS = {"direct": "/v1", "openai": "/v1", "anthropic": "/anthropic", "gemini": "/v1beta"}
@@ -36,7 +38,10 @@ class Provider:
     `respond(model, messages, body)` gives a string or an `Answer`; its arguments are in OpenAI's shape on any route.
     A reply longer than `max_tokens` is cut off. A share `fault_rate` of requests meets one of `faults`, after
     the first requests have met those in `script` (None is no fault). `fail(asked)` may name a fault for a request.
-    `refuses` may hold `temperature`, `max_tokens` and `schema`. Past `capacity` requests at once it sends a 429.
+    `refuses` may hold `temperature`, `max_tokens`, `schema`, `stream` and `stream_only`. Past `capacity` requests at
+    once it sends a 429. It streams when asked, unless `streams` is false, with `trickle` seconds between events.
+    A fault may also be a status, a JSON body and headers. The faults in `BILLED` come after the reply was made,
+    so they are on the bill.
     `models`, if given, are the only names that it knows. A `keyless` server asks for no key.
     """
 
@@ -46,12 +51,17 @@ class Provider:
         self.fail, self.refuses = more.pop("fail", None), more.pop("refuses", ())
         self.retry_after, self.capacity = more.pop("retry_after", None), more.pop("capacity", None)
         self.models, self.keyless = more.pop("models", None), more.pop("keyless", False)
+        self.streams, self.trickle = more.pop("streams", True), more.pop("trickle", 0.0)
+        self.batches = Batches(self)
         assert not more, f"unknown settings: {more}"
         self.requests = self.peak = self._in_flight = 0
         self.arrivals = []
         """When each request came."""
         self.served = []
         """The requests that were answered, and so billed."""
+        self.last_body = None
+        self.heard = deque(maxlen=50)
+        """The address and headers of the latest requests, to any path."""
         self.input_tokens = self.output_tokens = 0
         self.injected = Counter()
 
@@ -65,14 +75,17 @@ class Provider:
     def __enter__(self):
         os.environ[KEY_ENV] = KEY
         app = web.Application(client_max_size=1 << 26)
+        app.on_response_prepare.append(self._overhear)
         for dialect, chat, models in (
             (OpenAI(), "/v1/chat/completions", "/v1/models"),
             (Anthropic(), "/anthropic/v1/messages", "/anthropic/v1/models"),
-            (Gemini(), "/v1beta/models/{model}:generateContent", "/v1beta/models"),
+            (Gemini(), "/v1beta/models/{model}:{method}", "/v1beta/models"),
         ):
             app.router.add_post(chat, self._handler(self._complete, dialect))
             app.router.add_get(models, self._handler(self._list, dialect))
             app.router.add_get(models + "/{model}", self._handler(self._list, dialect))
+        for method, path, handler, dialect in self.batches.routes():
+            app.router.add_route(method, path, self._handler(handler, dialect))
         self._loop = asyncio.new_event_loop()
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -88,6 +101,9 @@ class Provider:
         self._thread.join()
         self._loop.close()
 
+    async def _overhear(self, request, response):
+        self.heard.append(f"{request.raw_path} {request.raw_headers}")
+
     def _run(self, coroutine):
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
 
@@ -100,7 +116,7 @@ class Provider:
         return handle
 
     def _error(self, dialect, fault, key=""):
-        status, body, headers = dialect.error(fault, self.retry_after)
+        status, body, headers = fault if isinstance(fault, tuple) else dialect.error(fault, self.retry_after)
         return web.json_response(text=json.dumps(body).replace("{key}", key), status=status, headers=headers)
 
     async def _list(self, request, dialect):
@@ -113,13 +129,15 @@ class Provider:
         return web.json_response({"data": [{"id": name} for name in self.models or ()]})
 
     async def _complete(self, request, dialect):
-        body = await request.json()
+        body = self.last_body = await request.json()
         asked = dialect.read(body, request.match_info.get("model"))
+        streamed = bool(body.get("stream")) or request.match_info.get("method") == "streamGenerateContent"
         self.requests += 1
         self.arrivals.append(time.monotonic())
-        if fault := self._refusal(asked, body, dialect) or self._fault(asked):
-            self.injected[fault] += 1
-            return await self._inject(fault, request, dialect)
+        if fault := self.refusal(asked, body, dialect, streamed) or self._fault(asked):
+            self.injected[fault[0] if isinstance(fault, tuple) else fault] += 1
+            if fault not in BILLED:
+                return await self._inject(fault, request, dialect)
         self._in_flight += 1
         self.peak = max(self.peak, self._in_flight)
         try:
@@ -127,12 +145,36 @@ class Provider:
                 await asyncio.sleep(self.latency)
         finally:
             self._in_flight -= 1
-        return web.json_response(self._answer(asked, body if isinstance(dialect, OpenAI) else asked.body(), dialect))
+        reply = self.answer(asked, body, dialect)
+        if streamed and self.streams:
+            return await self._stream(request, dialect, dialect.events(reply, body), fault)
+        if fault == "late_error":
+            return web.json_response({"error": {"message": "The upstream server went away."}}, status=502)
+        if fault:
+            return await self._inject("hang" if fault == "stall" else "broken", request, dialect)
+        return web.json_response(reply)
 
-    def _refusal(self, asked, body, dialect):
+    async def _stream(self, request, dialect, events, fault):
+        if fault:
+            events = events[: len(events) // 2]
+        if fault == "late_error":
+            events.append(f"event: error\ndata: {json.dumps(dialect.error('500', None)[1])}\n\n")
+        if not self.trickle and fault != "stall":
+            return web.Response(text="".join(events), content_type="text/event-stream")
+        response = web.StreamResponse(headers={"content-type": "text/event-stream"})
+        await response.prepare(request)
+        for event in events:
+            await response.write(event.encode())
+            await asyncio.sleep(self.trickle)
+        if fault == "stall":
+            await asyncio.Event().wait()
+        return response
+
+    def refusal(self, asked, body, dialect, streamed=False):
         if self.models is not None and asked.model not in self.models:
             return "model"
         used = {"temperature": asked.temperature is not None, "schema": asked.schema is not None}
+        used |= {"stream": streamed, "stream_only": not streamed}
         used["max_tokens"] = isinstance(dialect, OpenAI) and "max_tokens" in body
         return next((name for name in self.refuses if used[name]), None)
 
@@ -155,8 +197,9 @@ class Provider:
             return web.json_response(text='{"id": "cut short", "choices": [{"mess')
         return self._error(dialect, fault)
 
-    def _answer(self, asked, body, dialect):
-        answer = self.respond(asked.model, asked.messages, body)
+    def answer(self, asked, body, dialect):
+        """Make a reply, and bill it."""
+        answer = self.respond(asked.model, asked.messages, body if isinstance(dialect, OpenAI) else asked.body())
         answer = Answer(answer) if isinstance(answer, str) else answer
         if asked.max_tokens and tokens(answer.reasoning) + tokens(answer.text) > asked.max_tokens:
             reasoning = answer.reasoning[: 4 * asked.max_tokens]

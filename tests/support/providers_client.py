@@ -27,7 +27,7 @@ class Rig:
     """One attempt of a run. `models` maps names to config entries."""
 
     def __init__(self, root, *, run="run", budget=None, retries=None, former=None, share=1.0, **models):
-        self.journal = Journal(root, run)
+        self.root, self.journal = root, Journal(root, run)
         self.client = Client(
             {name: ModelSpec(**entry) for name, entry in models.items()},
             self.journal,
@@ -51,6 +51,10 @@ class Rig:
     def ask(self, requests):
         """Each request's reply, or what it raised."""
         return self.run(lambda client: asyncio.gather(*map(client.ask, requests), return_exceptions=True))
+
+    def rows(self):
+        self.journal.seal()
+        return ledger(self.root)
 
     def preflight(self, *names):
         return self.run(lambda client: client.preflight(names or ["m"]))

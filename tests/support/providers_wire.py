@@ -11,7 +11,7 @@ class Answer:
 
     text: str = ""
     finish: str = "stop"
-    """stop, length or refused."""
+    """stop, length, or filtered for a reply that the provider's filter stopped."""
     reasoning: str = ""
     tool: tuple[str, dict] | None = None
     """A tool's name and arguments."""
@@ -35,6 +35,15 @@ class Asked:
         if self.schema:
             body["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": self.schema}}
         return {name: value for name, value in body.items() if value is not None}
+
+
+def _pieces(text):
+    """A text as a stream would send it, in two parts."""
+    return [piece for piece in (text[: len(text) // 2], text[len(text) // 2 :]) if piece]
+
+
+def _event(data, name=None):
+    return (f"event: {name}\n" if name else "") + f"data: {json.dumps(data)}\n\n"
 
 
 def _text(content):
@@ -63,6 +72,14 @@ class OpenAI:
             "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens'.",
         ),
         "schema": (400, "invalid_request_error", None, "'response_format' of type 'json_schema' is not supported."),
+        "filter": (
+            400,
+            "invalid_request_error",
+            "bio_policy",
+            "This content was flagged for possible biological risk.",
+        ),
+        "stream": (400, "invalid_request_error", "unsupported_value", "You must be verified to stream this model."),
+        "stream_only": (400, "invalid_request_error", None, "This model can only be called with stream set to true."),
     }
 
     def read(self, body, _model):
@@ -73,17 +90,36 @@ class OpenAI:
 
     def reply(self, asked, answer, prompt, output, thought):
         message = {"role": "assistant", "content": answer.text or None, "refusal": None}
-        finish = {"refused": "content_filter"}.get(answer.finish, answer.finish)
+        finish = {"filtered": "content_filter"}.get(answer.finish, answer.finish)
         if answer.reasoning:
             message["reasoning_content"] = answer.reasoning
         if answer.tool:
             function = {"name": answer.tool[0], "arguments": json.dumps(answer.tool[1])}
-            message["tool_calls"], finish = [{"id": "call_1", "type": "function", "function": function}], "tool_calls"
+            signed = {"extra_content": {"google": {"thought_signature": "c2ln"}}} if answer.reasoning else {}
+            message["tool_calls"] = [{"id": "call_1", "type": "function", "function": function, **signed}]
+            finish = "tool_calls" if finish == "stop" else finish
         usage = {"prompt_tokens": prompt, "completion_tokens": output + thought}
         usage |= {"total_tokens": prompt + output + thought, "completion_tokens_details": {"reasoning_tokens": thought}}
         choice = {"index": 0, "message": message, "finish_reason": finish}
         head = {"id": "chatcmpl-1", "object": "chat.completion", "created": 1, "model": asked.model}
         return {**head, "choices": [choice], "usage": usage}
+
+    def events(self, reply, body):
+        [choice], message = reply["choices"], reply["choices"][0]["message"]
+        head = {"id": reply["id"], "object": "chat.completion.chunk", "created": 1, "model": reply["model"]}
+        deltas = [{"role": "assistant"}]
+        deltas += [
+            {name: part} for name in ("reasoning_content", "content") for part in _pieces(message.get(name) or "")
+        ]
+        for call in message.get("tool_calls", ()):
+            deltas.append({"tool_calls": [{**call, "index": 0, "function": {**call["function"], "arguments": ""}}]})
+            parts = _pieces(call["function"]["arguments"])
+            deltas += [{"tool_calls": [{"index": 0, "function": {"arguments": part}}]} for part in parts]
+        chunks = [{"choices": [{"index": 0, "delta": delta, "finish_reason": None}]} for delta in deltas]
+        chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}]})
+        if body.get("stream_options", {}).get("include_usage"):
+            chunks.append({"choices": [], "usage": reply["usage"]})
+        return [*(_event(head | chunk) for chunk in chunks), "data: [DONE]\n\n"]
 
     def error(self, fault, retry_after):
         status, kind, code, message = self.ERRORS[fault]
@@ -102,6 +138,9 @@ class Anthropic:
         "room": (400, "invalid_request_error", "max_tokens: 99999 > 8192, the maximum allowed number of tokens"),
         "temperature": (400, "invalid_request_error", "`temperature` is deprecated for this model."),
         "schema": (400, "invalid_request_error", "This model does not support output_format."),
+        "filter": (400, "invalid_request_error", "Output blocked by content filtering policy"),
+        "stream": (400, "invalid_request_error", "stream: not supported for this model."),
+        "stream_only": (400, "invalid_request_error", "Streaming is required for this model."),
     }
 
     def read(self, body, _model):
@@ -115,7 +154,7 @@ class Anthropic:
 
     def reply(self, asked, answer, prompt, output, thought):
         content = [{"type": "thinking", "thinking": answer.reasoning, "signature": "c2ln"}] if answer.reasoning else []
-        stop = {"stop": "end_turn", "length": "max_tokens", "refused": "refusal"}[answer.finish]
+        stop = {"stop": "end_turn", "length": "max_tokens", "filtered": "refusal"}[answer.finish]
         tool = answer.tool
         if "json_tool_call" in asked.tools:
             tool = "json_tool_call", json.loads(answer.text) if answer.finish == "stop" else {}
@@ -126,7 +165,28 @@ class Anthropic:
             stop = "tool_use" if answer.finish == "stop" else stop
         head = {"id": "msg_1", "type": "message", "role": "assistant", "model": asked.model}
         usage = {"input_tokens": prompt, "output_tokens": output + thought}
-        return {**head, "content": content, "stop_reason": stop, "stop_sequence": None, "usage": usage}
+        details = {"type": "refusal", "category": "bio", "explanation": None} if stop == "refusal" else None
+        ending = {"stop_reason": stop, "stop_sequence": None, "stop_details": details}
+        return {**head, "content": content, **ending, "usage": usage}
+
+    def events(self, reply, body):
+        ending = {name: value for name, value in reply.items() if name.startswith("stop_")}
+        start = reply | dict.fromkeys(ending) | {"content": [], "usage": reply["usage"] | {"output_tokens": 1}}
+        events = [{"type": "message_start", "message": start}, {"type": "ping"}]
+        for index, block in enumerate(reply["content"]):
+            if (kind := block["type"]) == "tool_use":
+                empty = block | {"input": {}}
+                deltas = [{"type": "input_json_delta", "partial_json": p} for p in _pieces(json.dumps(block["input"]))]
+            else:
+                empty = {"type": kind, kind: ""}
+                deltas = [{"type": f"{kind}_delta", kind: piece} for piece in _pieces(block[kind])]
+                deltas += [{"type": "signature_delta", "signature": block["signature"]}] if kind == "thinking" else []
+            events.append({"type": "content_block_start", "index": index, "content_block": empty})
+            events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
+            events.append({"type": "content_block_stop", "index": index})
+        usage = {"output_tokens": reply["usage"]["output_tokens"]}
+        events += [{"type": "message_delta", "delta": ending, "usage": usage}, {"type": "message_stop"}]
+        return [_event(event, event["type"]) for event in events]
 
     def error(self, fault, retry_after):
         status, kind, message = self.ERRORS[fault]
@@ -145,6 +205,8 @@ class Gemini:
         "room": (400, "INVALID_ARGUMENT", "The maxOutputTokens value is outside the supported range."),
         "temperature": (400, "INVALID_ARGUMENT", "temperature is not supported by this model."),
         "schema": (400, "INVALID_ARGUMENT", "JSON mode is not enabled for this model"),
+        "stream": (400, "INVALID_ARGUMENT", "Streaming is not supported by this model."),
+        "stream_only": (400, "INVALID_ARGUMENT", "This model only supports streaming."),
     }
 
     def read(self, body, model):
@@ -164,12 +226,25 @@ class Gemini:
     def reply(self, asked, answer, prompt, output, thought):
         parts = [{"text": answer.reasoning, "thought": True}] if answer.reasoning else []
         parts += [{"text": answer.text}] if answer.text else []
-        parts += [{"functionCall": {"name": answer.tool[0], "args": answer.tool[1]}}] if answer.tool else []
-        finish = {"stop": "STOP", "length": "MAX_TOKENS", "refused": "SAFETY"}[answer.finish]
+        if answer.tool:
+            signed = {"thoughtSignature": "c2ln"} if answer.reasoning else {}
+            parts.append({"functionCall": {"name": answer.tool[0], "args": answer.tool[1]}, **signed})
+        finish = {"stop": "STOP", "length": "MAX_TOKENS", "filtered": "RECITATION"}[answer.finish]
         candidate = {"content": {"role": "model", **({"parts": parts} if parts else {})}, "finishReason": finish}
         usage = {"promptTokenCount": prompt, "candidatesTokenCount": output, "thoughtsTokenCount": thought}
         usage["totalTokenCount"] = prompt + output + thought
         return {"candidates": [{**candidate, "index": 0}], "usageMetadata": usage, "modelVersion": asked.model}
+
+    def events(self, reply, body):
+        [candidate] = reply["candidates"]
+        parts = [
+            part | {"text": piece} if piece else part
+            for part in candidate["content"].get("parts", ())
+            for piece in _pieces(part.get("text", "")) or [None]
+        ]
+        chunks = [{"candidates": [{"content": {"role": "model", "parts": [part]}, "index": 0}]} for part in parts]
+        last = candidate | {"content": {"role": "model", "parts": [{"text": ""}]}}
+        return [_event(chunk) for chunk in (*chunks, reply | {"candidates": [last]})]
 
     def error(self, fault, retry_after):
         status, name, message = self.ERRORS[fault]
