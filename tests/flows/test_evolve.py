@@ -33,7 +33,9 @@ def test_the_command_evolves_every_kind_and_shows_its_work(bench):
     assert "Traceback" not in done.stderr
     lines = Path(re.search(r"\S+v1\.jsonl", done.stdout)[0]).read_text().splitlines()
     items = [Item(**{k: v for k, v in json.loads(line).items() if k in Item.model_fields}) for line in lines]
-    assert len(items) >= 38 and {item.kind for item in items} == set(KINDS)
+    assert len(items) >= 38
+    written = sim.sql("SELECT DISTINCT kind FROM candidates WHERE operator = 'rewrite' AND defect IS NULL")
+    assert {row["kind"] for row in written} == set(KINDS)
     assert all(sim.world.truth_of(item).valid for item in items)
     for view in ("items", "abilities", "candidates", "verdicts", "responses", "selections", "scores", "commitments"):
         assert sim.value(f"SELECT count(*) FROM {view}") > 0

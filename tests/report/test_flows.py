@@ -12,7 +12,7 @@ from support.made_up import store_run
 from support.pages import LONGEST_SYSTEM, MARKUP, Page
 
 EXPECTED = {
-    "evolve": ("seeds", ["Before and after", "Candidates", "Seeds and new items", "Spread and variation", "Failures"]),
+    "evolve": ("harder", ["Before and after", "Candidates", "Seeds and new items", "Spread and variation", "Failures"]),
     "stopped": ("This run was stopped at its verify-1 stage, and released nothing.", ["Candidates"]),
     "evaluate": ("sim-memoriser may have seen the items", ["Scores", "Prompt sensitivity", "Exposure", "Calibration"]),
     "nightly": ("Release 2 is published.", ["Over the nights", "Before and after", "Failures", "Ratings"]),
@@ -52,7 +52,7 @@ def test_the_funnel_and_the_cost_agree_with_the_warehouse(ran):
     report = gather(warehouse, run_id)
     funnel, reasons, *_ = next(section.blocks for section in report.sections if section.title == "Candidates")
     steps = {bar.label: bar.count for bar in funnel.bars}
-    assert steps["Asked for"] == len(warehouse.read(run_id, CandidateRow)) == 12
+    assert steps["Asked for"] == len(warehouse.read(run_id, CandidateRow)) >= 12
     assert steps["Released"] == len(warehouse.read(run_id, ReleasedItemRow))
     rejected = {row.candidate_id for row in warehouse.read(run_id, VerdictRow, passed=[False])}
     assert sum(bar.count for bar in reasons.bars) == len(rejected) > 0

@@ -38,13 +38,13 @@ def blocks(report, section):
         ((None, None, None, 0), "Whether the release is harder is unknown.", "warn", []),
         (
             (-0.5, -0.8, -0.1, 12),
-            "The release is harder than its seeds, in a small run of 12 seeds.",
+            "The release is harder than its seeds, in a small run of 12 items.",
             "warn",
             ["A small run"],
         ),
         (
             (-0.5, -0.8, 0.1, 6),
-            "No gain is shown: 6 seeds cannot settle whether the release is harder.",
+            "No gain is shown: 6 items cannot settle whether the release is harder.",
             "warn",
             ["A small run"],
         ),

@@ -43,6 +43,10 @@ class Settings:
     judge_error: float = 0.1
     """Fixed for each judge and item. It rises with difficulty, from none to twice this rate."""
     shared_errors: float = 0.2
+    shared_mistakes: float = 0.0
+    """The share of the generator's broken items that fool every judge."""
+    repeats_mistakes: bool = False
+    """Whether the generator, asked blind, gives its own key for those."""
     judge_ability: float = 1.5
     """For solving blind."""
     families: Callable | None = None
@@ -106,10 +110,15 @@ class World:
 
     def errs(self, judge, truth):
         s = self.settings
+        if self._fools_all(truth):
+            return True
         rate = 2 * s.judge_error * sigmoid(truth.difficulty - s.seed_difficulty[0] - 0.5)
         shared = rate * s.shared_errors
         own = (rate - shared) / (1 - shared)
         return self._rng("shared", truth.code).random() < shared or self._rng("errs", judge, truth.code).random() < own
+
+    def _fools_all(self, truth):
+        return not truth.valid and self._rng("fools", truth.code).random() < self.settings.shared_mistakes
 
     def respond(self, model, messages, body):
         text = messages[-1]["content"]
@@ -234,6 +243,8 @@ class World:
         wrong = truth.trap if rng.random() < self.settings.trap else self._other(rng, truth.kind, truth.answer, options)
         if model in JUDGES and self.errs(model, truth):
             return wrong if truth.valid else truth.key
+        if model == GENERATOR and self.settings.repeats_mistakes and self._fools_all(truth):
+            return truth.key
         if truth.ill_posed:  # A guess, which now and then makes the generator's own assumption.
             lucky = 1 / len(options) if options else 0.5 if truth.kind == "boolean" else 0.05
             return truth.key if rng.random() < lucky else wrong
