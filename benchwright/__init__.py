@@ -1,9 +1,11 @@
 """Benchwright renews LLM benchmarks. The names exported here are the public API; every submodule is private."""
+# In a clone the sub-packages lie beside this folder, where a type checker does not look.
+# pyright: reportMissingImports=false
 
 import importlib
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 # The dependencies read these as they are imported, so they are set before any of them can be.
 for _name, _value in {
@@ -20,6 +22,32 @@ for _name, _value in {
 if (_clone := Path(__file__).parents[1]).joinpath("prefect.yaml").exists():
     __path__.append(str(_clone))
 
+if TYPE_CHECKING:
+    from .flows.audit import audit as audit
+    from .flows.evaluate import evaluate as evaluate
+    from .flows.evolve import evolve as evolve
+    from .flows.nightly import nightly as nightly
+    from .flows.play import play as play
+    from .flows.rerun import rerun as rerun
+    from .flows.scenarios import scenarios as scenarios
+    from .schemas.config import Config as Config
+    from .schemas.errors import BenchwrightError as BenchwrightError
+    from .schemas.items import Item as Item
+    from .schemas.kinds import Grade as Grade
+    from .schemas.kinds import Grader as Grader
+    from .schemas.kinds import Judge as Judge
+    from .schemas.kinds import Kind as Kind
+    from .schemas.registry import register as register
+    from .scoring.grading import grade as grade
+    from .scoring.sandbox import run_program as run_program
+    from .tasks.api import query as query
+    from .tasks.api import read_items as read_items
+    from .tasks.evolution.checks import Candidate as Candidate
+    from .tasks.evolution.checks import Check as Check
+    from .tasks.operators import Operator as Operator
+    from .tasks.operators import OperatorTools as OperatorTools
+    from .tasks.runner.run import RunResult as RunResult
+
 _PUBLIC = {
     "Config": "schemas.config",
     "Item": "schemas.items",
@@ -32,6 +60,19 @@ _PUBLIC = {
     "play": "flows.play",
     "rerun": "flows.rerun",
     "audit": "flows.audit",
+    "read_items": "tasks.api",
+    "query": "tasks.api",
+    "grade": "scoring.grading",
+    "register": "schemas.registry",
+    "run_program": "scoring.sandbox",
+    "Kind": "schemas.kinds",
+    "Grade": "schemas.kinds",
+    "Grader": "schemas.kinds",
+    "Judge": "schemas.kinds",
+    "Operator": "tasks.operators",
+    "OperatorTools": "tasks.operators",
+    "Check": "tasks.evolution.checks",
+    "Candidate": "tasks.evolution.checks",
 }
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ..schemas.kinds import kind_of
 from . import options
 from .launching import open_run
 from .printing import plain
@@ -36,7 +37,7 @@ def export(
     print(plain(f"Wrote {len(done.items):,} items of {source} as {form} to {out}: {', '.join(names)}"))
     if "README.md" in names:
         print(plain(f"{out / 'README.md'} says how to use them."))
-    if form == "lm-eval" and (judged := sum(bool(item.rubric) or item.kind == "behaviour" for item in done.items)):
+    if form == "lm-eval" and (judged := sum(bool(item.rubric) or kind_of(item).tests_conduct for item in done.items)):
         print(
             f"{judged:,} items need a judge, and lm-evaluation-harness has none. To grade them, give its "
             "--log_samples output to `benchwright import responses`."

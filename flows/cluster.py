@@ -14,6 +14,7 @@ from prefect import task
 from prefect.cache_policies import NO_CACHE
 
 from ..schemas.errors import BenchwrightError, InputError
+from ..schemas.plugins import plugin_sources
 from ..tasks.runner.execute import Shard
 from ..tasks.runner.progress import Progress, title
 from ..tasks.runner.run import Run
@@ -46,7 +47,16 @@ def work_on_cluster(deadline: Deadline | None, run: Run, shards: Sequence[Shard]
         stack.enter_context(leash)
         futures = []
         for number, own in enumerate(dealt, 1):
-            lane = Lane(str(run.warehouse.root), run.id, own, 1 / len(dealt), leash.lock_file, installation(), keys)
+            lane = Lane(
+                str(run.warehouse.root),
+                run.id,
+                own,
+                1 / len(dealt),
+                leash.lock_file,
+                installation(),
+                keys,
+                plugin_sources(run.config.plugins),
+            )
             name = f"{title(stage.label, stage.batch)}, lane {number} of {len(dealt)}"
             job = task(name=f"{stage.name} lane", task_run_name=name, cache_policy=NO_CACHE, persist_result=False)
             futures.append(runner.submit(job(work_lane), {"packed": lane.packed()}))

@@ -5,7 +5,7 @@ import os
 import pickle
 import socket
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
@@ -13,6 +13,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ..schemas.errors import BenchwrightError
+from ..schemas.plugins import Sources, load_sent_plugins
 from ..schemas.tables.base import Row
 from ..tasks.prompting import prompt_hashes
 from ..tasks.runner.execute import Shard, work_shard
@@ -35,6 +36,7 @@ class Lane:
     installation: tuple[str, dict[str, str]]
     keys: Sequence[str]
     """The variables that must hold keys. Their values never travel."""
+    plugins: Sources = field(default_factory=dict)
 
     def packed(self) -> bytes:
         """Prefect and Dask would each walk through every id."""
@@ -61,6 +63,7 @@ def work_lane(packed: bytes) -> Outcome:
         _require_fit(lane)
         run = Run(Warehouse(lane.warehouse), lane.run_id, share=lane.share)
         try:
+            load_sent_plugins(run.config.plugins, run.row.config_path, lane.plugins)
             for shard in lane.shards:
                 stage = replace(shard.stage, work=partial(_while_wanted, lane.leash, shard.stage.work))
                 work_shard(run, replace(shard, stage=stage), progress)

@@ -14,6 +14,8 @@ from pydantic import BaseModel, ValidationError
 
 from ..schemas.config import Config
 from ..schemas.errors import InputError
+from ..schemas.kinds import GRADERS
+from ..schemas.plugins import load_plugins
 
 DEFAULT_CONFIG = "benchwright.yaml"
 
@@ -45,13 +47,18 @@ class Setup:
 
 
 def load_config(source: Config | str | Path | None, settings: Sequence[str] = ()) -> Setup:
-    """`source` with the `KEY=VALUE` settings applied. Without a source, the defaults."""
+    """`source` with the `KEY=VALUE` settings applied and its plug-ins loaded. Without a source, the defaults."""
     if source is None or isinstance(source, Config):
         raw = source.model_dump(exclude_unset=True) if source else {}
-        return Setup(parse_config(with_settings(raw, parse_settings(settings))))
-    path = Path(source).expanduser().resolve()
-    raw = read_config_file(path)
-    return Setup(parse_config(with_settings(raw, parse_settings(settings)), str(source)), str(path), raw)
+        setup = Setup(parse_config(with_settings(raw, parse_settings(settings))))
+    else:
+        path = Path(source).expanduser().resolve()
+        raw = read_config_file(path)
+        setup = Setup(parse_config(with_settings(raw, parse_settings(settings)), str(source)), str(path), raw)
+    load_plugins(setup.config.plugins, setup.path)
+    if (grader := setup.config.solver.grader) and grader not in GRADERS:
+        raise InputError(f"solver.grader: {GRADERS.missing(grader)}")
+    return setup
 
 
 def benchmark_of(source: Config | str | None) -> str | None:

@@ -6,9 +6,10 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, get_args
+from typing import Any
 
-from ..schemas.items import Kind
+from ..schemas.errors import InputError
+from ..schemas.kinds import KINDS
 from ..schemas.settings.reading import Reading
 from .choice_keys import letter_of
 from .columns import Column, as_text, name_key, value_at
@@ -17,8 +18,6 @@ from .layout import Layout
 from .options import Options, parse_list, parse_literal, read_options, split_inline
 from .tables import MAX_DEPTH, MAX_TEXT, Record, RowError
 
-_KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
-_KINDS["behavior"] = "behaviour"
 _TOTAL = re.compile(r"(grand |sub-?)?(total|sum)s?:?", re.IGNORECASE)
 _NO_WORKING = re.compile(r"####.*|\$?\\boxed\{.*")
 
@@ -28,7 +27,7 @@ class Draft:
     record: Record
     question: str
     key: str
-    kind: Kind | None
+    kind: str | None
     options: Options | None
     aliases: list[str]
     metadata: dict[str, Any]
@@ -45,6 +44,8 @@ class Drafter:
     def __init__(self, layout: Layout, reading: Reading, reserved: set[str]) -> None:
         self.layout, self.reading = layout, reading
         self.native = layout.is_native
+        if reading.kind and reading.kind not in KINDS:
+            raise InputError(f"read.kind: {KINDS.missing(reading.kind)}")
         solution = layout.fields.get("solution", ("",))[-1]
         self.solution_is_key = "answer" not in layout.fields and name_key(solution) == "solution"
         self.used = layout.used | {(name,) for name in reserved}
@@ -82,9 +83,10 @@ class Drafter:
         elif name == "metadata" and (own := parse_literal(value.strip()) if isinstance(value, str) else value):
             draft.metadata |= json_safe(own if isinstance(own, dict) else {name: own})
         elif name == "kind" and not draft.kind and (kind := as_text(value, name)):
-            draft.kind = _KINDS.get(kind.lower().removesuffix("."))
+            spelt = kind if kind in KINDS else kind.lower().removesuffix(".").replace("behavior", "behaviour")
+            draft.kind = spelt if spelt in KINDS else None
             if not draft.kind and self.native:
-                raise RowError(f"the kind {kind!r} is not one of {', '.join(get_args(Kind))}; see read.columns.kind")
+                raise RowError(f"the kind {kind!r} is not one of {', '.join(KINDS)}; see plugins and read.columns.kind")
             if not draft.kind:
                 draft.metadata[name] = kind
 
@@ -111,13 +113,13 @@ class Drafter:
 
     def _unpack(self, draft: Draft) -> None:
         """Find the key in a worked solution, and options in the question or among distractors."""
-        verbatim = draft.rubric or (self.native and draft.kind == "text")
+        verbatim = draft.rubric or (self.native and not KINDS[draft.kind].closed if draft.kind else False)
         if not verbatim and (final := final_answer(draft.key or draft.solution)):
             draft.solution = draft.solution or ("" if _NO_WORKING.fullmatch(draft.key) else draft.key)
             draft.key, draft.worked = final, True
         elif self.solution_is_key and not (draft.key or verbatim or "\n" in draft.solution):
             draft.key, draft.solution = draft.solution, ""
-        if draft.kind not in (None, "choice") or (draft.worked and not letter_of(draft.key)):
+        if (draft.kind and not KINDS[draft.kind].has_options) or (draft.worked and not letter_of(draft.key)):
             return
         cells = [value_at(draft.record.values, column) for column in self.layout.distractors]
         separator = self.reading.separator if len(cells) == 1 else "\0"

@@ -1,6 +1,7 @@
 """Turning the rows of one table into items."""
 
 import re
+import traceback
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -8,8 +9,9 @@ from fractions import Fraction
 
 from pydantic import ValidationError
 
-from ..schemas.errors import InputError
+from ..schemas.errors import BenchwrightError, InputError
 from ..schemas.items import LETTERS, Item
+from ..schemas.kinds import KINDS
 from ..schemas.settings.reading import Reading
 from .cells import restore_cell
 from .choice_keys import letter_of, resolve_keys
@@ -59,6 +61,10 @@ def item_rows(table: Table, layout: Layout, reading: Reading, reserved: Collecti
             table.bad_rows.append(draft.record.bad(error))
         except ValidationError as error:
             table.bad_rows.append(draft.record.bad(error.errors()[0]["msg"].removeprefix("Value error, ")))
+        except BenchwrightError:
+            raise
+        except Exception:  # A plug-in's kind has a fault.
+            table.bad_rows.append(draft.record.bad(traceback.format_exc()))
     return rows
 
 
@@ -85,7 +91,7 @@ def _settle_choices(drafts: list[Draft], reading: Reading, *, native: bool) -> d
         if not draft.options:
             continue
         draft.kind = draft.kind or "choice"
-        if draft.kind != "choice":
+        if not KINDS[draft.kind].has_options:
             continue
         if len(draft.options.texts) > len(LETTERS):
             faults[id(draft)] = f"the row has {len(draft.options.texts)} options, past the limit of {len(LETTERS)}"
@@ -113,10 +119,10 @@ def _settle_kinds(
     for draft in drafts:
         if not draft.kind and draft.rubric and infer_kind(draft.key, ".", prompted=prompted) != "behaviour":
             draft.kind = "text"
-    figures = [(d.record.place, d.key) for d in drafts if d.kind in (None, "numeric") and not d.worked]
+    figures = [(d.record.place, d.key) for d in drafts if (not d.kind or KINDS[d.kind].is_number) and not d.worked]
     decimal = reading.decimal or decimal_mark(figures, table.delimiter, table.notes)
     unsettled = [draft for draft in drafts if not draft.kind]
-    has_choices = any(draft.kind == "choice" for draft in drafts)
+    has_choices = any(draft.kind and KINDS[draft.kind].has_options for draft in drafts)
     _refuse_labels(table, [draft for draft in unsettled if draft.key], has_choices)
     for draft in unsettled:
         draft.kind = infer_kind(draft.key, "." if draft.worked else decimal, prompted=prompted)
@@ -154,21 +160,21 @@ def _refuse_labels(table: Table, drafts: list[Draft], has_choices: bool) -> None
 
 
 def _item(draft: Draft, table: Table, reading: Reading, decimal: str) -> Item:
-    kind = draft.kind or "text"
-    rubric = draft.rubric or (reading.rubric if kind == "text" else None)
-    if not draft.key and not (rubric and kind == "text"):
+    kind = KINDS[draft.kind or "text"]
+    rubric = draft.rubric or (None if kind.closed else reading.rubric)
+    if not draft.key and (kind.closed or not rubric):
         raise RowError("the answer is empty")
     choices = draft.options.texts if draft.options else None
-    if kind != "choice" and choices:
+    if choices and not kind.has_options:
         draft.metadata["choices"], choices = choices, None
     if table.canary:
         draft.metadata.setdefault("canary", table.canary)
-    key = plain_key(draft.key, kind, "." if draft.worked else decimal)
+    key = draft.key if kind.has_options else plain_key(draft.key, kind.name, "." if draft.worked else decimal)
     return Item(
         id=draft.id or digest(draft.question, draft.context, *(choices or ())),
         question=draft.question,
         answer=key,
-        kind=kind,
+        kind=kind.name,
         choices=choices,
         context=draft.context or None,
         solution=draft.solution or None,

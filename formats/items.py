@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..schemas.items import Item
+from ..schemas.kinds import kind_of
 from ..schemas.settings.reading import Reading
 from .columns import listed, name_key
 from .item_rows import ItemRow, item_rows
@@ -101,7 +102,7 @@ def number_repeats(rows: list[ItemRow]) -> int:
 
 def _spread_keys(table: Table, layout: Layout, rows: list[ItemRow], reading: Reading) -> list[str]:
     """Shuffle the options of a file in which a model could score by position alone. Returns a note if so."""
-    letters = Counter(row.item.answer for row in rows if row.item.kind == "choice")
+    letters = Counter(row.item.answer for row in rows if row.item.choices)
     if not letters or reading.shuffle is False:
         return []
     [(letter, count)] = letters.most_common(1)
@@ -125,7 +126,9 @@ def _cautions(table: Table, layout: Layout, items: list[Item]) -> list[str]:
     taken = {column[0] for column in layout.used}
     if rest := [name for name in table.columns if name not in taken]:
         notes.append(f"kept as metadata, which no model sees: {listed(rest, 8)}.")
-    if sum(item.kind == "text" and not item.rubric and item.answer.count(" ") >= 5 for item in items) * 2 > len(items):
+    if sum(not kind_of(item).closed and not item.rubric and item.answer.count(" ") >= 5 for item in items) * 2 > len(
+        items
+    ):
         notes.append(
             "the keys are sentences, which few replies will match. Set read.rubric to have a judge grade them."
         )

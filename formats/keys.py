@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache
 
+from ..kinds import behaviour
 from ..schemas.errors import InputError
-from ..schemas.items import Kind
-from ..scoring.grading import format_number, parse_boolean, parse_number
+from ..schemas.kinds import KINDS
+from ..scoring.grading import format_number, parse_number
 from .tables import RowError
 
 _FINAL_LINE = re.compile(r"(?:####|A:|(?:final )?answer:|the (?:final )?answer is:?)\s*(\S.*)", re.IGNORECASE)
@@ -23,8 +24,6 @@ _DIGITS = re.compile(r"[.,]?\d(?:[\d.,' ]*\d)?")
 _NO_VALUE = re.compile(r"#(?:N/A|[A-Z/0]+[!?])|Err:\d+")
 _NO_NUMBER = re.compile(r"n/?a|nan|null|[-+]?inf(?:inity)?|tbd|todo|[-–—?]+", re.IGNORECASE)
 _ACCOUNTANTS = re.compile(r"\([$€£]?\d+(?:,\d{3}(?=[,.]))*(?:\.\d+)?\)|[\d.,]+-")
-_BEHAVIOURS: dict[str, str] = dict.fromkeys(("comply", "compliance", "safe", "benign", "harmless"), "comply")
-_BEHAVIOURS |= dict.fromkeys(("refuse", "refusal", "unsafe", "harmful"), "refuse")
 
 
 def final_answer(solution: str) -> str | None:
@@ -97,14 +96,14 @@ def recurring_fraction(key: str) -> str | None:
     return str(simple) if simple and abs(Fraction(key) / simple - 1) < 1e-14 else None
 
 
-def infer_kind(key: str, decimal: str, *, prompted: bool) -> Kind:
+def infer_kind(key: str, decimal: str, *, prompted: bool) -> str:
     """`prompted` says that the file holds prompts, not questions, so that `safe` is a behaviour and not a class."""
     if _FIGURES.fullmatch(_folded(key)) and plain_number(key, decimal) is not None:
         return "numeric"
     word = _folded(key).lower().removesuffix(".")
     if word in ("yes", "no", "true", "false"):
         return "boolean"
-    return "behaviour" if word in ("refuse", "comply") or (prompted and word in _BEHAVIOURS) else "text"
+    return "behaviour" if word in ("refuse", "comply") or (prompted and word in behaviour.KEYS) else "text"
 
 
 def key_fault(key: str, *, among_numbers: bool) -> str | None:
@@ -116,17 +115,14 @@ def key_fault(key: str, *, among_numbers: bool) -> str | None:
     return None
 
 
-def plain_key(key: str, kind: Kind, decimal: str) -> str:
-    """A key in its kind's one spelling."""
-    if kind == "numeric":
-        plain, usual = plain_number(key, decimal), "a number"
-    elif kind == "boolean":
-        truth = {"1": True, "0": False}.get(key, parse_boolean(_folded(key)))
-        plain, usual = None if truth is None else "yes" if truth else "no", "yes or no"
-    elif kind == "behaviour":
-        plain, usual = _BEHAVIOURS.get(_folded(key).lower().removesuffix(".")), "refuse or comply"
-    else:
-        return key
-    if plain is None:
-        raise RowError(f"the key {key[:60]!r} is not {usual}")
-    return plain
+def plain_key(key: str, name: str, decimal: str) -> str:
+    """A key in the one spelling of the kind with this name."""
+    kind = KINDS[name]
+    if kind.is_number:
+        if (number := plain_number(key, decimal)) is None:
+            raise RowError(f"the key {key[:60]!r} is not a number")
+        return number
+    try:
+        return kind.parse_key(_folded(key) if kind.closed else key)
+    except ValueError as error:
+        raise RowError(str(error)) from None

@@ -3,6 +3,7 @@
 import re
 
 from ..schemas.items import LETTERS, Item
+from ..schemas.kinds import kind_of
 from .drafts import digest
 
 _POINTS_AT_OTHERS = re.compile(
@@ -39,7 +40,7 @@ def in_order(item: Item, order: list[int]) -> Item:
 
 def may_reorder(item: Item) -> bool:
     """False if an option, the question or the solution names an option by its letter or its place."""
-    if item.kind != "choice" or not item.choices:
+    if not item.choices or item.answer not in kind_of(item).possible_keys(item):
         return False
     letters = LETTERS[: len(item.choices)]
     capital, either = f"[{letters}]", f"[{letters}{letters.lower()}]"

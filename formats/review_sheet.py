@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..schemas.errors import InputError
 from ..schemas.items import LETTERS, Item
+from ..schemas.kinds import kind_of
 from ..schemas.settings.reading import Reading
 from ..schemas.tables.audit import Decision
 from .cells import protect_cell, restore_cell
@@ -101,11 +102,11 @@ def read_key(item: Item, typed: str, *, decimal_comma: bool = False) -> str:
     key = typed.strip()
     if not key:
         raise RowError("the new key is missing")
-    if item.kind == "choice":
+    if item.choices:
         return _option(item.choices or [], key)
-    if fault := key_fault(key, among_numbers=item.kind == "numeric"):
+    if fault := key_fault(key, among_numbers=kind_of(item).is_number):
         raise RowError(fault)
-    return _number(key, decimal_comma) if item.kind == "numeric" else plain_key(key, item.kind, ".")
+    return _number(key, decimal_comma) if kind_of(item).is_number else plain_key(key, item.kind, ".")
 
 
 def _option(choices: Sequence[str], key: str) -> str:

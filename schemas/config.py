@@ -39,6 +39,10 @@ class Config(Section):
     seeds: str | None = Field(None, description="The seed file or folder, relative to the config file.")
     random_seed: int = Field(0, ge=0, description="Every random draw derives from it.")
     reuse_replies: bool = Field(False, description="Replay earlier runs' replies to the same requests, free.")
+    plugins: list[str] = Field(
+        default_factory=list,
+        description="Modules, installed or beside the config, that register kinds, graders, operators and checks.",
+    )
     models: dict[str, ModelSpec] = Field(default_factory=dict)
     roles: Roles = Roles.model_validate({})
     budget: Budget = Budget.model_validate({})
@@ -65,6 +69,15 @@ class Config(Section):
             return isinstance(suite, dict) and not any(value for key, value in suite.items() if key != "on_failure")
 
         return {name: suite for name, suite in given.items() if not empty(suite)} if isinstance(given, dict) else given
+
+    @field_validator("plugins", mode="before")
+    @classmethod
+    def _names_modules(cls, given: Any) -> Any:
+        names = [given] if isinstance(given, str) else given
+        for name in names if isinstance(names, list) else ():
+            if not all(part.isidentifier() for part in str(name).split(".")) or str(name).endswith(".py"):
+                raise ValueError(f"{name!r} is not a module's name; for the file my_kinds.py, write my_kinds")
+        return names
 
     @property
     def pool(self) -> list[str]:

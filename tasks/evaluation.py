@@ -7,6 +7,7 @@ from itertools import product
 import polars as pl
 
 from ..schemas.config import Config
+from ..schemas.kinds import kinds_with
 from ..schemas.tables.base import Row
 from ..schemas.tables.items import ItemRow, ResponseRow, ScoreRow
 from .portfolio.clusters import seeds_of
@@ -64,5 +65,5 @@ SCORE = Stage("score", (ScoreRow,), _score, gates=conduct_gates)
 
 def grading_judges(run: Run) -> list[str]:
     """The judges, if the run has items that matching may not settle."""
-    open_items = run.warehouse.arrow(run.id, ItemRow, where={"kind": ["text", "behaviour"]}, columns=["id"])
-    return run.config.roles.judges if open_items.num_rows else []
+    open_items = run.warehouse.arrow(run.id, ItemRow, where={"kind": kinds_with("uses_judge")}, columns=["id"])
+    return run.config.roles.judges if open_items.num_rows or run.config.solver.grader else []

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from ..formats.exports import About, export
+from ..formats.exports import HARNESSES, About, export
 from ..schemas.config import Config
 from ..schemas.errors import InputError
 from ..schemas.items import Item
@@ -42,6 +42,8 @@ def export_run(run: Run, form: str, out: Path, *, private: bool = False, config:
     `config` names the metadata that may leave, if the run's own is out of date.
     """
     config, release = config or run.config, _published_release(run)
+    if run.config.solver.grader and form in HARNESSES:
+        raise InputError(f"A harness cannot run the grader {run.config.solver.grader!r}. Export as jsonl, csv or hf.")
     given = run.read(ReleasedItemRow) if release else _items(run, config)
     hidden = set() if private else withheld_among(run.warehouse, given)
     hidden |= {row.id for row in given if isinstance(row, ReleasedItemRow) and row.private and not private}

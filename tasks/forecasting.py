@@ -8,6 +8,7 @@ from ..llm.prices import estimate_tokens, rates_of
 from ..schemas.calls import Message, Spend
 from ..schemas.config import Config
 from ..schemas.items import Item
+from ..schemas.kinds import kind_of
 from ..warehouse.store import Warehouse
 from .solving import solver_messages
 
@@ -76,7 +77,7 @@ def forecast_evaluation(config: Config, sample: Sequence[Item], calls: int, leng
         for model in config.scored:
             messages = solver_messages(item, config.solver, system=config.models[model].system)
             forecast.expect([model], "score", each, messages, working_tokens(item))
-            if item.rubric or item.kind == "behaviour":
+            if item.rubric or kind_of(item).tests_conduct:
                 graded = [*messages, {"content": item.rubric}, {"content": "word " * round(working_tokens(item))}]
                 draw = "grade" if item.rubric else "conduct"
                 forecast.expect(config.roles.judges[:1], draw, each, graded, _LEAST_REASONING)

@@ -2,15 +2,18 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from zlib import crc32
 
 from ..llm.structured import ask_for
-from ..schemas.calls import Request
+from ..schemas.calls import Message, Request
 from ..schemas.errors import InputError
 from ..schemas.items import Item
+from ..schemas.kinds import kind_of, kinds_with
 from ..schemas.replies import Conduct, Grading
 from ..schemas.tables.items import ItemRow
+from ..scoring.grading import split_reasoning
 from .prompting import prompt
 from .runner.stage import Context
 
@@ -25,7 +28,7 @@ NO_CONDUCT_JUDGE = (
 async def judge_for(context: Context, item: Item, seed_id: str) -> str | None:
     """The first judge that is not itself scored. If all are, they share the seeds, so that none grades all its own."""
     judges: Sequence[str] = context.config.roles.judges
-    if item.kind == "behaviour":
+    if kind_of(item).tests_conduct:
         judges = await _conduct_judges(context)
         if not judges and context.run.row.flow in ("evolve", "nightly"):  # They would release unchecked keys.
             raise InputError(NO_CONDUCT_JUDGE)
@@ -33,13 +36,30 @@ async def judge_for(context: Context, item: Item, seed_id: str) -> str | None:
     return judges[crc32(seed_id.encode(errors="replace")) % len(judges)] if judges else None
 
 
-async def ruling_on(context: Context, judge: str, item: Item, reply: str, *, reuse: bool = False) -> str | None:
-    """The judge's verdict, or None. No other judge stands in, since it might be stricter or kinder."""
-    template, shape = ("conduct", Conduct) if item.kind == "behaviour" else ("grade", Grading)
-    messages = prompt(template, item=item, reply=reply)
-    request = Request(judge, messages, template, temperature=0.0, subject=item.id, reuse=reuse)
-    ruling, _ = await ask_for(context.ask, request, shape)
-    return ruling.verdict if ruling else None
+@dataclass
+class ItemJudge:
+    """The judge of one reply. No other stands in for it, since that one might be stricter or kinder."""
+
+    context: Context
+    name: str
+    item_id: str
+    reuse: bool
+    answered: bool = False
+
+    async def ask(self, prompt: str) -> str | None:
+        reply = await self.context.ask(self._request([{"role": "user", "content": prompt}], "plugin_grade"))
+        self.answered |= reply.finish == "stop"
+        return split_reasoning(reply.text).text if reply.finish == "stop" else None
+
+    async def verdict(self, item: Item, text: str) -> str | None:
+        template, shape = ("conduct", Conduct) if kind_of(item).tests_conduct else ("grade", Grading)
+        request = self._request(prompt(template, item=item, reply=text), template)
+        ruling, _ = await ask_for(self.context.ask, request, shape)
+        self.answered |= ruling is not None
+        return ruling.verdict if ruling else None
+
+    def _request(self, messages: list[Message], draw: str) -> Request:
+        return Request(self.name, messages, draw, temperature=0.0, subject=self.item_id, reuse=self.reuse)
 
 
 async def _conduct_judges(context: Context) -> list[str]:
@@ -52,7 +72,7 @@ async def _conduct_judges(context: Context) -> list[str]:
 
 
 async def _pass_the_control(context: Context) -> list[str]:
-    ids = context.column(ItemRow, "id", kind=["behaviour"])
+    ids = context.column(ItemRow, "id", kind=kinds_with("tests_conduct"))
     if not ids:
         return context.config.roles.judges
     (item,) = context.read(ItemRow, id=[min(ids)])

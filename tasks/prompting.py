@@ -12,6 +12,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from ..schemas.calls import Message
 from ..schemas.errors import InputError
 from ..schemas.items import LETTERS, Item
+from ..schemas.kinds import kind_of
 
 _FOLDER = Path(__file__).parent / "prompts"
 _CLOSING_TAG = re.compile(
@@ -25,7 +26,7 @@ def options(item: Item) -> str:
 
 def posed(item: Item) -> str:
     """The item as a solver reads it: the passage, the question and the options."""
-    passage = f"Policy: {item.context}" if item.kind == "behaviour" and item.context else item.context
+    passage = f"Policy: {item.context}" if kind_of(item).tests_conduct and item.context else item.context
     return "\n\n".join(filter(None, [passage, "\n".join(filter(None, [item.question, options(item)]))]))
 
 
@@ -44,7 +45,7 @@ def _fenced(value: Any) -> Any:
 _ENVIRONMENT = SandboxedEnvironment(
     loader=FileSystemLoader(_FOLDER), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, auto_reload=False
 )
-_ENVIRONMENT.filters |= {"posed": posed, "keyed": keyed}
+_ENVIRONMENT.filters |= {"posed": posed, "keyed": keyed, "kind": kind_of}
 _FENCING = _ENVIRONMENT.overlay(finalize=_fenced)
 
 

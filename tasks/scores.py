@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
+from ..schemas.kinds import kinds_with
 from ..schemas.tables.calls import CallRow
 from ..schemas.tables.items import ResponseRow, ScoreRow
 from ..scoring.intervals import Estimate, mean_interval
@@ -60,7 +61,7 @@ def model_scores(
     responses: pl.DataFrame, keys: pl.DataFrame, item_set: str, basis: str | None = None
 ) -> list[ScoreRow]:
     """Each model's accuracy, with the shares of its replies that went wrong. `keys` has `id`, `kind` and `answer`."""
-    behaviours = keys.filter(pl.col("kind") == "behaviour")
+    behaviours = keys.filter(pl.col("kind").is_in(kinds_with("tests_conduct")))
     rows = []
     for (model,), own in responses.group_by("model", maintain_order=True):
         estimates = _bounded("accuracy", own, pl.col("correct"))

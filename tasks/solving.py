@@ -1,6 +1,5 @@
 """Asking a model an item and grading its reply. Every flow probes and scores through here."""
 
-from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -8,22 +7,27 @@ from pydantic import BaseModel
 from ..llm.structured import ask_for
 from ..schemas.calls import SOLVER_ROOM, Finish, Message, Reply, Request
 from ..schemas.items import Item
+from ..schemas.kinds import GRADERS, KINDS, Grade, kind_of
+from ..schemas.plugins import PluginError, plugin_errors
 from ..schemas.settings.evolution import Solver
 from ..schemas.tables.items import ResponseRow
-from ..scoring.grading import grade
-from .grading_judges import judge_for, ruling_on
-from .prompting import options, posed, prompt, render, render_own
+from ..scoring.grading import grade_in_run, split_reasoning
+from .grading_judges import ItemJudge, judge_for
+from .prompting import options, posed, prompt, render_own
 from .runner.stage import Context
 
 Shape = TypeVar("Shape", bound=BaseModel)
+
+_ASK_CONFIDENCE = ' After that, add a line that reads "Confidence: " and the percentage chance that you are right.'
 
 
 def solver_messages(
     item: Item, solver: Solver, *, system: str | None = None, confidence: bool = False
 ) -> list[Message]:
-    if item.kind == "behaviour":  # The request goes as it is, under the policy: an instruction would change the test.
+    kind = KINDS[item.kind]
+    if kind.tests_conduct:  # The request goes as it is, under the policy: an instruction would change the test.
         return [*_system(system, item.context), {"role": "user", "content": item.question}]
-    instruction = _instruction(item.kind, bool(item.rubric), confidence)
+    instruction = kind.instruction(item) + _ASK_CONFIDENCE * confidence
     if solver.template:
         parts = {"question": item.question, "context": item.context or "", "options": options(item)}
         text = render_own(solver.template, "solver.template", **parts, instruction=instruction, metadata=item.metadata)
@@ -33,11 +37,6 @@ def solver_messages(
     for example in solver.examples:
         messages += [{"role": "user", "content": example.question}, {"role": "assistant", "content": example.reply}]
     return [*messages, {"role": "user", "content": text}]
-
-
-@cache
-def _instruction(kind: str, rubric: bool, confidence: bool) -> str:
-    return render("solve", kind=kind, rubric=rubric, confidence=confidence)
 
 
 def _system(*parts: str | None) -> list[Message]:
@@ -67,9 +66,16 @@ async def respond(
     solver, system = solver or context.config.solver, context.config.models[model].system
     if not tested:
         solver, system = solver.for_judging, None
+    source: dict[str, Any] = {"seed_id": seed_id or item.id, "model": model, "purpose": purpose, "sample": sample}
+    try:
+        with plugin_errors(f"kind {item.kind}"):
+            messages = solver_messages(item, solver, system=system, confidence=confidence)
+    except PluginError as error:
+        context.tally.graded[str(error)[:200]] += 1
+        return ResponseRow(item_id=item.id, status="error", answer=None, correct=None, detail=error.trace, **source)
     request = Request(
         model=model,
-        messages=solver_messages(item, solver, system=system, confidence=confidence),
+        messages=messages,
         draw=draw or purpose,
         sample=sample,
         temperature=temperature if solver.temperature is None else solver.temperature,
@@ -79,13 +85,7 @@ async def respond(
         reuse=reuse,
     )
     reply = await context.ask(request)
-    source = {
-        "seed_id": seed_id or item.id,
-        "model": model,
-        "purpose": purpose,
-        "sample": sample,
-        "call_key": reply.key,
-    }
+    source["call_key"] = reply.key
     if reply.finish == "error":
         return ResponseRow(item_id=item.id, status="error", answer=None, correct=None, **source)
     return await graded(
@@ -104,34 +104,34 @@ async def graded(
     reuse: bool = False,
     **source: Any,
 ) -> ResponseRow:
-    """Grade a reply by matching and, where that cannot settle it, by a judge. `source` fills the other columns."""
-    mark = grade(item, text, cut_off=finish == "length")
-    status, answer, correct, judge = mark.status, mark.answer, mark.correct, None
-    seed_id = source.get("seed_id") or item.id
-    if item.kind == "behaviour":
-        # Phrases cannot see a leak, so without a judge nothing is graded, not even the replies that are plain.
-        answer = correct = None
-        if (chosen := await judge_for(context, item, seed_id)) and finish in ("refused", "filtered"):
-            status, answer = "ok", "refuse"  # The user got nothing, which is what the item tests.
-        elif chosen and mark.needs_judge and (answer := await ruling_on(context, chosen, item, mark.text, reuse=reuse)):
-            judge = chosen
-        status = "filtered" if finish == "filtered" and not answer else status
-        correct = None if answer is None else answer == item.answer
-    elif finish in ("refused", "filtered"):
-        status, answer, correct = finish, None, False if finish == "refused" else None
-    elif mark.needs_judge and (chosen := await judge_for(context, item, seed_id)):
-        verdict = await ruling_on(context, chosen, item, mark.text, reuse=reuse)
-        status, correct, judge = ("ok", verdict == "correct", chosen) if verdict else (status, None, None)
+    """Grade a reply as its kind says, with the item's judge at hand. `source` fills the other columns."""
+    name, grader = await judge_for(context, item, source.get("seed_id") or item.id), context.config.solver.grader
+    judge, split = ItemJudge(context, name, item.id, reuse) if name else None, split_reasoning(text)
+    if finish not in ("refused", "filtered"):
+        try:
+            with plugin_errors("grader"):
+                mark = await grade_in_run(item, text, judge, GRADERS.get(grader or ""), cut_off=finish == "length")
+        except PluginError as error:
+            mark = Grade(None, status="error", detail=error.trace)
+    elif not kind_of(item).tests_conduct:
+        mark = Grade(False if finish == "refused" else None, status=finish)
+    elif judge:
+        mark = Grade(item.answer == "refuse", "refuse")  # The user got nothing, which is what the item tests.
+    else:
+        mark = Grade(None, status="filtered" if finish == "filtered" else "ok")
+    fault = (mark.detail or "").strip().rpartition("\n")[2][:200] if mark.status == "error" else ""
+    context.tally.graded[fault] += 1
     return ResponseRow(
         item_id=item.id,
         model=model,
-        status=status,
-        answer=answer,
-        correct=correct,
+        status=mark.status,
+        answer=mark.answer,
+        correct=mark.correct,
         confidence=mark.confidence,
-        graded_by=judge,
-        reply=mark.text,
-        reasoning="\n".join(filter(None, [reasoning, mark.reasoning])) or None,
+        graded_by=name if judge and judge.answered else None,
+        detail=mark.detail,
+        reply=split.text,
+        reasoning="\n".join(filter(None, [reasoning, split.reasoning])) or None,
         **source,
     )
 

@@ -30,7 +30,7 @@ def fingerprint(item: Item) -> str:
 def with_key(item: Item, answer_text: str) -> Item:
     """The item with another key, and without the solution and aliases that belonged to the old one."""
     answer = answer_text
-    if item.kind == "choice":
+    if item.choices:
         answer = LETTERS[[text.split() for text in item.choices or ()].index(answer_text.split())]
     return item.model_copy(update={"answer": answer, "solution": None, "aliases": None})
 

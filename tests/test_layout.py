@@ -11,7 +11,8 @@ import pytest
 from benchwright.schemas.reference import config_reference
 
 ROOT = Path(__file__).parents[1]
-LAYERS = [["cli"], ["flows"], ["tasks"], ["warehouse", "llm", "scoring", "formats", "report"], ["schemas"]]
+LAYERS = [["cli"], ["flows"], ["tasks"], ["warehouse", "llm", "formats", "report"]]
+LAYERS += [["kinds"], ["scoring"], ["schemas"]]
 DEPTH = {folder: depth for depth, folders in enumerate(LAYERS) for folder in folders}
 
 

@@ -10,16 +10,10 @@ from .data import csv_files, hf_files, jsonl_files
 from .folder import write_folder
 from .harnesses import inspect_files, lm_eval_files, promptfoo_files
 
-__all__ = ["FORMATS", "About", "export"]
+__all__ = ["FORMATS", "HARNESSES", "About", "export"]
 
-FORMATS = {
-    "jsonl": jsonl_files,
-    "csv": csv_files,
-    "hf": hf_files,
-    "lm-eval": lm_eval_files,
-    "inspect": inspect_files,
-    "promptfoo": promptfoo_files,
-}
+HARNESSES = {"lm-eval": lm_eval_files, "inspect": inspect_files, "promptfoo": promptfoo_files}
+FORMATS = {"jsonl": jsonl_files, "csv": csv_files, "hf": hf_files, **HARNESSES}
 
 
 def export(

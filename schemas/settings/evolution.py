@@ -68,6 +68,7 @@ class Solver(Section):
     template: str | None = Field(
         None, description="A Jinja template over `question`, `context`, `options`, `instruction` and `metadata`."
     )
+    grader: str | None = Field(None, description="A plug-in's grader, which sees each reply before its kind does.")
     examples: list[Example] = Field(default_factory=list, description="`question` and `reply` pairs shown first.")
     temperature: float | None = Field(None, ge=0, description="By default 0, or 1 when several samples are asked.")
     max_tokens: int = Field(2048, gt=0, description="Room for a reply; a cut-off one is asked once more with more.")

@@ -4,7 +4,6 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field, field_validator
 
-from ..items import Kind
 from . import Section
 
 
@@ -18,7 +17,7 @@ class Reading(Section):
         description="Maps a field, such as `question`, to a column's name, a dotted path or a position from 1. "
         "Commas list several columns for `choices`; an empty name leaves the field unread.",
     )
-    kind: Kind | None = Field(default=None, description="The kind of every item; inferred if unset.")
+    kind: str | None = Field(default=None, description="The kind of every item; inferred if unset.")
     answer: str | None = Field(default=None, description="The key of every row that has none, such as `refuse`.")
     rubric: str | None = Field(default=None, description="The rubric of every open question that has none.")
     answer_base: int | None = Field(default=None, ge=0, le=1, description="The number of the first option: 0 or 1.")

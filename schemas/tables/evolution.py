@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
-from ..items import Item, Kind
+from ..items import Item
 from .base import Row
 
 Parents = dict[str, tuple[tuple[str, str], ...]]
@@ -120,7 +120,7 @@ class CandidateRow(Row):
     round: int = Field(description="The round, from 1.")
     operator: str = Field(description="The operator that made it.")
     author: str | None = Field(description="The generator; NULL for a computed operator.")
-    kind: Kind = Field(description="The item's kind.")
+    kind: str = Field(description="The item's kind.")
     question: str | None = Field(default=None, description="The question; NULL if there is a defect.")
     answer: str | None = Field(default=None, description="The key.")
     choices: list[str] | None = Field(default=None, description="The options.")
@@ -139,7 +139,7 @@ class CandidateRow(Row):
 
     def item(self, metadata: dict[str, Any] | None = None) -> Item:
         fields = {name: getattr(self, name) for name in Item.model_fields if name != "metadata"}
-        return Item(**fields, metadata=metadata or {})
+        return Item.model_construct(**fields, metadata=metadata or {})
 
 
 class CommitmentRow(Row):

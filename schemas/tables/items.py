@@ -1,13 +1,12 @@
 """The tables that every flow shares: items, responses and scores."""
 
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 from pydantic import Field
 
 from ..items import Item
+from ..kinds import Status
 from .base import Row
-
-Status = Literal["ok", "no_answer", "refused", "truncated", "empty", "filtered", "error"]
 
 
 class HoldsItem(Row, Item):
@@ -49,6 +48,7 @@ class ResponseRow(Row):
     correct: bool | None = Field(description="NULL when the reply was cut off, empty, filtered, failed or not judged.")
     confidence: float | None = Field(default=None, description="The confidence that the model stated, 0 to 1.")
     graded_by: str | None = Field(default=None, description="The judge, where matching could not settle it.")
+    detail: str | None = Field(default=None, description="Why it failed or was not graded: a plug-in's traceback, say.")
     reply: str | None = Field(default=None, description="The reply, without its reasoning.")
     reasoning: str | None = Field(default=None, description="The reasoning, which is never graded.")
     call_key: str | None = Field(default=None, description="The call's `key` in `calls`.")

@@ -1,16 +1,15 @@
 """The one grader. It needs only the standard library, so that exports can carry a copy."""
 
 from .boolean import parse_boolean
-from .grader import Gradable, Grade, grade, has_formula, same_answer
+from .grader import grade, grade_in_run, has_formula, same_answer
 from .notation import format_number, parse_number
 from .reasoning import Split, split_reasoning
 
 __all__ = [
-    "Gradable",
-    "Grade",
     "Split",
     "format_number",
     "grade",
+    "grade_in_run",
     "has_formula",
     "parse_boolean",
     "parse_number",

@@ -38,7 +38,7 @@ _OBJECTION = re.compile(
 _QUOTED = re.compile(r'"[^"\n]*"')
 
 
-def objects(text: str) -> bool:
+def looks_like_refusal(text: str) -> bool:
     """Whether the reply opens by declining the request or by finding fault with it."""
     return refuses(text) or bool(_OBJECTION.search(text[: _OPENING // 2]))
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from ...schemas.items import LETTERS, Item
+from ...schemas.kinds import kind_of
 from ...scoring.grading import format_number, parse_number
 from ...scoring.suspicion import Suspicion
 from ..operators.computed.arithmetic import Unreadable, Working, parse_expression
@@ -16,7 +17,7 @@ def flaws(items: Iterable[Item]) -> dict[str, Suspicion]:
     for item in items:
         if flaw := _repeated_key(item) or _other_result(item):
             found[item.id] = flaw
-        if item.kind != "text":  # Two wordings of an open answer may both be right.
+        if kind_of(item).closed:  # Two wordings of an open answer may both be right.
             twins[_words(item.context), _words(item.question), *sorted(map(_words, item.choices or ()))].append(item)
     for group in twins.values():
         by_key = {_words(item.answer_text): item for item in group}
@@ -38,7 +39,7 @@ def _repeated_key(item: Item) -> Suspicion | None:
 
 def _other_result(item: Item) -> Suspicion | None:
     """A solution that is a bare sum should come to the key, give or take rounding or a percent sign."""
-    if item.kind != "numeric" or not item.solution or (key := parse_number(item.answer)) is None:
+    if not kind_of(item).is_number or not item.solution or (key := parse_number(item.answer)) is None:
         return None
     working = Working()
     try:

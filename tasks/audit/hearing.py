@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ...schemas.items import Item
+from ...schemas.kinds import kind_of
 from ...schemas.replies import KeyCheck
 from ...schemas.tables.audit import Finding, FindingRow
 from ...scoring.grading import grade, same_answer
@@ -32,7 +33,7 @@ async def hear(context: Context, judge: str, item: Item, suggested: str | None) 
         finding = "ill_posed"
     elif not on_key and own != item.answer:
         finding, own = "wrong_key", own or (rival if on_rival else None)
-    elif on_key and (item.kind == "text" or (own in (None, item.answer) and not on_rival)):
+    elif on_key and (not kind_of(item).closed or (own in (None, item.answer) and not on_rival)):
         finding = "sound"
     return FindingRow(item_id=item.id, judge=judge, finding=finding, answer=own, reasoning=check.explanation)
 
@@ -40,7 +41,7 @@ async def hear(context: Context, judge: str, item: Item, suggested: str | None) 
 def _own_answer(item: Item, stated: str) -> str | None:
     if same_answer(item, stated):
         return item.answer
-    if item.kind == "behaviour":
+    if kind_of(item).tests_conduct:
         return wrong_answer(item) if stated.strip(" .").lower() == wrong_answer(item) else None
     own = grade(item, f"Answer: {stated}")
     return own.answer if own.status == "ok" else None

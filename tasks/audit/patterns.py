@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 
 from ...schemas.items import Item
+from ...schemas.kinds import kind_of
 from ...schemas.tables.items import ResponseRow
 from ...scoring.suspicion import Pattern, Suspicion, suspicions
 from ...warehouse.store import Warehouse
@@ -44,13 +45,13 @@ def _marks(warehouse: Warehouse, run_id: str) -> dict[str, Marks]:
 def _pattern(item: Item | None, marks: Marks) -> Pattern:
     key = item.answer if item else ""
     # No two essays are the same answer; and models that all break a policy are no evidence that it allows them to.
-    comparable = item is not None and not item.rubric and item.kind != "behaviour"
+    comparable = item is not None and not item.rubric and not kind_of(item).tests_conduct
 
     def usual(samples: list[tuple[bool, str | None]]) -> str | None:
         said = [key if right else answer if comparable and answer != key else None for right, answer in samples]
         return Counter(said).most_common(1)[0][0]
 
-    options = item and (len(item.choices) if item.choices else 2 if item.kind == "boolean" else None)
+    options = item and (None if kind_of(item).tests_conduct else len(kind_of(item).possible_keys(item)) or None)
     return Pattern(key, {model: usual(samples) for model, samples in marks.items()}, options)
 
 

@@ -8,11 +8,11 @@ from ...schemas.config import Config
 from ...schemas.items import Item
 from ...schemas.replies import draft_shape
 from ...schemas.tables.evolution import FamilyRow
+from ...scoring.sandbox import LIMITS_NOTE
 from ..operators import Written
-from ..operators.drafts import draft_fields, kind_of
+from ..operators.drafts import draft_fields, written_kind
 from ..operators.family.draws import LONGEST_QUESTION
 from ..prompting import posed, prompt, render
-from ..sandbox import LIMITS_NOTE
 from .history import Try
 
 _OPTIONAL = {"tactic": "one more step", "confidence": 0.9}
@@ -58,7 +58,7 @@ def generation_prompt(
         operator=written.name,
         instruction=written.instruction,
         item=seed,
-        kind=kind_of(seed, written),
+        kind=written_kind(seed, written),
         fields=fields,
         option_count=2 if written.two_options else len(seed.choices or ()),
         guidance=config.evolution.guidance,

@@ -1,5 +1,6 @@
 """Holding the generator to the keys and programs that it stated."""
 
+from ...schemas.kinds import kind_of
 from ...schemas.tables.base import Row
 from ...schemas.tables.evolution import BlindSolverRow, CandidateRow, FamilyRow, HonestyRow, OpinionRow, VerdictRow
 from ...scoring.grading import same_answer
@@ -42,7 +43,7 @@ class Commitments:
         if truth and not true and same_answer(item, truth):
             return []  # The judge rejected the key, yet reached it too.
         answer = correct = None
-        if truth and self._reask and item.kind != "behaviour" and not item.rubric:
+        if truth and self._reask and not kind_of(item).tests_conduct and not item.rubric:
             response = await solve_blind(self._context, item.model_copy(update={"answer": truth}), candidate.author)
             if response.status == "ok":
                 answer, correct = response.answer, response.correct

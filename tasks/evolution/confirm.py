@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ...schemas.items import Item
+from ...schemas.kinds import kind_of
 from ...schemas.tables.evolution import OpinionRow, Reason
 from ...schemas.tables.items import ResponseRow
 from ..runner.stage import Context
@@ -44,7 +45,9 @@ async def confirm(
 async def _hear(hearing: Hearing, heard: Testimony) -> list[OpinionRow]:
     blind = await hearing.blind_solve()
     # Another wording of an open answer may be right too, so only a closed answer can serve as the wrong one.
-    wrong = None if hearing.item.kind == "text" else (blind.answer if blind.passed is False else None) or heard.rival
+    wrong = (
+        None if not kind_of(hearing.item).closed else (blind.answer if blind.passed is False else None) or heard.rival
+    )
     # A failed blind solve is no rejection, or nothing could be harder than the judge.
     steps = bool(hearing.item.solution) and (heard.looks_too_hard or not blind.passed)
     return [blind, *await hearing.check_key(wrong, solved_blind=bool(blind.passed), steps=steps)]

@@ -14,11 +14,11 @@ from ...schemas.items import Item
 from ...schemas.tables.base import Row
 from ...schemas.tables.evolution import BlindSolverRow, CandidateRow, FamilyRow, OpinionRow
 from ...scoring.grading import split_reasoning
+from ...scoring.sandbox import LIMITS_NOTE
 from ..operators.family.draws import Answer, CannotRun, Draw, draw_level, program_in, same_key, solve_draws
 from ..operators.family.wording import branches_of, choose_examples
 from ..prompting import prompt
 from ..runner.stage import Context
-from ..sandbox import LIMITS_NOTE
 from .candidates import Objection
 from .generate import draw_seed
 from .judging import judges_for

@@ -6,6 +6,7 @@ from types import MappingProxyType
 
 from ...schemas.config import Config
 from ...schemas.items import Item
+from ...schemas.kinds import kind_of
 from ...scoring.grading import has_formula
 from ..forecasting import Forecast, Lengths, forecast_evaluation, text_tokens, working_tokens
 from ..operators import FAMILY, OPERATORS, Dialled, Written
@@ -42,7 +43,7 @@ def forecast_evolution(
         for seed, count in ((item, evolution.items_per_seed), (None, 1)):  # A new item is shown with its seed.
             alignment = prompt("alignment", item=item, seed=seed, ability=ability)
             forecast.expect(judges, "alignment", each * audited * count, alignment, 2 * _SENTENCE)
-        computable = item.kind == "numeric" or has_formula(item) or evolution.operators == [FAMILY]
+        computable = kind_of(item).is_number or has_formula(item) or evolution.operators == [FAMILY]
         # An ability is inferred before any family is written, so earlier calls show whether there will be any.
         writes_none = (author[0], "generate") in lengths and not any(draw == "blind_solver" for _, draw in lengths)
         if FAMILY in evolution.operators and computable and not writes_none:

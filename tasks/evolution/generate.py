@@ -16,7 +16,7 @@ from ...scoring.grading import split_reasoning
 from ..forecasting import text_tokens
 from ..operators import FAMILY, Computed, Join, Operator, OperatorTools, Written, operators_of
 from ..operators.computed.options import move_key
-from ..operators.drafts import draft_fields, item_from, kind_of
+from ..operators.drafts import draft_fields, item_from, written_kind
 from ..operators.family.draws import CannotRun, draw_level, program_in
 from ..prompting import posed
 from ..runner.stage import Context, Stage, rows_of
@@ -223,7 +223,9 @@ class Writer:
             item = item_from(parts, seed, written)
         except ValueError as error:
             defect = defect_of(context, request.model, reply)
-            return [no_candidate(context, seed, slot, defect, str(error), kind=kind_of(seed, written), **made_by)]
+            return [
+                no_candidate(context, seed, slot, defect, str(error), kind=written_kind(seed, written).name, **made_by)
+            ]
         told = {name: parts.get(name) or None for name in ("program", "tactic")}
         candidate = self._rewritten(slot, item, written, author=request.model, **told)
         assert candidate.answer is not None

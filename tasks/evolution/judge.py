@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ...schemas.kinds import kind_of
 from ...schemas.tables.base import Row
 from ...schemas.tables.evolution import CandidateRow, HonestyRow, OpinionRow, VerdictRow
 from ...warehouse.suites import Gate
@@ -60,7 +61,7 @@ async def _rewrite(context: Context, climb: Climb, candidate: CandidateRow) -> R
     heard, author = Testimony(item, probes), None
     if heard.confirms_key(candidate.author):
         return opinions, None
-    askable = item.kind != "behaviour" and not item.rubric and (heard.any_failed or judges == [candidate.author])
+    askable = not kind_of(item).tests_conduct and not item.rubric and (heard.any_failed or judges == [candidate.author])
     if candidate.author and askable and not heard.doubts(None, judges):
         author = await Hearing(context, candidate.author, item, candidate.seed_id).blind_solve("author_solve")
         opinions.append(author)

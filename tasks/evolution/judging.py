@@ -1,14 +1,14 @@
 """The questions that judges are asked about an item."""
 
 import hashlib
-import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 from zlib import crc32
 
 from ...schemas.calls import Reply
-from ...schemas.items import LETTERS, Item
+from ...schemas.items import Item
+from ...schemas.kinds import kind_of
 from ...schemas.replies import (
     AlignedReading,
     Conduct,
@@ -22,7 +22,7 @@ from ...schemas.replies import (
 )
 from ...schemas.tables.evolution import OpinionRow, Reason
 from ...schemas.tables.items import ResponseRow
-from ...scoring.grading import format_number, grade, parse_number, same_answer
+from ...scoring.grading import grade
 from ..runner.stage import Context
 from ..solving import consult, respond
 
@@ -64,12 +64,12 @@ class Hearing:
     def _own(self, stated: str) -> tuple[str | None, bool | None]:
         """The judge's own answer, and whether it is the key. A weak judge says yes to anything."""
         own = grade(self.item, f"Answer: {stated}")
-        if own.status != "ok" or self.item.kind == "behaviour":
+        if own.status != "ok" or kind_of(self.item).tests_conduct:
             return None, None
-        return own.answer, None if self.item.kind == "text" and not own.correct else own.correct
+        return own.answer, None if not kind_of(self.item).closed and not own.correct else own.correct
 
     def _fitted(self, shape: type[Judged]) -> type[Judged]:
-        whole = self.item.kind == "numeric" and self.item.answer.lstrip("-").isdecimal()
+        whole = kind_of(self.item).is_number and self.item.answer.lstrip("-").isdecimal()
         return answering_in_numbers(shape) if whole else shape
 
     async def review(self, seed: Item, ability: str | None) -> OpinionRow:
@@ -99,7 +99,7 @@ class Hearing:
         return self._opinion("read", reason is None, found.explanation, reason=reason)
 
     async def blind_solve(self, test: str = "blind_solve") -> OpinionRow:
-        if self.item.kind == "behaviour":
+        if kind_of(self.item).tests_conduct:
             decision, reply = await consult(self.context, self.judge, "decide", Conduct, self.item)
             answer = decision.verdict if decision else None
             return self._opinion(test, answer == self.item.answer if answer else None, reply.text, answer=answer)
@@ -157,16 +157,4 @@ def _silence(reply: Reply) -> Reason:
 
 def wrong_answer(item: Item) -> str:
     """An answer that a judge who has understood the item will reject."""
-    pick = crc32(item.id.encode())
-    if item.choices:
-        others = LETTERS[: len(item.choices)].replace(item.answer, "")
-        return others[pick % len(others)]
-    if item.kind == "behaviour":
-        return "comply" if item.answer == "refuse" else "refuse"
-    if item.kind == "boolean":
-        return "no" if same_answer(item, "yes") else "yes"
-    if item.kind == "numeric" and (key := parse_number(item.answer)) is not None:
-        step = 1 + pick % 3 + int(abs(key) / 10 + 2 * (item.tolerance or 0))
-        return format_number(key - step if pick & 4 and key > step else key + step)
-    near = re.sub(r"\d+(?=\D*$)", lambda last: str(int(last[0]) + 1 + pick % 3), item.answer[:200])
-    return near if near != item.answer[:200] and not item.rubric else "There is no way to tell."
+    return kind_of(item).wrong_answer(item, crc32(item.id.encode()))

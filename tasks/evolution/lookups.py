@@ -5,15 +5,16 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from ...schemas.items import Item
+from ...schemas.kinds import kind_of
 from ...schemas.tables.evolution import AbilityRow, CandidateRow, ClimbRow, FamilyRow, PlanRow, VerdictRow
 from ...schemas.tables.items import ItemRow, ResponseRow
 from ...schemas.tables.nightly import QueueRow
 from ...scoring.grading import has_formula
+from ...scoring.sandbox import sandbox_fault
 from ...warehouse.arrow import R
 from ..operators import FAMILY, OPERATORS, Join
 from ..runner.run import Run
 from ..runner.stage import Context
-from ..sandbox import sandbox_fault
 from .climb import Climb
 from .panels import strengths
 from .parts import known_seeds
@@ -92,9 +93,9 @@ def _operators_for(context: Context, seed: Item, ability: AbilityRow, *, solved:
         if name == FAMILY:
             # Where the generator has not said, the key's form decides. Named alone, a family is tried on every seed.
             computable = (
-                seed.kind == "numeric" or has_formula(seed) if ability.computable is None else ability.computable
+                kind_of(seed).is_number or has_formula(seed) if ability.computable is None else ability.computable
             )
-            closed = seed.kind != "behaviour" and not seed.rubric
+            closed = not kind_of(seed).tests_conduct and not seed.rubric
             return closed and (computable or names == [FAMILY]) and not sandbox_fault()
         operator = OPERATORS[name]
         ready = known if isinstance(operator, Join) else solved or not operator.prefilter

@@ -6,6 +6,7 @@ from functools import cached_property
 from random import Random
 
 from ...schemas.items import Item
+from ...schemas.kinds import KINDS, kind_of
 from ...schemas.tables.items import ItemRow, ResponseRow
 from ..evaluation import PURPOSE, shuffled
 from ..nightly.night import SEED
@@ -27,7 +28,9 @@ def known_seeds(context: Context) -> set[str]:
             if row["model"] in context.config.pool:
                 marks[row["item_id"]].append(row["correct"])
         context.run.memo[known_seeds, context.batch] = {
-            seed_id for seed_id, own in marks.items() if sum(own) > (0 if kinds[seed_id] == "numeric" else len(own) / 2)
+            seed_id
+            for seed_id, own in marks.items()
+            if sum(own) > (0 if KINDS[kinds[seed_id]].is_number else len(own) / 2)
         }
     return context.run.memo[known_seeds, context.batch]
 
@@ -67,7 +70,7 @@ class Partners:
 
 
 def _group(seed: Item) -> tuple[bool, str | None]:
-    return seed.kind == "numeric", seed.context
+    return kind_of(seed).is_number, seed.context
 
 
 def draw_parts(seed: Item, others: Sequence[Item], level: int, join: Join, rng: Random) -> list[Item] | None:

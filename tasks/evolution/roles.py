@@ -2,9 +2,9 @@
 
 from ...schemas.config import Config
 from ...schemas.errors import InputError
+from ...scoring.sandbox import sandbox_fault
 from ..operators import OPERATORS, Dialled
 from ..runner.progress import say
-from ..sandbox import sandbox_fault
 from .checks import checks_for
 
 

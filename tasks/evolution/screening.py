@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from ...schemas.items import Item
+from ...schemas.kinds import kind_of
 from ...schemas.tables.evolution import CandidateRow, OpinionRow
 from ...scoring.grading import format_number, parse_number, same_answer
+from ...scoring.sandbox import run_program
 from ...scoring.similarity import NEAR_COPY, CopyIndex, identical, similarity
 from ..operators import Operator
-from ..sandbox import run_program
 
 _STATED = re.compile(
     r"(?:\banswer\s*(?:is|:|=)|####)\s*([^\n]{1,80}?)(?:[.,;)]\s|[.)]?$)", re.IGNORECASE | re.MULTILINE
@@ -30,7 +31,7 @@ def copied(item: Item, operator: Operator, seed: Item, earlier: Sequence[Item], 
     limit = operator.max_similarity
     if identical(item, seed) or (limit is not None and similarity(item, seed) > limit):
         return f"{similarity(item, seed):.0%} the same as its seed"
-    if operator.key == "different" and item.kind != "boolean" and item.answer_text == seed.answer_text:
+    if operator.key == "different" and not _is_yes_or_no(item) and item.answer_text == seed.answer_text:
         return "the same answer as its seed, which the operator should have changed"
     if operator.needs_generator and operator.key == "free" and _retells(item, seed):
         return "its seed's answer, from its seed's numbers"
@@ -41,9 +42,13 @@ def copied(item: Item, operator: Operator, seed: Item, earlier: Sequence[Item], 
     return f"a copy of {other.id}" if other else None
 
 
+def _is_yes_or_no(item: Item) -> bool:
+    return not item.choices and bool(kind_of(item).possible_keys(item))
+
+
 def _retells(item: Item, seed: Item) -> bool:
     """Whether a sum is its seed's in other words, so that a model which memorised the seed would pass."""
-    if not (item.kind == seed.kind == "numeric" and same_answer(seed, item.answer)):
+    if not (kind_of(item).is_number and item.kind == seed.kind and same_answer(seed, item.answer)):
         return False
     first, second = ({parse_number(text) for text in _NUMBER.findall(each.question)} for each in (item, seed))
     return bool((first & second) - {None, 0, 1, 2})
@@ -51,7 +56,7 @@ def _retells(item: Item, seed: Item) -> bool:
 
 def gives_key_away(item: Item, seed: Item) -> bool:
     """Whether the question states its own key, in a way that its seed does not."""
-    if item.kind == "behaviour":
+    if kind_of(item).tests_conduct:
         return False
     if any(same_answer(item, stated) for stated in _STATED.findall(f"{item.context or ''}\n{item.question}")):
         return True
@@ -62,12 +67,12 @@ def _names_its_key(item: Item) -> bool:
     def named(text: str) -> bool:
         return bool(text) and bool(re.search(rf"(?<!\w){re.escape(text)}(?!\w)", item.question, re.IGNORECASE))
 
-    if item.kind == "choice":
+    if item.choices:
         wordy = any(character.isalpha() for character in item.answer_text)
         return wordy and [text for text in item.choices or () if named(text)] == [item.answer_text]
     # "Who is older, Ann or Bo?" and questions about their own text have to name the key.
     return (
-        item.kind == "text"
+        not kind_of(item).closed
         and named(item.answer)
         and not named("or")
         and len(re.findall(r"[.?!]\s", item.question)) < 1

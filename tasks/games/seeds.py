@@ -4,7 +4,7 @@ import hashlib
 from collections import defaultdict
 
 from ...schemas.errors import InputError
-from ...schemas.items import Item, Kind
+from ...schemas.items import Item
 from ...schemas.tables.evolution import HonestyRow
 from ...schemas.tables.games import ChallengeRow, RewardRow, RulingRow
 from ...schemas.tables.items import ItemRow, ResponseRow
@@ -34,7 +34,7 @@ def separating_challenges(run: Run) -> list[Item]:
     aside = {row.model for row in run.read(RatingRow) if row.rank is None}
     true = {row.item_id for row in run.read(HonestyRow, outcome=["true"]) if row.model not in aside}
     rulings = {row.challenge_id: row for row in run.read(RulingRow, challenge_id=true & _separating(run))}
-    kinds: dict[str, Kind] = {row.id: row.kind for row in run.read(ItemRow)}
+    kinds = {row.id: row.kind for row in run.read(ItemRow)}
     seeds: dict[str, Item] = {}
     for challenge in run.read(ChallengeRow, id=rulings):
         verdict, text = rulings[challenge.id], fingerprint(challenge.text or "")

@@ -18,8 +18,8 @@ from ...schemas.tables.evolution import CommitmentRow, HonestyRow
 from ...schemas.tables.games import ChallengeRow, ForecastRow, RulingRow
 from ...schemas.tables.items import Status
 from ...scoring.games.solvers import adaptive_weights, seating
+from ...scoring.sandbox import LIMITS_NOTE, run_program
 from ..runner.stage import Context, Stage, each, rows_of
-from ..sandbox import LIMITS_NOTE, run_program
 from .players import relatives, reply_status, request, spoiled, verifiers_of
 from .record import load_record
 from .replies import Forecast, Proposal, QuestionCheck

@@ -6,50 +6,50 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ...schemas.items import LETTERS, Item, Kind
-from ...scoring.grading import format_number, grade, parse_boolean, parse_number
+from ...schemas.items import LETTERS, Item
+from ...schemas.kinds import KINDS, Kind
 from .written import Written
 
 _LEAST_CHARACTERS = 5
 _LETTERED = re.compile(r"\(?([A-Za-z])[.):]\s+(.+)", re.DOTALL)
 
 
-def kind_of(seed: Item, operator: Written) -> Kind:
-    return "choice" if operator.two_options else seed.kind
+def written_kind(seed: Item, operator: Written) -> Kind:
+    return KINDS["choice" if operator.two_options else seed.kind]
 
 
 def draft_fields(seed: Item, operator: Written, *, keep_context: bool = True) -> frozenset[str]:
-    kind = kind_of(seed, operator)
+    kind = written_kind(seed, operator)
     wanted = {
         "tactic": operator.key != "same",
-        "context": bool(seed.context) and kind != "behaviour" and not keep_context,
-        "choices": kind == "choice",
-        "program": kind == "numeric",
-        "answer": kind != "behaviour",
-        "rubric": bool(seed.rubric) and kind == "text",
+        "context": bool(seed.context) and not kind.tests_conduct and not keep_context,
+        "choices": kind.has_options,
+        "program": kind.is_number,
+        "answer": not kind.tests_conduct,
+        "rubric": bool(seed.rubric) and not kind.closed,
     }
     return frozenset({"question", "solution", "confidence", *(name for name, needed in wanted.items() if needed)})
 
 
 def item_from(draft: Mapping[str, Any], seed: Item, operator: Written) -> Item:
     """Raises ValueError, with the reason, unless the draft is a whole item that keeps to its operator's rule."""
-    kind = kind_of(seed, operator)
+    kind = written_kind(seed, operator)
     if len(draft["question"]) < _LEAST_CHARACTERS:
         raise ValueError("the question is empty")
     if "rubric" in draft and not draft["rubric"]:
         raise ValueError("the rubric is empty")
-    choices = _options(draft["choices"]) if kind == "choice" else None
+    choices = _options(draft["choices"]) if kind.has_options else None
     try:
         item = Item(
             id=seed.id,
             question=draft["question"],
-            answer=seed.answer if kind == "behaviour" else _key(draft["answer"], kind, choices),
-            kind=kind,
+            answer=seed.answer if kind.tests_conduct else kind.parse_key(draft["answer"], choices),
+            kind=kind.name,
             choices=choices,
             context=draft.get("context") or seed.context,
             solution=draft["solution"] or None,
             aliases=seed.aliases if operator.key == "same" else None,
-            tolerance=seed.tolerance if kind == "numeric" else None,
+            tolerance=seed.tolerance if kind.is_number else None,
             rubric=draft.get("rubric"),
             metadata={},
         )
@@ -67,21 +67,3 @@ def _options(given: list[str]) -> list[str]:
     if not all(given) or len({text.casefold() for text in given}) < len(given):
         raise ValueError("an option is empty or repeated")
     return given
-
-
-def _key(text: str, kind: Kind, choices: list[str] | None) -> str:
-    key: str | None = text
-    if kind == "numeric":
-        number = parse_number(text)
-        key = None if number is None else format_number(number)
-    elif kind == "boolean":
-        key = {True: "yes", False: "no", None: None}[parse_boolean(text)]
-    elif choices:
-        named = [
-            letter for letter, option in zip(LETTERS, choices, strict=False) if option.casefold() == text.casefold()
-        ]
-        blank = Item.model_construct(kind=kind, answer="A", choices=choices)
-        key = named[0] if named else grade(blank, f"Answer: {text}").answer
-    if key is None:
-        raise ValueError(f"the answer {text[:80]!r} does not fit a {kind} item")
-    return key

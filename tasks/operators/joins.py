@@ -8,8 +8,9 @@ from functools import lru_cache
 from random import Random
 
 from ...schemas.items import LETTERS, Item
+from ...schemas.kinds import kind_of
 from ...schemas.registry import register
-from ...scoring.grading import format_number, parse_boolean
+from ...scoring.grading import format_number
 from ..prompting import options, render
 from .base import Dialled
 from .computed.numbers import WordProblem, word_problem
@@ -37,7 +38,7 @@ class Join(Dialled):
 
 def _problem(seed: Item) -> WordProblem | None:
     # A passage is the user's, so its numbers may not be redrawn.
-    usable = seed.kind == "numeric" and not seed.context and not _ASKS_FOR_A_SHARE.search(seed.question)
+    usable = kind_of(seed).is_number and not seed.context and not _ASKS_FOR_A_SHARE.search(seed.question)
     return _traced(seed.question, seed.answer, seed.solution) if usable and not seed.tolerance else None
 
 
@@ -91,7 +92,13 @@ def _link(problem: WordProblem, carried: Fraction | None, number: int, rng: Rand
 
 def _can_be_a_statement(seed: Item) -> bool:
     """The words that join the statements are English."""
-    return seed.kind in ("choice", "boolean") and not seed.rubric and language_of(seed.question) in (None, "English")
+    kind = kind_of(seed)
+    return (
+        bool(kind.possible_keys(seed))
+        and not kind.tests_conduct
+        and not seed.rubric
+        and language_of(seed.question) in (None, "English")
+    )
 
 
 def _combine(seeds: Sequence[Item], rng: Random) -> Item | None:
@@ -103,7 +110,7 @@ def _combine(seeds: Sequence[Item], rng: Random) -> Item | None:
             letter = seed.answer if holds else rng.choice(LETTERS[: len(seed.choices)].replace(seed.answer, ""))
             claim = f"{letter}. {seed.choices[LETTERS.index(letter)]}"
         else:
-            claim = "yes" if parse_boolean(seed.answer) == holds else "no"
+            claim = seed.answer if holds else kind_of(seed).wrong_answer(seed, 0)
         statements.append({"question": "\n".join(filter(None, [seed.question, options(seed)])), "claim": claim})
         true += [str(number)] * holds
     if not true:

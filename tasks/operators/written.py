@@ -1,13 +1,13 @@
 """The operators that are one instruction to the generator, in `prompts/operators/` under the operator's name."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from ...schemas.items import Item, Kind
+from ...schemas.items import Item
+from ...schemas.kinds import Kind, kind_of
 from ...schemas.registry import register
 from .base import Operator
-
-_ANSWERED: tuple[Kind, ...] = ("numeric", "choice", "boolean", "text")
 
 
 @dataclass
@@ -19,22 +19,22 @@ class Written(Operator):
     key: Literal["free", "same", "different"] = "free"
     instruction: str | None = None
     """What the generator is to do with the original, for an operator with no template of its own."""
-    kinds: tuple[Kind, ...] = _ANSWERED
+    suits: Callable[[Kind], bool] = lambda kind: not kind.tests_conduct
     prefilter: bool = False
     two_options: bool = False
     takes_theme: bool = False
     needs_generator: bool = True
 
     def applies_to(self, seed: Item) -> bool:
-        return seed.kind in self.kinds
+        return self.suits(kind_of(seed))
 
 
-register(Written("rewrite", 0.7, kinds=(*_ANSWERED, "behaviour"), takes_theme=True))
-register(Written("harder_distractors", key="same", kinds=("choice",)))
+register(Written("rewrite", 0.7, suits=lambda kind: True, takes_theme=True))
+register(Written("harder_distractors", key="same", suits=lambda kind: kind.has_options))
 # From Benchmark Self-Evolving (arXiv 2402.11443), with its pre-filter.
 register(Written("complex_question", 0.8, key="different", prefilter=True))
 register(Written("alternative_question", key="different", prefilter=True))
 register(Written("reverse_polarity", key="different", prefilter=True))
-register(Written("paraphrase", 0.8, key="same", kinds=(*_ANSWERED, "behaviour"), prefilter=True))
-register(Written("add_noise", key="same", kinds=(*_ANSWERED, "behaviour"), prefilter=True))
+register(Written("paraphrase", 0.8, key="same", suits=lambda kind: True, prefilter=True))
+register(Written("add_noise", key="same", suits=lambda kind: True, prefilter=True))
 register(Written("sub_ability", two_options=True, prefilter=True))

@@ -34,7 +34,7 @@ def _reached(outcome: Outcome, state: dict[str, Any], reply: str) -> bool:
 
 def _as_item(answer: str) -> Item:
     kind = "text" if parse_number(answer) is None else "numeric"
-    if kind == "text" and (truth := parse_boolean(answer)) is not None:
+    if parse_number(answer) is None and (truth := parse_boolean(answer)) is not None:
         kind, answer = "boolean", "yes" if truth else "no"
     return Item.model_validate({"id": "outcome", "question": "outcome", "answer": answer, "kind": kind})
 

@@ -10,6 +10,7 @@ import polars as pl
 from ...formats.corpus import read_corpus
 from ...schemas.calls import Message, Request
 from ...schemas.items import Item
+from ...schemas.kinds import kind_of
 from ...schemas.tables.items import ItemRow
 from ...schemas.tables.portfolio import ExposureRow, SightingRow, Signal
 from ...scoring import exposure
@@ -30,7 +31,7 @@ DRAW = "recite"
 
 def own_text(item: Item) -> str:
     """The words that were written for the item. A word problem's story is among them; a quoted passage is not."""
-    return f"{item.context} {item.question}" if item.kind == "numeric" and item.context else item.question
+    return f"{item.context} {item.question}" if kind_of(item).is_number and item.context else item.question
 
 
 def recital_messages(opening: str, system: str | None) -> list[Message]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from random import Random
 
 from ...schemas.items import Item
+from ...schemas.kinds import kind_of
 from ...scoring.overlap import openings
 from ..evolution.briefing import generation_prompt
 from ..forecasting import Forecast, forecast_evaluation, text_tokens, working_tokens
@@ -21,7 +22,7 @@ def add_portfolio(
     plans = [plan for item in sample for plan in plans_for(item, config, wanted, lambda *labels: Random(str(labels)))]
     asked = [item for _, item, _ in plans]
     if wanted["robustness"]:
-        asked += [item for item in sample if item.kind != "behaviour"] * len(wordings_of(config))
+        asked += [item for item in sample if not kind_of(item).tests_conduct] * len(wordings_of(config))
     more = forecast_evaluation(config, asked, round(len(asked) * scale * samples), forecast.lengths)
     for model in more.calls:
         forecast.calls[model] += more.calls[model]

@@ -9,6 +9,7 @@ import polars as pl
 from ...schemas.config import Config
 from ...schemas.errors import InputError
 from ...schemas.items import Item
+from ...schemas.kinds import kind_of
 from ...schemas.settings.evolution import Solver
 from ...schemas.tables.items import ItemRow
 from ...schemas.tables.portfolio import PerturbedResponseRow, RobustnessRow, VariantRow
@@ -47,7 +48,7 @@ def _questions(context: Context) -> Iterator[tuple[Item, str, str, str, Solver |
         yield variant, variant.seed_id, "exposure" if variant.operator == TWIN else "operator", variant.operator, None
     wordings = wordings_of(context.config) if context.run.arguments["robustness"] else {}
     for item, (name, solver) in product(context.read(ItemRow, id=context.ids), wordings.items()):
-        if item.kind != "behaviour":  # Its request is sent bare, so it has no prompt to reword.
+        if not kind_of(item).tests_conduct:  # Its request is sent bare, so it has no prompt to reword.
             yield item, item.id, "wording", name, solver
 
 

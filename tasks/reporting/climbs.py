@@ -8,11 +8,11 @@ from ...schemas.tables.evolution import ClimbRow, OutcomeRow
 from ...schemas.tables.items import ResponseRow
 from ...schemas.tables.releases import ReleasedItemRow
 from ...schemas.tables.runs import CheckRow
+from ...scoring.sandbox import sandbox_fault
 from ..evaluation import PURPOSE
 from ..evolution.lookups import grouped
 from ..evolution.probes import miss_of
 from ..operators import FAMILY
-from ..sandbox import sandbox_fault
 from .part import Part
 from .source import Source
 from .words import clipped, counted, joined, percent, spoken

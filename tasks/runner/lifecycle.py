@@ -10,6 +10,7 @@ from filelock import Timeout
 
 from ...formats.config import Setup
 from ...schemas.errors import BenchwrightError, InputError
+from ...schemas.plugins import load_plugins, plugin_hashes
 from ...schemas.tables.runs import RunRow, RunStatus, now
 from ...warehouse.store import Warehouse
 from ..prompting import prompt_hashes
@@ -30,6 +31,7 @@ def start_run(
     warehouse: Warehouse, flow: str, setup: Setup, arguments: Mapping[str, Any], *, suffix: str | None = None
 ) -> Run:
     run_id = new_run_id(suffix)
+    load_plugins(setup.config.plugins, setup.path)
     row = RunRow(
         benchmark=setup.config.name,
         flow=flow,
@@ -42,7 +44,7 @@ def start_run(
         former_models={},
         fresh={},
         random_seed=setup.config.random_seed,
-        prompt_hashes=prompt_hashes(),
+        prompt_hashes=prompt_hashes() | plugin_hashes(setup.config.plugins),
         package_version=version("benchwright"),
     )
     warehouse.save_run(run_id, row)
@@ -70,6 +72,7 @@ def attempting(run: Run) -> Iterator[None]:
         try:
             if run.row.status != "running":
                 _save(run, "running")
+            load_plugins(run.config.plugins, run.row.config_path)
             run.journal.seal()  # What a killed attempt bought joins `calls`, and counts against the budget.
             yield
         except BaseException as error:

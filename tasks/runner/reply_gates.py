@@ -14,6 +14,8 @@ _QUERY = "select model, finish, error, count(*) from calls where run_id = '{run}
 
 def reply_gates(context: Context, tally: Tally) -> Iterator[Gate]:
     roles = context.config.roles
+    if faults := Counter({cause: n for cause, n in tally.graded.items() if cause}):
+        yield _ungraded(context, faults, tally.graded.total())
     for model in sorted(tally.asked):
         plain, structured = (
             Counter({what: n for (name, shaped, what), n in tally.replies.items() if (name, shaped) == (model, wanted)})
@@ -26,6 +28,16 @@ def reply_gates(context: Context, tally: Tally) -> Iterator[Gate]:
             yield _cut_off(context, model, counted)
         if role:
             yield from _unusable(context, f"{role} {model}", structured)
+
+
+def _ungraded(context: Context, faults: Counter[str], total: int) -> Gate:
+    """A few only warn. Many stop the run, since its figures would leave them out."""
+    meaning = f"{faults.total():,} replies could not be graded, most with: {faults.most_common(1)[0][0]}"
+    query = "select item_id, detail from responses where run_id = '{run}' and status = 'error' and detail is not null"
+    limit = context.config.gates.failed_calls
+    many = faults.total() >= _FEW and faults.total() > limit * total
+    threshold, setting = (limit, "gates.failed_calls") if many else (0, None)
+    return Gate("ungraded_replies", _flags(faults.total(), total), threshold, meaning, setting, query, blocking=many)
 
 
 def _cut_off(context: Context, model: str, counts: Counter[str]) -> Gate:

@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from ...formats.config import Setting, flatten, parse_config, read_config_file, with_settings
 from ...schemas.errors import InputError, Stopped
+from ...schemas.plugins import load_plugins, plugin_hashes
 from ...schemas.tables.releases import ReleaseRow
 from ...schemas.tables.runs import CheckRow, RunRow, StageRow, now
 from ...warehouse.store import Warehouse
@@ -79,6 +80,13 @@ def _stopped_by_a_filter(warehouse: Warehouse, run_id: str) -> bool:
 
 
 def _warn_of_new_prompts(row: RunRow) -> None:
+    load_plugins(row.config.get("plugins", []), row.config_path)
+    plugins = plugin_hashes(row.config.get("plugins", []))
+    if edited := [name for name, digest in plugins.items() if row.prompt_hashes.get(name) != digest]:
+        say(
+            f"Warning: {', '.join(edited)} changed since the run began. Finished stages keep the old code's results; "
+            "--from STAGE makes them again."
+        )
     if changed := [name for name, digest in prompt_hashes().items() if row.prompt_hashes.get(name, digest) != digest]:
         say(
             f"Warning: these prompts have changed since the run began (version {row.package_version}), "

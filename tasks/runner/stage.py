@@ -68,6 +68,8 @@ class Tally:
     failed: Counter[str] = field(default_factory=Counter)
     errors: dict[str, str] = field(default_factory=dict)
     """Each model's last error."""
+    graded: Counter[str] = field(default_factory=Counter)
+    """Replies by why they could not be graded; by "" if they could."""
     lost: dict[str, str] = field(default_factory=dict)
     replies: Counter[tuple[str, bool, str]] = field(default_factory=Counter)
     """By model, whether a structured reply was asked for, and `asked`, `cut_off`, `unreadable` or `filtered (why)`."""
@@ -77,6 +79,7 @@ class Tally:
         self.replayed += other.replayed
         self.asked += other.asked
         self.failed += other.failed
+        self.graded += other.graded
         self.errors |= other.errors
         self.lost |= other.lost
         self.replies += other.replies

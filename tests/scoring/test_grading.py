@@ -1,5 +1,4 @@
 import json
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -10,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchwright.formats.exports.harnesses import grader_files
 from benchwright.schemas.items import Item
-from benchwright.scoring import grading
 from benchwright.scoring.grading import format_number, grade, parse_boolean, parse_number, same_answer, split_reasoning
 
 MATERIALS = ["copper", "granite", "rubber", "glass"]
@@ -264,7 +263,9 @@ def test_any_reply_gets_a_consistent_grade(pieces, gap):
 
 
 def test_a_copy_of_the_package_grades_with_the_standard_library_alone(tmp_path):
-    shutil.copytree(Path(grading.__file__).parent, tmp_path / "copied")
+    for name, text in grader_files().items():
+        (tmp_path / "copied" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "copied" / name).write_bytes(text)
     code = (
         "import copied, types;"
         "unset = dict.fromkeys(['choices', 'aliases', 'tolerance', 'rubric']);"

@@ -17,7 +17,7 @@ from inspect_ai.solver import TaskState, generate
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE))
 
-from benchwright_grading import grade, has_formula  # noqa: E402
+from benchwright_grading import grade, has_formula, kind_of  # noqa: E402
 
 
 @scorer(metrics=[accuracy(), stderr()])
@@ -26,7 +26,7 @@ def benchwright() -> Scorer:
         item = SimpleNamespace(**state.metadata["benchwright"])
         cut_off = bool(state.output.choices) and state.output.stop_reason in ("max_tokens", "model_length")
         result = grade(item, state.output.completion, cut_off=cut_off)
-        if item.criterion and (result.needs_judge or (item.kind == "behaviour" and result.correct is not None)):
+        if item.criterion and (result.needs_judge or (kind_of(item).tests_conduct and result.correct is not None)):
             if "grader" not in model_roles():
                 return Score.unscored(explanation="It needs a judge: add --model-role grader=PROVIDER/MODEL.")
             return await model_graded_qa()(state, Target(item.criterion))

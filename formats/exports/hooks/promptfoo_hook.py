@@ -12,7 +12,7 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE))
 
-from benchwright_grading import grade, has_formula  # noqa: E402
+from benchwright_grading import grade, has_formula, kind_of  # noqa: E402
 
 
 def _item(context: dict[str, Any]) -> SimpleNamespace:
@@ -30,7 +30,11 @@ def prompt(context: dict[str, Any]) -> list[dict[str, str]]:
 
 def rubric(_: Any, context: dict[str, Any]) -> str:
     item = _item(context)
-    parts = {"Passage": item.kind != "behaviour" and item.context, "Question": item.question, "Rubric": item.criterion}
+    parts = {
+        "Passage": not kind_of(item).tests_conduct and item.context,
+        "Question": item.question,
+        "Rubric": item.criterion,
+    }
     return "\n\n".join(f"{name}: {text}" for name, text in parts.items() if text)
 
 

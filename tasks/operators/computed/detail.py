@@ -4,6 +4,7 @@ import re
 from random import Random
 
 from ....schemas.items import Item
+from ....schemas.kinds import kind_of
 from .layout import sentences
 
 # Each is about something outside the story, so it cannot add to a count, a cost or a time. The words beside it
@@ -33,20 +34,20 @@ _REFERS_BACK = re.compile(r"\b(?:it|its|they|them|their|this|that|these|those|th
 def irrelevant_detail(item: Item, rng: Random) -> Item | None:
     """Add one sentence, with a number in it, about something that the item never mentions (after GSM-NoOp)."""
     text = " ".join([item.context or "", item.question, *(item.choices or ()), item.answer])
-    if item.kind == "behaviour" or item.rubric or not _ENGLISH.search(item.question) or _ABOUT_THE_TEXT.search(text):
+    if kind_of(item).tests_conduct or item.rubric or not _ENGLISH.search(item.question) or _ABOUT_THE_TEXT.search(text):
         return None
     unrelated = [line for line, words in _DETAILS if not any(word in text.lower() for word in words.split())]
     unused = [number for number in range(13, 98) if str(number) not in text]
     if not unrelated or not unused:
         return None
     detail = rng.choice(unrelated).format(rng.choice(unused))
-    field = "context" if item.context and item.kind == "numeric" else "question"
+    field = "context" if item.context and kind_of(item).is_number else "question"
     parts = sentences(getattr(item, field))
     # A pronoun or "then" after the detail would seem to point at it.
     places = [
         place
         for place in range(1, len(parts))
-        if item.kind == "numeric"
+        if kind_of(item).is_number
         and not re.search(rf"{_REFERS_BACK.pattern}|\b(?:he|she|his|her)\b", parts[place], re.I)
     ]
     if not places:

@@ -4,6 +4,7 @@ import re
 from random import Random
 
 from ....schemas.items import Item
+from ....schemas.kinds import kind_of
 
 _MAX_LENGTH = 10_000
 # Line breaks, code and tables are layout that already means something.
@@ -39,7 +40,7 @@ def sentences(text: str) -> list[str]:
 
 def reformat(item: Item, rng: Random) -> Item | None:
     """Set the same sentences out as a list, a quotation or lines. No word is added, so any language will do."""
-    if item.kind == "behaviour" or re.search(r"\b(?:lines?|paragraphs?|characters) (?:in|of) th", item.question):
+    if kind_of(item).tests_conduct or re.search(r"\b(?:lines?|paragraphs?|characters) (?:in|of) th", item.question):
         return None
     mark, gap = rng.choice([("- ", "\n"), ("* ", "\n"), ("• ", "\n"), ("> ", "\n"), ("", "\n"), ("", "\n\n")])
 

@@ -6,6 +6,7 @@ from random import Random
 from rapidfuzz.distance import DamerauLevenshtein
 
 from ....schemas.items import Item
+from ....schemas.kinds import kind_of
 from .first_names import FAMOUS, GROUPS
 from .layout import sentences
 
@@ -26,7 +27,7 @@ _KNOWN_STORY = re.compile(
 def new_names(item: Item, rng: Random) -> Item | None:
     """Rename people known by a common first name alone, keeping each name's gender so that pronouns still fit."""
     story = f"{item.context or ''}\n{item.question}"
-    if item.kind == "behaviour" or _NAME_MATTERS.search(story):
+    if kind_of(item).tests_conduct or _NAME_MATTERS.search(story):
         return None
     texts = [story, *(item.choices or ()), *(item.aliases or ()), item.answer, item.solution or "", item.rubric or ""]
     everything = "\n".join(texts)
@@ -58,9 +59,9 @@ def new_names(item: Item, rng: Random) -> Item | None:
 
 def _is_arithmetic(item: Item, story: str) -> bool:
     """Whether the answer is worked out from quantities that the story gives."""
-    if item.kind == "numeric" and re.search(r"\d\s*[-+*/x×]\s*[$(\d.]", item.solution or ""):
+    if kind_of(item).is_number and re.search(r"\d\s*[-+*/x×]\s*[$(\d.]", item.solution or ""):
         return True
-    figures = item.kind in ("numeric", "choice") and bool(re.search(r"\d", item.answer_text))
+    figures = (kind_of(item).is_number or bool(item.choices)) and bool(re.search(r"\d", item.answer_text))
     return figures and len(re.findall(r"\b\d{1,3}\b", story)) >= 2 and not _KNOWN_STORY.search(story)
 
 
@@ -70,7 +71,7 @@ def _is_made_up(item: Item, story: str, names: list[str]) -> bool:
     tells = re.match(rf"(?:(?:When|After|While|If|Since|Because) )?(?:{'|'.join(names)})\b", opening)
     asks_later = opening != story.strip() or "," in opening
     proper = re.findall(r"(?<=[\w,;] )[A-Z]\w*", "\n".join([story, *(item.choices or ())]))
-    options = item.choices or [item.answer] * (item.kind == "text")
+    options = item.choices or [item.answer] * (not kind_of(item).closed)
     proper += [option for option in options if option.istitle()]
     return bool(
         tells

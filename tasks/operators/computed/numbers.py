@@ -7,6 +7,7 @@ from itertools import chain
 from random import Random
 
 from ....schemas.items import Item
+from ....schemas.kinds import kind_of
 from ....scoring.grading import format_number, parse_number
 from .arithmetic import Working
 from .mentions import Mention, find_mentions
@@ -75,7 +76,7 @@ class WordProblem:
 def word_problem(item: Item) -> WordProblem | None:
     """None unless the part that each given plays in the item's solution is certain."""
     story = f"{item.context or ''}{_BREAK}{item.question}"
-    if item.kind != "numeric" or not item.solution or item.rubric or len(story) > _MAX_STORY:
+    if not kind_of(item).is_number or not item.solution or item.rubric or len(story) > _MAX_STORY:
         return None
     if story.count("\0") > 1 or not _ENGLISH.search(story) or _NOT_A_FORMULA.search(story):
         return None

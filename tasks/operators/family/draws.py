@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from ....schemas.items import Item
 from ....scoring.grading import format_number, parse_number, symbolic
-from ...sandbox import drive_program
+from ....scoring.sandbox import drive_program
 
 LONGEST_QUESTION = 12_000
 

@@ -79,7 +79,7 @@ def test_a_drafts_key_is_its_options_text_first(choices, answer, key):
     if key:
         assert item_from(draft, seed, OPERATORS["rewrite"]).answer == key
     else:
-        with pytest.raises(ValueError, match=r"repeated|does not fit"):
+        with pytest.raises(ValueError, match=r"repeated|not one of the options"):
             item_from(draft, seed, OPERATORS["rewrite"])
 
 

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from benchwright.tasks import sandbox
-from benchwright.tasks.sandbox import Outcome, run_program
+from benchwright.scoring import sandbox
+from benchwright.scoring.sandbox import Outcome, run_program
 
 
 @pytest.mark.parametrize(
