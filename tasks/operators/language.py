@@ -33,4 +33,7 @@ def language_of(text: str) -> str | None:
 
 def is_translated(text: str, original: str) -> bool:
     languages = {language_of(text), language_of(original)}
+    if None in languages and languages - {None, *_COMMON_WORDS}:  # Another script, beside Latin of no known language.
+        latin = original if language_of(text) else text
+        return len(re.findall(r"(?<!\\)\b[a-zA-Z]{4,}\b", latin)) > _LEAST_WORDS
     return None not in languages and len(languages) == 2
