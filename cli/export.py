@@ -44,7 +44,7 @@ def export(
         )
     if done.kept_private:
         print(f"Left out {done.kept_private:,} private items; --private includes them.")
-    if subject.row.flow == "nightly":
+    if subject.flow.continues:
         print("Exported items count as exposed, and the next nights replace them.")
     for item_id in done.corrections.rekeyed:
         print(plain(f"{item_id} has the key that a reviewer gave it."))

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from ..flows import module_of
 from ..schemas.errors import InputError, Stopped
 from .loading import load_libraries
 
@@ -87,7 +86,7 @@ def run_flow(name: str, /, *arguments: Any, **options: Any) -> "Run":
         result = getattr(importlib.import_module(f"..flows.{module}", __package__), function)(*arguments, **options)
     run = open_run(result.warehouse, result.run_id)
     print_summary(run)
-    if result.status == "partial" and run.row.flow != "nightly":  # A night is meant to stop at its budget.
+    if result.status == "partial" and not run.flow.continues:  # A night is meant to stop at its budget.
         from ..tasks.runner.lifecycle import next_step
 
         raise Stopped(f"The budget ran out before the work did. {next_step(run)}")
@@ -107,5 +106,5 @@ def open_run(warehouse: str, name: str, config: str | None = None) -> "Run":
 def print_summary(run: "Run") -> None:
     from .printing import print_ledger
 
-    importlib.import_module(f".{module_of(run.row.flow)}", __package__).summarise(run)
+    importlib.import_module(f".{run.flow.module}", __package__).summarise(run)
     print_ledger(run)

@@ -48,13 +48,13 @@ def play(
 
 def summarise(run: "Run") -> None:
     from ..schemas.tables.games import RulingRow
-    from ..tasks.games.seeds import SEED_GAMES, separating_challenges
+    from ..tasks.games.seeds import separating_challenges
 
     rate.summarise(run)
     _print_missing(run)
     if unverified := len(run.read(RulingRow, outcome=["unverified"])):
         print(f"\nUnverified, and counted against nobody: {unverified:,}. The `rulings` table has the reasons.")
-    if run.row.flow in SEED_GAMES and (seeds := separating_challenges(run)):
+    if run.flow.has_keys and (seeds := separating_challenges(run)):
         command = run.command(f"export {run.id} --out seeds")
         print(f"\nValid challenges that separate the players: {len(seeds):,}. Save them as seeds with: {command}")
 

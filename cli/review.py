@@ -49,7 +49,7 @@ def review(
         _print_standing(_take_sheet(store, sheet, reviewer, settings or []))
         return
     subject = Run(store, subject_of(store, store.find_run(run, options.benchmark_here(config))))
-    if subject.row.flow == "import-traces":
+    if subject.flow.from_production:
         from ..tasks.portfolio.trace_review import how_to_review
 
         print(how_to_review(subject))

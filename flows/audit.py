@@ -8,6 +8,7 @@ from prefect import flow
 from ..formats.config import Setup, absolute_source, benchmark_of, load_config
 from ..schemas.config import Config
 from ..schemas.errors import InputError
+from ..schemas.flows import AUDIT
 from ..tasks.audit.material import answered, holds_responses, named_run
 from ..tasks.audit.stages import HEAR, RANK
 from ..tasks.evaluation import SCORE, grading_judges, probe
@@ -54,7 +55,7 @@ def audit(
         raise InputError("--limit is for a file of items. Stored responses are all audited, at no cost.")
     if judges and not setup.config.roles.judges:
         raise InputError("--judges needs a config that names some in roles.judges.")
-    return launch("audit", setup, warehouse, {**arguments, "judges": judges, "top": top, "by": by, "limit": limit})
+    return launch(AUDIT, setup, warehouse, {**arguments, "judges": judges, "top": top, "by": by, "limit": limit})
 
 
 def _setup_for(store: Warehouse, run_id: str, config: Config | str | None, settings: list[str]) -> Setup:

@@ -47,7 +47,7 @@ class Deadline:
 
 def deadline_of(run: Run) -> Deadline | None:
     """It counts from the scheduled time, so a late start does not move it. A rerun or a Retry counts from its own."""
-    if run.row.flow != "nightly":
+    if not run.flow.continues:
         return None
     if Deadline not in run.memo:
         start = flow_run.scheduled_start_time if flow_run.run_count == 1 else datetime.now(UTC)

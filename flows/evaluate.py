@@ -5,6 +5,7 @@ from prefect import flow
 from ..formats.config import absolute_source, item_source, load_config
 from ..schemas.config import Config
 from ..schemas.errors import InputError
+from ..schemas.flows import EVALUATE
 from ..tasks.evaluation import SCORE, grading_judges, probe
 from ..tasks.ingest import connect, ingest
 from ..tasks.portfolio.comparing import COMPARE
@@ -44,7 +45,7 @@ def evaluate(
         from . import portfolio  # Late, so that a plain evaluation does not load the operators.
 
         arguments["writers"] = portfolio.check(setup.config, corpus)
-    return launch("evaluate", setup, warehouse, arguments)
+    return launch(EVALUATE, setup, warehouse, arguments)
 
 
 def stages(run: Run) -> None:

@@ -7,6 +7,7 @@ from prefect import flow
 from ..formats.config import item_source, load_config
 from ..schemas.config import Config
 from ..schemas.errors import BudgetSpent, InputError
+from ..schemas.flows import EVOLVE
 from ..tasks.evolution.ability import ABILITY
 from ..tasks.evolution.generate import GENERATE
 from ..tasks.evolution.judge import JUDGE
@@ -40,7 +41,7 @@ def evolve(
     require_roles(setup.config)
     if limit is not None and limit < 1:
         raise InputError("limit must be at least 1.")
-    return launch("evolve", setup, warehouse, {"source": item_source(seeds, setup), "limit": limit})
+    return launch(EVOLVE, setup, warehouse, {"source": item_source(seeds, setup), "limit": limit})
 
 
 def stages(run: Run) -> None:

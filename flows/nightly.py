@@ -5,6 +5,7 @@ from prefect import flow
 from ..formats.config import item_source, load_config
 from ..schemas.config import Config
 from ..schemas.errors import BudgetSpent
+from ..schemas.flows import NIGHTLY
 from ..schemas.tables.nightly import NightRow, QueueRow
 from ..tasks.evolution.roles import require_roles
 from ..tasks.evolution.seeds import INGEST_SEEDS
@@ -37,7 +38,7 @@ def nightly(
     store = Warehouse.create(warehouse)
     with only_night(store, name):
         arguments |= draws_for(store, name)
-    return launch("nightly", setup, warehouse, arguments)
+    return launch(NIGHTLY, setup, warehouse, arguments)
 
 
 def stages(run: Run) -> None:

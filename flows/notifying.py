@@ -89,7 +89,7 @@ def tell_of(run: Run) -> None:
     if row.error:
         _told.add(str(current_flow_run.id))
         _tell_cause(run, row.status, last_stage(run), row.error)
-    elif row.flow == "nightly":
+    elif run.flow.continues:
         gaps = [stage for stage in run.warehouse.stages(run.id) if stage.status == "degraded"]
         if gaps:
             _tell_cause(run, "finished with gaps", title(gaps[0].stage, gaps[0].batch), gaps[0].error or "")

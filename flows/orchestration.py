@@ -16,6 +16,7 @@ from prefect.states import Completed
 from ..formats.config import Setup
 from ..formats.keys_file import load_keys
 from ..schemas.errors import BudgetSpent
+from ..schemas.flows import Flow
 from ..tasks.runner.execute import FINISHED, Shard, current_attempt, run_stage, work_here
 from ..tasks.runner.lifecycle import attempting, start_run
 from ..tasks.runner.progress import Progress, say, summary, title
@@ -25,7 +26,6 @@ from ..tasks.runner.stage import Stage, Tally
 from ..tasks.runner.team_suites import team_suites
 from ..warehouse.access import protect
 from ..warehouse.store import Warehouse
-from . import module_of
 from .artifact import post_summary
 from .cluster import work_on_cluster
 from .deadline import deadline_of
@@ -76,10 +76,10 @@ def retried_run(warehouse: Warehouse) -> Run | None:
     return reopen(warehouse, begun[-1], suffix=suffix) if begun else None
 
 
-def launch(flow: str, setup: Setup, warehouse: str, arguments: Mapping[str, Any]) -> RunResult:
+def launch(flow: Flow, setup: Setup, warehouse: str, arguments: Mapping[str, Any]) -> RunResult:
     """Start a run of `flow` and see it through. `arguments` are stored, and must hold absolute paths."""
     store = Warehouse.create(warehouse)
-    return carry_out(retried_run(store) or start_run(store, flow, setup, arguments, suffix=own_suffix()))
+    return carry_out(retried_run(store) or start_run(store, flow.name, setup, arguments, suffix=own_suffix()))
 
 
 def carry_out(run: Run) -> RunResult:
@@ -95,14 +95,14 @@ def carry_out(run: Run) -> RunResult:
             load_keys(run.row.config_path)
             deadline_of(run)
             team_suites(run)
-            importlib.import_module(f".{module_of(run.row.flow)}", __package__).stages(run)
+            importlib.import_module(f".{run.flow.module}", __package__).stages(run)
     finally:
         if ours:
             _tolerating("update the copies for other tools; try `benchwright refresh`", _refresh, run)
         if ours and run.row.status != "interrupted":
             _tolerating("send the notification", tell_of, run)
             _tolerating("post the summary to Prefect", post_summary, run)
-            if run.row.flow == "nightly":
+            if run.flow.continues:
                 _tolerating("write the report", _write_report, run)
     return RunResult(run.id, run.row.status, str(run.warehouse.root))
 

@@ -5,6 +5,7 @@ from prefect import flow
 from ..formats.config import load_config
 from ..schemas.config import Config
 from ..schemas.errors import InputError
+from ..schemas.flows import PLACEMENT
 from ..tasks.ingest import connect
 from ..tasks.nightly.placing import PLACE, release_to_place_on
 from ..tasks.runner.run import Run, RunResult
@@ -31,7 +32,7 @@ def place(
         raise InputError("questions must be at least 1.")
     release = release_to_place_on(Warehouse(warehouse), setup.config.name)
     arguments = {"model": model, "questions": questions, "night": release.run_id, "version": release.version}
-    return launch("place", setup, warehouse, arguments)
+    return launch(PLACEMENT, setup, warehouse, arguments)
 
 
 def stages(run: Run) -> None:

@@ -7,6 +7,7 @@ from prefect import flow
 from ..formats.config import load_config
 from ..schemas.config import Config
 from ..schemas.errors import BudgetSpent
+from ..schemas.flows import FLOWS
 from ..tasks.games import duel, peer_review, separation
 from ..tasks.games.casting import require_players
 from ..tasks.games.conduct import CHECK
@@ -27,16 +28,16 @@ def play(
     """Have the pool play a game, and rate the players."""
     setup = load_config(config, settings or [])
     require_players(setup.config)
-    return launch(f"play-{game}", setup, warehouse, {})
+    return launch(FLOWS[f"play-{game}"], setup, warehouse, {})
 
 
 def stages(run: Run) -> None:
     config = run.config
     steps, rounds, helpers = {
-        "play-separation": (separation.ROUND, config.play.separation.rounds, config.roles.judges),
-        "play-peer-review": (peer_review.ROUND, config.play.peer_review.rounds, [peer_review.single_judge(config)]),
-        "play-duel": (duel.ROUND, config.play.duel.rounds, config.roles.judges),
-    }[run.row.flow]
+        "separation": (separation.ROUND, config.play.separation.rounds, config.roles.judges),
+        "peer_review": (peer_review.ROUND, config.play.peer_review.rounds, [peer_review.single_judge(config)]),
+        "duel": (duel.ROUND, config.play.duel.rounds, config.roles.judges),
+    }[run.flow.game or ""]
     do(run, connect(*config.scored, *helpers))
     for number in range(1, rounds + 1):
         try:

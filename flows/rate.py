@@ -4,6 +4,7 @@ from prefect import flow
 
 from ..formats.config import item_source, load_config
 from ..schemas.config import Config
+from ..schemas.flows import IMPORT_VOTES
 from ..tasks.rating.stage import RateOptions, rate_stage
 from ..tasks.rating.votes import INGEST_VOTES
 from ..tasks.runner.run import Run, RunResult
@@ -21,7 +22,7 @@ def import_votes(
 ) -> RunResult:
     """Make a run of pairwise votes, and rate it. `consensus` adds a rating with the judges weighted."""
     setup = load_config(config, settings or [])
-    return launch("import-votes", setup, warehouse, {"source": item_source(source, setup), "consensus": consensus})
+    return launch(IMPORT_VOTES, setup, warehouse, {"source": item_source(source, setup), "consensus": consensus})
 
 
 def stages(run: Run) -> None:

@@ -58,6 +58,6 @@ def rerun(
 def _refuse_early(run: Run, *, redo: bool) -> None:
     """Before anything is recorded, so that a refusal leaves no failed night behind and alerts nobody."""
     say(f"Taking up {run.row.flow} of {run.row.benchmark}, which is {run.row.status}.")
-    if run.row.flow == "nightly" and (redo or run.row.status != "done"):
+    if run.flow.continues and (redo or run.row.status != "done"):
         with only_night(run.warehouse, run.row.benchmark):
             refuse_overtaken(run)

@@ -4,6 +4,7 @@ from prefect import flow
 
 from ..formats.config import absolute_source, load_config
 from ..schemas.config import Config
+from ..schemas.flows import IMPORT_RESPONSES
 from ..tasks.evaluation import SCORE, grading_judges
 from ..tasks.importing import GRADE, INGEST
 from ..tasks.ingest import connect
@@ -23,7 +24,7 @@ def import_responses(
 ) -> RunResult:
     """Grade and score replies that were made elsewhere."""
     arguments = {"source": absolute_source(file), "model": model}
-    return launch("import-responses", load_config(config, settings or []), warehouse, arguments)
+    return launch(IMPORT_RESPONSES, load_config(config, settings or []), warehouse, arguments)
 
 
 def stages(run: Run) -> None:

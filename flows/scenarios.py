@@ -7,6 +7,7 @@ from prefect import flow
 from ..formats.config import absolute_source, load_config
 from ..schemas.config import Config
 from ..schemas.errors import InputError
+from ..schemas.flows import SCENARIOS
 from ..tasks.ingest import connect
 from ..tasks.portfolio.scenarios import INGEST, PLAY, SCORE
 from ..tasks.runner.run import Run, RunResult
@@ -32,7 +33,7 @@ def scenarios(
     if samples < 1:
         raise InputError("samples must be at least 1.")
     arguments = {"source": absolute_source(path or str(EXAMPLES)), "samples": samples, "robustness": robustness}
-    return launch("scenarios", setup, warehouse, arguments)
+    return launch(SCENARIOS, setup, warehouse, arguments)
 
 
 def stages(run: Run) -> None:

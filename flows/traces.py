@@ -4,6 +4,7 @@ from prefect import flow
 
 from ..formats.config import absolute_source, load_config
 from ..schemas.config import Config
+from ..schemas.flows import IMPORT_TRACES
 from ..tasks.portfolio.traces import INGEST, RATES, SEEDS
 from ..tasks.runner.run import Run, RunResult
 from .orchestration import DEFAULT_WAREHOUSE, do, launch
@@ -20,7 +21,7 @@ def import_traces(
     """Rate production traces, set them beside benchmark scores, and turn the failed ones into seeds to review."""
     # The config's own `read` section describes the seeds' file, not this one.
     setup = load_config(config, ["read=null", *(settings or [])])
-    return launch("import-traces", setup, warehouse, {"source": absolute_source(file)})
+    return launch(IMPORT_TRACES, setup, warehouse, {"source": absolute_source(file)})
 
 
 def stages(run: Run) -> None:

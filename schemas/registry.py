@@ -63,7 +63,7 @@ class Registry(Mapping[str, Entry], Generic[Entry]):
 
     def add(self, entry: Entry, origin: str) -> None:
         name = getattr(entry, "name", None)
-        if not isinstance(name, str) or not name.isidentifier():
+        if not isinstance(name, str) or not name.replace("-", "_").isidentifier():
             raise InputError(f"The {self.noun} {type(entry).__name__} needs a `name` of letters, digits and _.")
         if name in self._entries:
             raise InputError(f"Two {self.noun}s are named {name!r}. Rename one of them.")

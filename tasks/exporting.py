@@ -84,9 +84,9 @@ def _published_release(run: Run) -> Release | None:
 
 def _items(run: Run, config: Config) -> list[Item]:
     """The items of a run without a release. Those of a game or of traces have no metadata but Benchwright's own."""
-    if run.row.flow.startswith("play-"):
+    if run.flow.game:
         return game_seeds(run)
-    if run.row.flow == "import-traces":
+    if run.flow.from_production:
         return reviewed_seeds(run)
     if rows := run.read(ItemRow, item_set=["items"]):
         return [with_named_metadata(row.item, config) for row in rows]

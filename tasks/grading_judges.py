@@ -30,7 +30,7 @@ async def judge_for(context: Context, item: Item, seed_id: str) -> str | None:
     judges: Sequence[str] = context.config.roles.judges
     if kind_of(item).tests_conduct:
         judges = await _conduct_judges(context)
-        if not judges and context.run.row.flow in ("evolve", "nightly"):  # They would release unchecked keys.
+        if not judges and context.run.flow.releases:  # They would release unchecked keys.
             raise InputError(NO_CONDUCT_JUDGE)
     judges = [judge for judge in judges if judge not in context.config.scored][:1] or judges
     return judges[crc32(seed_id.encode(errors="replace")) % len(judges)] if judges else None

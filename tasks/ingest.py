@@ -55,7 +55,7 @@ def _as_reviewed(context: Context, items: list[Item]) -> list[Item]:
 async def _ingest(item_set: str, context: Context) -> list[Row]:
     found = read_items(context.run.arguments["source"], context.config.read)
     solver_messages(found.items[0], context.config.solver)  # A faulty template should fail before any call.
-    items = _as_reviewed(context, found.items) if context.run.row.flow == "evaluate" else found.items
+    items = _as_reviewed(context, found.items) if context.run.flow.scores_as_given else found.items
     return [*item_rows(items, item_set), *set_aside(context, found.bad_rows, found.notes)]
 
 

@@ -73,7 +73,7 @@ def _sources(run: Run) -> Iterator[str]:
     for model in tables().values():
         if model.model_fields.keys() & {"question", "program"}:
             read.append(store.arrow(run.id, model, columns=_text_columns(model)))
-    if run.row.flow == "nightly":  # What it carries on from is not among its own rows until its last stage.
+    if run.flow.continues:  # What it carries on from is not among its own rows until its last stage.
         read += [
             store.arrow(base, ReleasedItemRow, columns=_text_columns(ReleasedItemRow))
             for base in store.arrow(run.id, NightRow, columns=["base_run"])["base_run"].to_pylist()

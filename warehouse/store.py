@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
 from ..schemas.errors import InputError
+from ..schemas.flows import FLOWS
 from ..schemas.tables.base import Row
 from ..schemas.tables.runs import RunRow, StageRow
 from . import segments
@@ -114,7 +115,7 @@ class Warehouse:
     def _latest(self, benchmark: str | None) -> list[str]:
         # A review is stored as a run, but `export latest` after one still means the release.
         rows = {run_id: self.run(run_id) for run_id in self.run_ids()}
-        last = {row.benchmark: run_id for run_id, row in rows.items() if row.flow != "review"}
+        last = {row.benchmark: run_id for run_id, row in rows.items() if not FLOWS[row.flow].about_another_run}
         names = ", ".join(sorted(last))
         if benchmark is None and len(last) > 1:
             raise InputError(

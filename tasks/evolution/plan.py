@@ -26,7 +26,7 @@ _TRIAL = 64
 
 def wanted_seeds(run: Run) -> list[str]:
     """The seeds to evolve, in the run's order."""
-    if run.row.flow == "nightly":
+    if run.flow.continues:
         return list(dict.fromkeys(row.seed_id for row in run.read(QueueRow)))
     ids = run.warehouse.arrow(run.id, ItemRow, where={"item_set": ["seeds"]}, columns=["id"])["id"].to_pylist()
     held_back = {row.seed_id for row in run.read(OutcomeRow, outcome=["held_back"])}

@@ -27,7 +27,7 @@ def _rates(context: Context, record: Record) -> dict[str | None, dict[str, Rate]
 
 
 def _has_commitments(context: Context) -> bool:
-    return context.run.row.flow != "play-peer-review"
+    return context.run.flow.has_keys
 
 
 def set_aside_players(context: Context, record: Record) -> dict[str, str]:

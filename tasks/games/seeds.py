@@ -13,12 +13,10 @@ from ..prompting import render
 from ..runner.run import Run
 from .rulings import fingerprint
 
-SEED_GAMES = ("play-separation", "play-duel")
-
 
 def game_seeds(run: Run) -> list[Item]:
     """The run's separating challenges, or an error that says why it has none."""
-    if run.row.flow not in SEED_GAMES:
+    if not (run.flow.game and run.flow.has_keys):
         raise InputError(
             f"Run {run.id} is of {run.row.flow}. Only the separation game and duels verify answers, and so give seeds."
         )
@@ -51,8 +49,8 @@ def separating_challenges(run: Run) -> list[Item]:
 
 
 def _separating(run: Run) -> set[str]:
-    if run.row.flow == "play-separation":
-        return {row.challenge_id for row in run.read(RewardRow, separates=[True])}
+    if rewards := run.read(RewardRow):  # The separation game has worked it out.
+        return {row.challenge_id for row in rewards if row.separates}
     results = defaultdict(set)
     for row in run.read(ResponseRow, status=["ok"], correct=[True, False]):
         results[row.item_id].add(row.correct)

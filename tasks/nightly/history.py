@@ -5,6 +5,7 @@ from datetime import timedelta
 from uuid import uuid4
 
 from ...schemas.errors import InputError
+from ...schemas.flows import FLOWS, NIGHTLY
 from ...schemas.tables.releases import ReleaseRow
 from ...schemas.tables.runs import StageRow, now
 from ...warehouse.arrow import R
@@ -35,7 +36,9 @@ def base_of(releases: Sequence[Release]) -> Release | None:
 
 
 def last_night(warehouse: Warehouse, releases: Sequence[Release]) -> Release | None:
-    return next((release for release in reversed(releases) if warehouse.run(release.run_id).flow == "nightly"), None)
+    return next(
+        (release for release in reversed(releases) if FLOWS[warehouse.run(release.run_id).flow].continues), None
+    )
 
 
 def refuse_overtaken(run: Run) -> None:
@@ -63,9 +66,9 @@ def stale_releases(warehouse: Warehouse, benchmark: str | None = None, hours: fl
     Without a name, it checks the benchmarks that have had a night or, if none has, those that have a release.
     Without `hours`, each has the `nightly.stale_hours` of its latest run.
     """
-    sql = "SELECT benchmark, max(run_id) AS run_id FROM runs WHERE flow = 'nightly' GROUP BY benchmark"
+    sql = "SELECT benchmark, max(run_id) AS run_id FROM runs WHERE flow = ? GROUP BY benchmark"
     releases = releases_of(warehouse)
-    nights = {row["benchmark"]: row["run_id"] for row in warehouse.query(sql)}
+    nights = {row["benchmark"]: row["run_id"] for row in warehouse.query(sql, [NIGHTLY.name])}
     runs = {release.benchmark: release.run_id for release in releases} | nights
     problems = []
     for name in [benchmark] if benchmark else sorted(nights or runs):

@@ -10,6 +10,7 @@ from filelock import Timeout
 
 from ...formats.config import Setup
 from ...schemas.errors import BenchwrightError, InputError
+from ...schemas.flows import FLOWS
 from ...schemas.tables.releases import ReleaseRow
 from ...schemas.tables.runs import CheckRow
 from ...warehouse.store import Warehouse
@@ -62,7 +63,7 @@ def draws_for(warehouse: Warehouse, benchmark: str) -> dict[str, Any]:
     releases = releases_of(warehouse, benchmark)
     last = releases[-1].run_id if releases else ""
     since = {run_id: warehouse.run(run_id) for run_id in takewhile(last.__lt__, reversed(warehouse.run_ids()))}
-    unfinished = [run_id for run_id, row in since.items() if (row.flow, row.benchmark) == ("nightly", benchmark)]
+    unfinished = [run_id for run_id, row in since.items() if FLOWS[row.flow].continues and row.benchmark == benchmark]
     faulty = [run_id for run_id in unfinished if _failed_a_check(warehouse, run_id)]
     if unfinished:
         plan = "generates afresh, as a check stopped it" if unfinished[0] in faulty else "reuses what it paid for"

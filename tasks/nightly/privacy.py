@@ -35,7 +35,7 @@ def private_seeds(warehouse: Warehouse, run_id: str) -> set[str]:
 def refuse_barred(run: Run, models: Collection[str]) -> None:
     """Stop a run that would send private items to a barred model. A night and a placing leave them out instead."""
     barred = [name for name in models if name in run.config.nightly.barred]
-    if barred and run.row.flow not in ("nightly", "place") and (ids := private_among(run.warehouse, run.read(ItemRow))):
+    if barred and not run.flow.sees_private and (ids := private_among(run.warehouse, run.read(ItemRow))):
         raise InputError(
             f"{len(ids):,} of these items are private, and nightly.barred names {', '.join(barred)}. "
             "Use the public items, or leave the barred models out of the roles."

@@ -28,9 +28,9 @@ from .rows import diagnostic
 from .votes import rate_votes
 
 _GAMES: dict[str, Callable[[Context], list[Row]]] = {
-    "play-separation": rate_separation,
-    "play-peer-review": rate_peer_review,
-    "play-duel": rate_duel,
+    "separation": rate_separation,
+    "peer_review": rate_peer_review,
+    "duel": rate_duel,
 }
 _WRITES = (RatingRow, DifficultyRow, ConfidenceBinRow, DiagnosticRow, RewardRow, ScoreRow)
 
@@ -69,11 +69,11 @@ def rate_run(run: Run, options: RateOptions) -> None:
 
 
 def _require_ratable(run: Run, options: RateOptions) -> None:
-    flow = run.row.flow
-    if options.consensus and flow != "import-votes":
-        raise InputError(f"--consensus weights imported votes, and run {run.id} is of {flow}.")
-    if options.spread is not None and flow in (*_GAMES, "import-votes"):
-        raise InputError(f"--spread is for a Rasch fit to responses, and run {run.id} is of {flow}.")
+    flow = run.flow
+    if options.consensus and flow.rates_from != "votes":
+        raise InputError(f"--consensus weights imported votes, and run {run.id} is of {flow.name}.")
+    if options.spread is not None and flow.rates_from in ("game", "votes"):
+        raise InputError(f"--spread is for a Rasch fit to responses, and run {run.id} is of {flow.name}.")
     # Ratings of a run that broke off would silently go stale when it is carried on.
     if run.row.status not in ("done", "degraded", "partial"):
         raise InputError(f"Run {run.id} has not finished. {next_step(run)}")
@@ -88,13 +88,13 @@ async def _ready(rows: list[Row], context: Context) -> list[Row]:
 
 
 def _rows(options: RateOptions, context: Context) -> list[Row]:
-    flow = context.run.row.flow
-    if flow in _GAMES:
-        rows = _GAMES[flow](context)
+    flow = context.run.flow
+    if flow.game:
+        rows = _GAMES[flow.game](context)
     else:
         rows = (
             rate_votes(context, options.consensus)
-            if flow == "import-votes"
+            if flow.rates_from == "votes"
             else rate_responses(context, options.spread)
         )
     ratings = [row for row in rows if isinstance(row, RatingRow)]

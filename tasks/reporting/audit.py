@@ -20,7 +20,7 @@ _RULINGS = {True: Tag("judged broken", "bad"), False: Tag("cleared by the judges
 def part(source: Source) -> Part:
     suspects = source.read(SuspectRow)
     found = _audited(source, suspects) if suspects else Part()
-    if source.flow == "review":
+    if source.flow.about_another_run:
         found = _reviewed(source)
     elif source.release or suspects or source.scores("items", "accuracy"):
         _add_invalid_rate(source, found, suspects[0].audited_run if suspects else source.run.id)

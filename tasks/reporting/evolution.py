@@ -37,7 +37,7 @@ def part(source: Source) -> Part:
         return Part()
     lead = f"The seeds and their new items are scored alike, in {counted(change.n, 'pair')}."
     section = Section("Before and after", lead, [_changes(source), *_models(source), *_benchmark(source)])
-    verdict = None if source.flow == "nightly" else hardness(source)
+    verdict = None if source.flow.continues else hardness(source)
     if change.value is None:
         return Part(verdict=verdict)
     return Part([section], verdict, _findings(source), _cautions(source, change))
@@ -127,7 +127,7 @@ def _cautions(source: Source, change: ScoreRow) -> list[Note]:
     if roles.generator in roles.judges:
         text = f"{roles.generator} judged its own candidates, so its verdicts on the keys are not independent."
         notes.append(Note(text, "Self-judged"))
-    if release and release.status != "published" and source.flow != "nightly":
+    if release and release.status != "published" and not source.flow.continues:
         notes.append(Note(sentence(release.reason or "no reason was given"), f"Release {release.status}"))
     return [*notes, *missing_caution(source, "release")]
 

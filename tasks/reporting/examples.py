@@ -41,7 +41,7 @@ def part(source: Source) -> Part:
     lead = "Each released item carries the evidence for its key."
     if len(cards) < len(public):
         lead += f" These {len(cards)} of {release.items:,} were drawn at random"
-        lead += ", the newest first." if source.flow == "nightly" else "."
+        lead += ", the newest first." if source.flow.continues else "."
     if hidden := len(source.released) - len(public):
         lead += f" The private split, of {counted(hidden, 'item')}, is not quoted."
     found = Part([Section("Seeds and new items", lead, blocks)])

@@ -71,7 +71,7 @@ def _labels(source: Source, seeds: dict[str, str]) -> tuple[str, dict[str, str]]
 
 def _categories(source: Source, seeds: set[str]) -> dict[str, str]:
     """A night carries on items whose abilities earlier runs inferred."""
-    if source.flow == "nightly":
+    if source.flow.continues:
         sql = "SELECT seed_id, arg_max(category, run_id) AS category FROM abilities JOIN runs USING (run_id) "
         sql += "WHERE benchmark = ? AND run_id <= ? GROUP BY seed_id"
         rows = source.run.warehouse.query(sql, [source.config.name, source.run.id])

@@ -20,14 +20,14 @@ def part(source: Source) -> Part:
     elif row.status in _ENDINGS and not source.release:
         broken = [stage for stage in source.stages if stage.status in (*_ENDINGS, "waiting")]
         where = f" at its {broken[-1].stage} stage" if broken else ""
-        outcome = ", and released nothing" if source.flow in ("evolve", "nightly") else ""
+        outcome = ", and released nothing" if source.flow.releases else ""
         cause, *details = source.message(row.error or "").split("\nSee the rows: ")
         found.verdict = Verdict(
             f"This run {_ENDINGS[row.status]}{where}{outcome}.", "bad", cause.removeprefix("Interrupted.")
         )
         found.cautions = [Note("See the rows with:", "The cause", detail.splitlines()[0]) for detail in details]
         found.cautions.append(_next(source, "Unfinished", "Finished stages and paid replies are kept."))
-    elif row.status == "partial" and source.flow != "nightly":
+    elif row.status == "partial" and not source.flow.continues:
         found.cautions.append(_next(source, "Cut short", "The budget ran out before the work did."))
     if gaps := [stage for stage in source.stages if stage.status == "degraded"]:
         cause = source.message(gaps[0].error or "").rstrip(".")
@@ -48,7 +48,7 @@ def status(source: Source) -> Tag:
 
 
 def subtitle(source: Source) -> str:
-    flow, started = source.flow.replace("-", " ", 1), source.run.row.started_at
+    flow, started = source.flow.name.replace("-", " ", 1), source.run.row.started_at
     release = f" · release {source.release.version}" if source.release else ""
     return f"{flow}{release} · {started.day} {started:%B %Y, %H:%M} UTC"
 

@@ -35,10 +35,10 @@ def part(source: Source) -> Part:
         return Part()
     found, main = Part(), next(iter(methods.values()))
     blocks = [_chart(rows) for rows in methods.values()]
-    if source.flow == "place":
+    if source.flow.rates_from == "release":
         night = source.run.warehouse.read(source.run.arguments["night"], RatingRow)
         blocks, found.verdict = [_chart([*main, *night], ranked=False)], _placing(source, main[0], night)
-    elif source.flow != "nightly":
+    elif not source.flow.continues:
         found.verdict, found.cautions = _verdict(main), _cautions(main)
     lowest: dict[tuple[str, str | None], DiagnosticRow] = {}
     for row in sorted(source.read(DiagnosticRow, metric=_CHANGES), key=lambda row: row.value or 0):

@@ -12,7 +12,7 @@ _OPEN_MODELS, _MOST_MODELS = 3, 40
 def part(source: Source) -> Part:
     every = source.read(RobustnessRow)
     tested, found = [row for row in every if row.n], Part()
-    unit = "scenario" if source.flow == "scenarios" else "item"
+    unit = source.flow.unit
     if unused := sorted(set(map(_name, every)) - set(map(_name, tested))):
         found.untested.append(Note(f"These fitted no {unit}: {', '.join(unused).lower()}.", "Some perturbations"))
     if not tested:

@@ -24,7 +24,7 @@ from .words import clipped
 
 class Source:
     def __init__(self, run: Run, *, private: bool) -> None:
-        self.run, self.config, self.flow, self.read = run, run.config, run.row.flow, run.read
+        self.run, self.config, self.flow, self.read = run, run.config, run.flow, run.read
         self._private = private
         self._subject = subject_of(run.warehouse, run.id)
         self._scores = {(row.item_set, row.metric, row.model): row for row in run.read(ScoreRow)}
@@ -63,7 +63,7 @@ class Source:
         if not any(self.scores(item_set, "accuracy") for item_set in ("items", "seeds")):
             purposes = []  # Those of a run that broke off are no fair sample.
         else:
-            purposes = [RELEASE, SEED] if self.flow == "nightly" else [PURPOSE]
+            purposes = [RELEASE, SEED] if self.flow.continues else [PURPOSE]
         columns = ["item_id", "seed_id", "model", "purpose", "sample", "status", "correct"]
         found = self.frame(ResponseRow, columns, purpose=purposes)
         if self.scores("items", "accuracy"):

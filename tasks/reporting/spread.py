@@ -13,7 +13,7 @@ _BANDS = ["none", "to 20", "to 40", "to 60", "to 80", "to 99", "all"]
 _EARLIER_RUNS = 8
 _EVALUATIONS = """
 SELECT run_id FROM runs
-WHERE benchmark = ? AND flow = 'evaluate' AND status IN ('done', 'degraded') AND run_id < ? ORDER BY run_id DESC LIMIT ?
+WHERE benchmark = ? AND flow = ? AND status IN ('done', 'degraded') AND run_id < ? ORDER BY run_id DESC LIMIT ?
 """
 
 
@@ -57,7 +57,7 @@ def _between_samples(graded: pl.DataFrame) -> list[Block]:
 
 def earlier_runs(source: Source) -> list[str]:
     """The latest evaluations that asked just these items, and bought replies rather than replaying them."""
-    if source.flow != "evaluate":
+    if not source.flow.scores_as_given:
         return []
     warehouse, run = source.run.warehouse, source.run
 
@@ -69,7 +69,9 @@ def earlier_runs(source: Source) -> list[str]:
     def bought(run_id: str) -> bool:
         return any(stage.calls for stage in warehouse.stages(run_id) if stage.stage == "probe")
 
-    found = [row["run_id"] for row in warehouse.query(_EVALUATIONS, [run.row.benchmark, run.id, _EARLIER_RUNS])]
+    found = [
+        row["run_id"] for row in warehouse.query(_EVALUATIONS, [run.row.benchmark, run.row.flow, run.id, _EARLIER_RUNS])
+    ]
     ours = found and bought(run.id) and asked(run.id)
     return [run_id for run_id in found if ours and bought(run_id) and asked(run_id) == ours]
 

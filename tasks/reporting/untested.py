@@ -16,13 +16,13 @@ def untested(source: Source) -> Iterator[Note]:
         yield Note("A change that was measured on the models which chose the items may not carry over.", "Other models")
     elif change:
         yield Note("A model much stronger than these may find the release easy.", "Other models")
-    if flow == "scenarios":
+    if source.scores("scenarios", "passed"):
         yield from _repetition(source, "benchwright scenarios")
     elif change or source.scores("items", "accuracy"):
         yield from _portfolio(source, "seeds" if change else "items")
-    elif (flow == "import-votes" or flow.startswith("play-")) and source.has(RatingRow):
+    elif flow.rates_from in ("votes", "game") and source.has(RatingRow):
         yield from _ranking(source)
-    if flow == "import-traces":
+    if flow.from_production:
         yield Note("A wrong reply that nobody noticed leaves no signal.", "Silent failures")
     else:
         yield Note("Whether any of this predicts how users fare.", "Production", "benchwright import traces FILE")
@@ -50,5 +50,5 @@ def _ranking(source: Source) -> Iterator[Note]:
     if all(other.endswith("single judge") for other in others):
         command = source.run.command(f"rate {source.run.id} --against CSV")
         yield Note("Whether the order agrees with any other.", "An outside ranking", command)
-    if source.flow in ("import-votes", "play-peer-review"):
+    if not source.flow.has_keys:
         yield Note("A judge's preference is no check that the answer is right.", "Correctness")

@@ -4,6 +4,7 @@ from uuid import uuid4
 
 from ...formats.config import Setup
 from ...schemas.config import Config
+from ...schemas.flows import REVIEW
 from ...schemas.tables.audit import ReviewRow
 from ...schemas.tables.base import Row
 from ...schemas.tables.items import ScoreRow
@@ -31,7 +32,7 @@ class Minutes:
         if self._run is None:
             setup = Setup(Config.model_validate({"name": docket.run.benchmark}))
             self._run = start_run(
-                warehouse, "review", setup, {"subject_run": docket.run_id, "item_set": docket.item_set}
+                warehouse, REVIEW.name, setup, {"subject_run": docket.run_id, "item_set": docket.item_set}
             )
         docket.add(rows)
         self.rows |= {row.item_id: row for row in rows}

@@ -145,7 +145,7 @@ def _call_gates(context: Context, tally: Tally) -> list[Gate]:
             lost = {name: tally.lost[name] for name in names if name in tally.lost}
             meaning = f"Too few models are left in roles.{role}" + (f" ({describe_errors(lost)})." if lost else ".")
             # `evaluate` scores each model apart, so losing some leaves the others' figures as they were.
-            apart = role == "pool" and context.run.row.flow == "evaluate"
+            apart = role == "pool" and context.run.flow.scores_as_given
             needed = minimum or (0 if apart else len(names) // 2 + 1)
             left = [len(names) - len(lost)]
             gates.append(Gate(f"min_{role}", left, needed, meaning, f"gates.min_{role}", query, at_least=True))

@@ -6,6 +6,7 @@ from itertools import takewhile
 from math import inf
 from typing import Any
 
+from ...schemas.flows import FLOWS
 from ...schemas.tables.runs import now
 from ...warehouse.store import Warehouse
 
@@ -26,7 +27,7 @@ def runs_to_carry_on(warehouse: Warehouse, flow: str, benchmark: str, arguments:
             continue
         pilot = (row.arguments.get("limit") or inf) < (arguments.get("limit") or inf)
         # A night is meant to end at its budget.
-        finished = row.status in ("done", "degraded") or (row.status, flow) == ("partial", "nightly")
+        finished = row.status in ("done", "degraded") or (row.status == "partial" and FLOWS[flow].continues)
         if finished and not pilot:
             return []
         runs = [run_id]

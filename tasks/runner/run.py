@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 from ...llm.client import Client
 from ...schemas.calls import Spend
 from ...schemas.config import Config
+from ...schemas.flows import FLOWS
 from ...schemas.settings.models import Budget, ModelSpec
 from ...schemas.tables.runs import RunStatus
 from ...warehouse.arrow import R
@@ -40,6 +41,7 @@ class Run:
     def __init__(self, warehouse: Warehouse, run_id: str, *, share: float = 1.0) -> None:
         self.warehouse, self.id, self._share = warehouse, run_id, share
         self.row = warehouse.run(run_id)
+        self.flow = FLOWS[self.row.flow]
         self.config = Config.model_validate(self.row.config)
         self.memo: dict[Any, Any] = {}
         """Things that are slow to build and never change during the run."""
