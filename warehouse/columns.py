@@ -1,5 +1,6 @@
 """A row model's fields as SQL columns."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -29,6 +30,13 @@ class Column:
     allowed: tuple[str, ...]
     """The closed set of values, if the column has one."""
     description: str
+
+    @property
+    def meaning(self) -> str:
+        """The description, with the allowed values if it does not give them all."""
+        if set(self.allowed) <= set(re.findall(r"\w+", self.description)):
+            return self.description
+        return f"{self.description} One of: {', '.join(self.allowed)}."
 
 
 @cache

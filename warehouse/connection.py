@@ -1,6 +1,7 @@
 """A DuckDB connection to what a warehouse holds at this moment."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 import duckdb
@@ -12,23 +13,23 @@ from .views import StoredFile, View, read_parquet, select_stored, stored_files, 
 _CATALOGUES = {"information_schema", "duckdb_columns", "duckdb_views"}
 
 
-def connect(root: Path, query: str = "") -> duckdb.DuckDBPyConnection:
+def connect(root: Path, query: str = "", runs: Collection[str] | None = None) -> duckdb.DuckDBPyConnection:
     """An in-memory connection, which blocks no run. All its views show the stages that were committed as it opened.
 
     Only the views that `query` names are built, if it names any. Raises Damaged if one of their files is.
+    With `runs`, the other runs are left out and their files stay closed.
     """
     words = set(re.findall(r"\w+", query.lower()))
     everything = not words & {view.name for view in views()} or bool(words & _CATALOGUES)
     wanted = list(views()) if everything else _with_sources(words)
-    selects = _stored_selects(root, [view for view in wanted if not view.select])
+    selects = _stored_selects(root, [view for view in wanted if not view.derived], runs)
     connection = duckdb.connect(config={"autoinstall_known_extensions": False})
     connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'; SET enable_external_file_cache = false")
     binding = (
         "" if everything else "WITH (defer_binding)"
     )  # Binding opens files, which the query is about to do anyway.
     for view in wanted:
-        select = f"SELECT {view.listed} FROM ({view.select})" if view.select else selects[view.name]
-        connection.execute(f'CREATE VIEW "{view.name}" {binding} AS {select}')
+        connection.execute(f'CREATE VIEW "{view.name}" {binding} AS {view.select or selects[view.name]}')
         if words & _CATALOGUES:
             connection.execute(view.comments("VIEW"))
     return connection
@@ -37,17 +38,19 @@ def connect(root: Path, query: str = "") -> duckdb.DuckDBPyConnection:
 def _with_sources(words: set[str]) -> list[View]:
     words = set(words)
     for view in reversed(views()):
-        if view.select and view.name in words:
-            words |= set(re.findall(r"(?:FROM|JOIN)\s+(\w+)", view.select))
+        if view.derived and view.name in words:
+            words |= set(re.findall(r"(?:FROM|JOIN)\s+(\w+)", view.derived.select))
     return [view for view in views() if view.name in words]
 
 
-def _stored_selects(root: Path, wanted: list[View]) -> dict[str, str]:
+def _stored_selects(root: Path, wanted: list[View], runs: Collection[str] | None) -> dict[str, str]:
     """A finished run is read from its copy, if that is current: one file in place of dozens."""
     state = CopyState.read(root)
     copies: dict[str, list[str]] = {view.name: [] for view in wanted}
     stored: dict[str, list[StoredFile]] = {view.name: [] for view in wanted}
     for manifest in manifests(root):
+        if runs is not None and manifest.run_id not in runs and "runs" in manifest.files:
+            continue
         for view in wanted:
             if view.model.table not in manifest.files:
                 continue

@@ -145,8 +145,8 @@ class _Writer:
             self.db.execute("SET enable_progress_bar = false; SET enable_external_file_cache = false")
             self.db.execute("BEGIN" if self.extend else f"BEGIN; {_schema()}")
             for view in views():
-                if view.select:
-                    self._derive(view)
+                if view.derived:
+                    self._derive(view, view.derived.needs)
                     continue
                 for manifest in stale:
                     if view.model.table in manifest.files and (files := stored_files(self.root, view, manifest)):
@@ -172,10 +172,14 @@ class _Writer:
             paths = (str(self.written.get((view.name, run)) or _path(self.root, view.name, run)) for run in runs)
             self.db.execute(f'INSERT INTO "{view.name}" FROM {read_parquet(paths)}')
 
-    def _derive(self, view: View) -> None:
-        self.db.execute(
-            f'DELETE FROM "{view.name}"; INSERT INTO "{view.name}" SELECT {view.listed} FROM ({view.select})'
-        )
+    def _derive(self, view: View, needs: str) -> None:
+        had_rows = self.state.files[_ALL].get(view.name, (0, "", 1))[2]
+        if any(needs in files for part, files in self.state.files.items() if part != _ALL):
+            self.db.execute(f'DELETE FROM "{view.name}"; INSERT INTO "{view.name}" {view.select}')
+        elif had_rows:
+            self.db.execute(f'DELETE FROM "{view.name}"')
+        else:
+            return
         self._copy(view, _ALL, f'FROM "{view.name}"')
 
     def publish(self) -> None:

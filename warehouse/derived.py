@@ -3,23 +3,23 @@
 from dataclasses import dataclass
 
 from ..schemas.tables.base import Row
-from ..schemas.tables.releases import ReleasedItemRow, ReleaseRow, SeenBy
+from ..schemas.tables.releases import CurrentItem, ReleaseNow, SeenBy
 
 
 @dataclass(frozen=True)
 class Derived:
     name: str
-    description: str
-    like: type[Row]
-    """The table whose columns it has."""
+    model: type[Row]
+    """Its columns, key and description."""
     select: str
+    needs: str
+    """A stored table without whose rows it has none."""
 
 
 DERIVED = (
     Derived(
         "releases",
-        "Each numbered release of a benchmark, with its status now.",
-        ReleaseRow,
+        ReleaseNow,
         """SELECT made.* REPLACE (
             coalesce(decided.status, made.status) AS status,
             CASE WHEN decided.status IS NULL THEN made.reason ELSE decided.reason END AS reason
@@ -28,18 +28,18 @@ DERIVED = (
             SELECT * FROM release_decisions
             QUALIFY row_number() OVER (PARTITION BY benchmark, version ORDER BY decided_at DESC) = 1
         ) AS decided USING (benchmark, version)""",
+        "releases_as_made",
     ),
     Derived(
         "current_items",
-        "The items of each benchmark's live release, the private ones included.",
-        ReleasedItemRow,
+        CurrentItem,
         """SELECT released_items.*
         FROM (SELECT benchmark, max(version) AS version FROM releases WHERE status = 'published' GROUP BY benchmark)
         JOIN released_items USING (benchmark, version)""",
+        "released_items",
     ),
     Derived(
         "seen_by",
-        "Which provider has seen which released item. That alone does not make it exposed.",
         SeenBy,
         # A call to the generator is about the seed: it sees what it writes, and the retired item that it is shown.
         """WITH sent AS (SELECT run_id, subject, draw, provider, model, called_at FROM calls WHERE tries > 0),
@@ -56,5 +56,6 @@ DERIVED = (
             min(called_at) AS first_seen, max(called_at) AS last_seen
         FROM seen JOIN (SELECT DISTINCT benchmark, id FROM released_items) USING (id)
         GROUP BY benchmark, id, provider, model""",
+        "released_items",
     ),
 )

@@ -233,15 +233,17 @@ class Warehouse:
     def read(self, run_id: str, model: type[R], **where: Collection[Any]) -> list[R]:
         return from_arrow(model, self.arrow(run_id, model, where=where))
 
-    def query(self, sql: str, parameters: Sequence[Any] = ()) -> list[dict[str, Any]]:
-        """Run SQL over the views of all runs."""
+    def query(
+        self, sql: str, parameters: Sequence[Any] = (), *, runs: Collection[str] | None = None
+    ) -> list[dict[str, Any]]:
+        """Run SQL over the views of all runs, or of `runs` alone."""
         try:
-            return self._query(sql, parameters)
+            return self._query(sql, parameters, runs)
         except (duckdb.IOException, duckdb.InvalidInputException):  # `prune` may have replaced a file under it.
-            return self._query(sql, parameters)
+            return self._query(sql, parameters, runs)
 
-    def _query(self, sql: str, parameters: Sequence[Any]) -> list[dict[str, Any]]:
-        with connect(self.root, sql) as connection:
+    def _query(self, sql: str, parameters: Sequence[Any], runs: Collection[str] | None) -> list[dict[str, Any]]:
+        with connect(self.root, sql, runs) as connection:
             result = connection.execute(sql, parameters)
             names = [column[0] for column in result.description]
             return [dict(zip(names, row, strict=True)) for row in result.fetchall()]

@@ -10,9 +10,11 @@ from ..schemas.tables.base import Row
 from ..schemas.tables.registry import tables
 from ..schemas.tables.runs import CheckHistory, FailedRowHistory, StageHistory
 from .columns import Column, columns
-from .derived import DERIVED
+from .derived import DERIVED, Derived
+from .joins import joins
 from .layout import STORE, token_of
 from .manifest import Manifest, require_whole
+from .plain_views import PLAIN
 
 RUN_ID = Column("run_id", "VARCHAR", False, (), "The run.")
 _HISTORIES = {"stage_history": StageHistory, "check_history": CheckHistory, "failed_rows": FailedRowHistory}
@@ -21,10 +23,31 @@ _HISTORIES = {"stage_history": StageHistory, "check_history": CheckHistory, "fai
 @dataclass(frozen=True)
 class View:
     name: str
-    description: str
     model: type[Row]
-    select: str | None = None
+    derived: Derived | None = None
     """For a view over other views. Without it, the rows are those of the model's table in the store."""
+
+    @property
+    def description(self) -> str:
+        return (self.model.__doc__ or "").splitlines()[0]
+
+    @property
+    def select(self) -> str | None:
+        typed = ", ".join(f'"{column.name}"::{sql_type(column)} AS "{column.name}"' for column in self.columns)
+        return f"SELECT {typed} FROM ({self.derived.select})" if self.derived else None
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        """The columns that name one row; none if rows may repeat."""
+        model = self.model
+        return model.grain if model.grain is not None else model.unique and ("run_id", *model.unique)
+
+    @property
+    def about(self) -> list[str]:
+        """Its grain and its joins, in sentences."""
+        names = [column.name for column in self.columns]
+        key = f"One row for each {', '.join(f'`{name}`' for name in self.key)}." if self.key else "It has no key."
+        return [key, f"Joins: {'; '.join(found)}."] if (found := joins(self.name, self.model, names)) else [key]
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -42,8 +65,8 @@ class View:
 
     def comments(self, kind: str) -> str:
         """The statements that describe it, as a TABLE or a VIEW."""
-        lines = [f'COMMENT ON {kind} "{self.name}" IS {literal(self.description)}']
-        lines += [f'COMMENT ON COLUMN "{self.name}"."{c.name}" IS {literal(c.description)}' for c in self.columns]
+        lines = [f'COMMENT ON {kind} "{self.name}" IS {literal(" ".join([self.description, *self.about]))}']
+        lines += [f'COMMENT ON COLUMN "{self.name}"."{c.name}" IS {literal(c.meaning)}' for c in self.columns]
         return ";\n".join(lines)
 
 
@@ -59,10 +82,8 @@ class StoredFile:
 @cache
 def views() -> tuple[View, ...]:
     """Each comes after those that it reads."""
-    stored = [
-        View(name, (model.__doc__ or "").splitlines()[0], model) for name, model in (tables() | _HISTORIES).items()
-    ]
-    return (*stored, *(View(view.name, view.description, view.like, view.select) for view in DERIVED))
+    stored = (View(name, model) for name, model in (tables() | _HISTORIES).items())
+    return (*stored, *(View(view.name, view.model, view) for view in (*DERIVED, *PLAIN)))
 
 
 def sql_type(column: Column) -> str:

@@ -16,5 +16,7 @@ class Row(BaseModel):
     table: ClassVar[str]
     unique: ClassVar[tuple[str, ...]] = ()
     """Columns that together name one row of a stage's output."""
+    grain: ClassVar[tuple[str, ...] | None] = None
+    """Columns that together name one row in the whole warehouse, where that is not `run_id` and `unique`."""
     parents: ClassVar[dict[str, tuple[tuple[str, str], ...]]] = {}
     """Lineage: each column's values must be found in one of these (table, column) pairs, in the same run."""

@@ -11,6 +11,7 @@ class CostRow(Row):
     """`calls` summed by run, stage and model, as of the last time that any run ended. Far quicker over many nights."""
 
     table: ClassVar[str] = "costs"
+    grain: ClassVar[tuple[str, ...] | None] = ("run_id", "stage", "model", "provider")
 
     stage: str = Field(description="The stage that made the calls.")
     model: str = Field(description="The model's name in the config.")

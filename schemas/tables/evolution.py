@@ -160,6 +160,7 @@ class HonestyRow(Row):
 
     table: ClassVar[str] = "honesty"
     unique: ClassVar[tuple[str, ...]] = ("item_id",)
+    grain: ClassVar[tuple[str, ...] | None] = ("run_id", "item_id", "round")
     parents: ClassVar[Parents] = {"item_id": (("commitments", "item_id"),)}
 
     item_id: str = Field(description="The candidate, family or challenge.")
@@ -178,6 +179,7 @@ class VerdictRow(Row):
 
     table: ClassVar[str] = "verdicts"
     unique: ClassVar[tuple[str, ...]] = ("candidate_id", "step")
+    grain: ClassVar[tuple[str, ...] | None] = ("run_id", "candidate_id", "step", "round")
     parents: ClassVar[Parents] = _OF_CANDIDATE
 
     candidate_id: str = Field(description="The candidate.")
@@ -194,6 +196,7 @@ class OpinionRow(Row):
 
     table: ClassVar[str] = "opinions"
     unique: ClassVar[tuple[str, ...]] = ("item_id", "test", "judge")
+    grain: ClassVar[tuple[str, ...] | None] = ()
     parents: ClassVar[Parents] = {"item_id": (("candidates", "id"), ("items", "id"))}
 
     item_id: str = Field(description="The candidate or item.")

@@ -41,7 +41,12 @@ class ResponseRow(Row):
     item_id: str = Field(description="The item or candidate.")
     seed_id: str = Field(description="The seed that it comes from; an item is its own seed.")
     model: str = Field(description="The model's name in the config.")
-    purpose: str = Field(description="Why it was asked: probe, score, prefilter and so on.")
+    purpose: str = Field(
+        description="Why it was asked. `score`: to score an evaluation, an import, a duel, or a seed "
+        "or new item of an evolution. "
+        "`release`, `seed`: to score a night's release and its seeds. `anchor`: to link nights. `probe`: to choose a "
+        "candidate. `prefilter`: to see whether the generator solves the seed. `place`: to place a model."
+    )
     sample: int = Field(description="The sample index.")
     status: Status = Field(description="ok, no_answer, refused, truncated, empty, filtered (by the provider) or error.")
     answer: str | None = Field(description="The answer that the reply committed to.")
@@ -73,6 +78,7 @@ class ScoreRow(Row):
     """Each metric of a set of items or of one model, from 0 to 1, with its 95% interval."""
 
     table: ClassVar[str] = "scores"
+    grain: ClassVar[tuple[str, ...] | None] = ("run_id", "item_set", "metric", "model")
 
     item_set: str = Field(description="seeds, release, change (release less seeds) or items.")
     metric: str = Field(description="accuracy, missing, difficulty, separability, fairness, alignment and so on.")

@@ -17,6 +17,7 @@ class NightRow(Row):
     """What each night started from."""
 
     table: ClassVar[str] = "nights"
+    grain: ClassVar[tuple[str, ...] | None] = ("run_id",)
 
     number: int = Field(description="The number that its release was due to get.")
     base_run: str | None = Field(description="The run that made the release which it carries on from.")
@@ -31,6 +32,7 @@ class NoticeRow(Row):
     """What each night found had happened to seeds and items since the release that it carries on from."""
 
     table: ClassVar[str] = "notices"
+    grain: ClassVar[tuple[str, ...] | None] = ("run_id", "seed_id", "item_id", "event")
 
     seed_id: str = Field(description="The seed.")
     item_id: str | None = Field(description="An item of that release that has the seed in it.")

@@ -16,6 +16,7 @@ class ReleaseRow(Row):
 
     table: ClassVar[str] = "releases_as_made"
     unique: ClassVar[tuple[str, ...]] = ("benchmark", "version")
+    grain: ClassVar[tuple[str, ...] | None] = ("benchmark", "version")
 
     benchmark: str = Field(description="The benchmark.")
     version: int = Field(description="1, 2, 3 and so on.")
@@ -40,6 +41,7 @@ class ReleasedItemRow(HoldsItem):
 
     table: ClassVar[str] = "released_items"
     unique: ClassVar[tuple[str, ...]] = ("id",)
+    grain: ClassVar[tuple[str, ...] | None] = ("benchmark", "version", "id")
     parents: ClassVar[dict[str, tuple[tuple[str, str], ...]]] = {"seed_id": (("items", "id"),)}
 
     benchmark: str = Field(description="The benchmark.")
@@ -64,6 +66,7 @@ class ReleaseDecisionRow(Row):
     """Each time that a person published or withdrew a release. The latest stands."""
 
     table: ClassVar[str] = "release_decisions"
+    grain: ClassVar[tuple[str, ...] | None] = ("run_id", "benchmark", "version")
 
     benchmark: str = Field(description="The benchmark.")
     version: int = Field(description="The release.")
@@ -76,6 +79,7 @@ class DisclosureRow(Row):
     """Each time that a released item was exported, or flagged as leaked. Either makes it exposed."""
 
     table: ClassVar[str] = "disclosures"
+    grain: ClassVar[tuple[str, ...] | None] = ("run_id", "benchmark", "item_id")
 
     benchmark: str = Field(description="The benchmark.")
     item_id: str = Field(description="The item.")
@@ -84,8 +88,20 @@ class DisclosureRow(Row):
     disclosed_at: datetime = Field(description="When (UTC).")
 
 
+class ReleaseNow(ReleaseRow):
+    """Each numbered release of a benchmark, with its status now."""
+
+
+class CurrentItem(ReleasedItemRow):
+    """The items of each benchmark's live release, the private ones included."""
+
+    grain: ClassVar[tuple[str, ...] | None] = ("benchmark", "id")
+
+
 class SeenBy(Row):
-    """The columns of the view `seen_by`."""
+    """Which provider has seen which released item. That alone does not make it exposed."""
+
+    grain: ClassVar[tuple[str, ...] | None] = ("benchmark", "item_id", "provider", "model")
 
     benchmark: str = Field(description="The benchmark.")
     item_id: str = Field(description="The released item.")

@@ -20,6 +20,7 @@ class RunRow(Row):
     """Each run, in its latest state."""
 
     table: ClassVar[str] = "runs"
+    grain: ClassVar[tuple[str, ...] | None] = ("run_id",)
 
     benchmark: str = Field(description="The config's name.")
     flow: str = Field(description="evolve, evaluate, nightly and so on.")
@@ -45,6 +46,7 @@ class StageRow(Row):
     """Each stage of each run, in its current attempt."""
 
     table: ClassVar[str] = "stages"
+    grain: ClassVar[tuple[str, ...] | None] = ("run_id", "stage", "batch")
 
     stage: str = Field(description="The stage's name, with its round.")
     batch: int = Field(description="The batch of seeds, or 0 for a stage of the whole run.")
@@ -66,6 +68,7 @@ class CheckRow(Row):
     """Each quality check of each stage."""
 
     table: ClassVar[str] = "checks"
+    grain: ClassVar[tuple[str, ...] | None] = ("run_id", "stage", "batch", "name")
 
     stage: str = Field(description="The stage that was checked.")
     batch: int = Field(description="Its batch.")
@@ -107,9 +110,13 @@ class _OfAttempt(Row):
 class StageHistory(StageRow, _OfAttempt):
     """Every attempt at every stage, once: also those that failed or were redone, and not those that a redo copied."""
 
+    grain: ClassVar[tuple[str, ...] | None] = ("run_id", "attempt_id")
+
 
 class CheckHistory(CheckRow, _OfAttempt):
     """Every check of every attempt, once: also a gate that failed and was then loosened."""
+
+    grain: ClassVar[tuple[str, ...] | None] = ("run_id", "attempt_id", "name")
 
 
 class FailedRowHistory(FailedRow, _OfAttempt):
