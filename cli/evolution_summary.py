@@ -12,6 +12,7 @@ from ..tasks.evolution.panels import scoring_basis
 from ..tasks.prompting import keyed, posed
 from ..tasks.reporting.climbs import UNEVOLVED, climbs_in, saturation
 from ..tasks.reporting.evolution import hardness
+from ..tasks.reporting.figures import describe_rates
 from ..tasks.reporting.source import Source
 from ..tasks.reporting.words import counted
 from ..tasks.runner.run import Run
@@ -130,6 +131,8 @@ def _print_rejections(run: Run) -> None:
     candidates = len(set(source.values()))
     causes = ", ".join(f"{reason} {count:,}" for reason, count in reasons.most_common())
     print(f"\nRejected {reasons.total():,} of {candidates:,} candidates{f': {causes}' if causes else ''}.")
+    if rates := describe_rates(run):
+        print(rates)
     print(f"Evolved {sum(row.outcome == 'evolved' for row in outcomes):,} of {len(outcomes):,} seeds.")
     if doubted := sum(bool(row.evidence.get("doubts")) for row in run.read(ReleasedItemRow)):
         print(f"  {doubted:,} in doubt, though no judge objected; to decide: {run.command(f'review {run.id}')}")

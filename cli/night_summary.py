@@ -5,12 +5,13 @@ from collections.abc import Iterable
 
 from ..schemas.tables.evolution import OutcomeRow
 from ..schemas.tables.items import ScoreRow
-from ..schemas.tables.nightly import DriftRow, NightRow, NoticeRow, QueueRow, RetirementRow
+from ..schemas.tables.nightly import DriftRow, NightRow, NoticeRow, QueueRow
 from ..schemas.tables.ratings import RatingRow
 from ..schemas.tables.releases import ReleasedItemRow
 from ..tasks.nightly.history import releases_of
 from ..tasks.nightly.watch import describe_change
 from ..tasks.reporting.climbs import UNEVOLVED
+from ..tasks.reporting.figures import changes_of, describe_changes, describe_rates
 from ..tasks.reporting.source import Source
 from ..tasks.runner.run import Run
 from .evolution_summary import print_climbs, print_verdict
@@ -72,14 +73,14 @@ def _counted(words: Iterable[str]) -> str:
 
 def _print_turnover(run: Run) -> None:
     (night,) = run.read(NightRow)
-    notices, retired, queue = run.read(NoticeRow), run.read(RetirementRow), {row.seed_id for row in run.read(QueueRow)}
+    notices, queue = run.read(NoticeRow), {row.seed_id for row in run.read(QueueRow)}
     print(f"\nCarried on from release {night.base_version}." if night.base_run else "\nBegan from the seeds.")
     if seeds := {row.seed_id: row.event.removeprefix("seed_") for row in notices if row.event.startswith("seed_")}:
         print(f"Seeds: {_counted(seeds.values())}.")
     if rekeyed := sum(row.event == "rekeyed" for row in notices):
         print(f"Keys corrected in review: {rekeyed:,}.")
-    if retired:
-        print(f"Retired {len(retired):,}: {_counted(row.cause for row in retired)}.")
+    for text in filter(None, [describe_changes(changes_of(run)), describe_rates(run)]):
+        print(text)
     outcomes = [row.outcome for row in run.read(OutcomeRow) if row.outcome != "held_back"]
     rest = _counted(UNEVOLVED[outcome] for outcome in outcomes if outcome != "evolved")
     done = (

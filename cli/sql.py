@@ -5,10 +5,13 @@ import io
 import json
 import math
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from decimal import Decimal
 from enum import StrEnum
 from itertools import count
-from typing import Annotated, Any
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,18 +20,26 @@ from ..schemas.errors import InputError
 from . import data_docs, options
 from .printing import plain, print_table
 
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
 _TABLE_ROWS = 1000
+_BATCH = 2048
 
 
 class Format(StrEnum):
     table = "table"
     json = "json"
     csv = "csv"
+    parquet = "parquet"
 
 
 def sql(
     query: Annotated[str, typer.Argument(metavar="QUERY", help="DuckDB SQL, or - to read it from stdin.")],
-    output: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.table,
+    output: Annotated[
+        Format | None, typer.Option("--format", case_sensitive=False, help="[default: table, or the suffix of --out]")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a .parquet, .csv or .json file.")] = None,
     warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
     config: Annotated[str | None, typer.Option(hidden=True)] = None,
 ) -> None:
@@ -38,13 +49,23 @@ def sql(
     from ..warehouse.connection import connect
     from ..warehouse.upgrade import open_root
 
+    output = _format_for(output, out)
     query = (sys.stdin.buffer.read().decode("utf-8-sig", "replace") if query == "-" else query).strip()
     try:
         if not duckdb.extract_statements(query):
             raise InputError('The query is empty. `benchwright sql "show tables"` lists the views.')
-        result = connect(open_root(warehouse), query).execute(query)
+        root = open_root(warehouse)
+        if out and _is_part_of(root, out.resolve()):
+            raise InputError(f"{out} is inside the warehouse, where it could replace a file or join a table.")
+        result = connect(root, query).execute(query)
         names = _distinct([column[0] for column in result.description or ()])
-        rows = result.fetchmany(_TABLE_ROWS + 1) if output is Format.table else result.fetchall()
+        if output is Format.table:
+            _print_rows(names, result.fetchmany(_TABLE_ROWS + 1))
+            return
+        with _target(out) as file:
+            {Format.json: _write_json, Format.csv: _write_csv, Format.parquet: _write_parquet}[output](
+                result, names, file
+            )
     except duckdb.CatalogException as error:
         # Only the views that the query names were built, so DuckDB's own guess at the name would mislead.
         problem = str(error).partition("\n")[0]
@@ -52,17 +73,78 @@ def sql(
         raise InputError(plain(problem + hint if hint else error)) from None
     except duckdb.Error as error:
         raise InputError(plain(error)) from None
-    if output is Format.json:
-        print(json.dumps([_for_json(dict(zip(names, row, strict=True))) for row in rows]))
-    elif output is Format.csv:
-        lines = [[_for_csv(cell) for cell in row] for row in (names, *rows)]
-        text = "".join(map(_csv_line, lines))
-        sys.stdout.write(plain(text) if sys.stdout.isatty() else text)
-    elif names:
+
+
+def _format_for(given: Format | None, out: Path | None) -> Format:
+    if out is None:
+        if given is Format.parquet and sys.stdout.isatty():
+            raise InputError("Parquet cannot be shown on a terminal. Add --out FILE.parquet.")
+        return given or Format.table
+    chosen = given or Format.__members__.get(out.suffix.lower().removeprefix("."))
+    if chosen is None or chosen is Format.table:
+        raise InputError("--out writes Parquet, CSV or JSON. End its name with one, or give --format.")
+    return chosen
+
+
+def _is_part_of(root: Path, path: Path) -> bool:
+    from ..warehouse.layout import CATALOG_FILE, COPIES_FILE, FORMAT_FILE
+
+    return root in path.parents[1:] or path in (root / CATALOG_FILE, root / COPIES_FILE, root / FORMAT_FILE)
+
+
+@contextmanager
+def _target(out: Path | None) -> Iterator[IO[Any]]:
+    """A file appears whole or not at all, so a query that fails halfway leaves the old one."""
+    from ..warehouse.files import published
+
+    if out is None:
+        yield sys.stdout
+        return
+    try:
+        with published(out) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+            yield file
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror or error}.") from None
+
+
+def _print_rows(names: list[str], rows: list[tuple[Any, ...]]) -> None:
+    if names:
         shown = [[f"{cell:.15g}" if isinstance(cell, float) else cell for cell in row] for row in rows[:_TABLE_ROWS]]
         print_table(names, shown)
-        if len(rows) > _TABLE_ROWS:
-            print(f"Only the first {_TABLE_ROWS:,} rows are shown; --format csv or json gives all.", file=sys.stderr)
+    if len(rows) > _TABLE_ROWS:
+        print(f"Only the first {_TABLE_ROWS:,} rows are shown; --format csv or json gives all.", file=sys.stderr)
+
+
+def _write_json(result: "DuckDBPyConnection", names: list[str], file: IO[str]) -> None:
+    opening = "["
+    while rows := result.fetchmany(_BATCH):
+        file.write(opening + json.dumps([_for_json(dict(zip(names, row, strict=True))) for row in rows])[1:-1])
+        opening = ", "
+    file.write("[]\n" if opening == "[" else "]\n")
+
+
+def _write_csv(result: "DuckDBPyConnection", names: list[str], file: IO[str]) -> None:
+    rows = [names, *result.fetchmany(_BATCH)]
+    while rows:
+        text = "".join(_csv_line([_for_csv(cell) for cell in row]) for row in rows)
+        file.write(plain(text) if file.isatty() else text)
+        rows = result.fetchmany(_BATCH)
+
+
+def _write_parquet(result: "DuckDBPyConnection", names: list[str], file: Any) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        batches = result.to_arrow_reader(8 * _BATCH)
+        schema = batches.schema.empty_table().rename_columns(names).schema
+        with pq.ParquetWriter(file.buffer, schema, compression="zstd") as writer:
+            for batch in batches:
+                writer.write_batch(batch.rename_columns(names))
+    except (pa.ArrowException, OSError) as error:  # DuckDB's errors in later rows come through Arrow.
+        if isinstance(error, OSError) and error.errno:
+            raise
+        raise InputError(plain(error)) from None
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -124,10 +124,10 @@ _USD = "sum(usd::DECIMAL(38, 12))"
 
 _STAGE_COSTS = f"""
 SELECT *, regexp_replace(stage, '-[0-9]+$', '') AS step FROM (
-    SELECT run_id, stage, model, provider, count(*) FILTER (replied) AS calls, {_USD} AS usd,
-        count(*) FILTER (finish = 'error') AS failed_calls, count(*) FILTER (replied AND usd IS NULL) AS unpriced_calls,
+    SELECT run_id, stage, model, provider, count(*) FILTER (billed) AS calls, {_USD} AS usd,
+        count(*) FILTER (finish = 'error') AS failed_calls, count(*) FILTER (billed AND usd IS NULL) AS unpriced_calls,
         coalesce(sum(input_tokens), 0) AS input_tokens, coalesce(sum(output_tokens), 0) AS output_tokens
-    FROM (SELECT *, finish NOT IN ('error', 'no_reply') AS replied FROM calls) GROUP BY run_id, stage, model, provider
+    FROM (SELECT *, finish <> 'error' AS billed FROM calls) GROUP BY run_id, stage, model, provider
 ) JOIN run_nights USING (run_id)
 """
 

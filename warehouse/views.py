@@ -46,7 +46,11 @@ class View:
     def about(self) -> list[str]:
         """Its grain and its joins, in sentences."""
         names = [column.name for column in self.columns]
-        key = f"One row for each {', '.join(f'`{name}`' for name in self.key)}." if self.key else "It has no key."
+        key = (
+            f"One row for each {', '.join(f'`{name}`' for name in self.key)}."
+            if self.key
+            else "It has no key: rows can repeat."
+        )
         return [key, f"Joins: {'; '.join(found)}."] if (found := joins(self.name, self.model, names)) else [key]
 
     @property

@@ -16,7 +16,7 @@ class CostRow(Row):
     stage: str = Field(description="The stage that made the calls.")
     model: str = Field(description="The model's name in the config.")
     provider: str = Field(description="Who received the prompts.")
-    calls: int = Field(description="Replies bought.")
+    calls: int = Field(description="Replies bought, and tries that gave none but may have been billed.")
     failed_calls: int = Field(description="Calls that failed for good.")
     unpriced_calls: int = Field(description="Replies whose price is unknown, and so not in `usd`.")
     input_tokens: int = Field(description="Prompt tokens.")

@@ -85,6 +85,7 @@ class ExposureRow(Row):
     """Graded evidence that a model has seen the items: a row a signal, and one overall."""
 
     table: ClassVar[str] = "exposure"
+    grain: ClassVar[tuple[str, ...] | None] = ("run_id", "model", "signal")
 
     model: str | None = Field(description="The model's name in the config; NULL for `corpus_overlap`.")
     signal: Signal = Field(
@@ -102,6 +103,7 @@ class SightingRow(Row):
     """How much of each seed's wording a model gave back, or the corpus holds."""
 
     table: ClassVar[str] = "sightings"
+    grain: ClassVar[tuple[str, ...] | None] = ("run_id", "item_id", "model")
 
     item_id: str = Field(description="The seed.")
     model: str | None = Field(description="The model asked to complete the seed; NULL for the corpus.")

@@ -5,9 +5,10 @@ from collections import Counter
 import polars as pl
 
 from ...report.document import Bar, Bars, Block, Entry, Intervals, Note, Section
-from ...schemas.tables.evolution import INVALID, CandidateRow, HonestyRow, OutcomeRow, VerdictRow
+from ...schemas.tables.evolution import INVALID, CandidateRow, OutcomeRow, VerdictRow
 from ...scoring.intervals import mean_interval
 from .climbs import UNEVOLVED
+from .figures import describe_rates
 from .part import PERCENT, Part, mark
 from .source import Source
 from .words import counted, joined, spoken
@@ -55,7 +56,9 @@ def part(source: Source) -> Part:
         bars = [Bar(spoken(reason), count, _REASONS.get(reason, "")) for reason, count in ranked]
         blocks.append(Bars("Why candidates were rejected", bars, reasons.total(), tone="warn"))
     blocks += _operators(candidates.join(last, left_on="id", right_on="candidate_id").sort("id"))
-    blocks += [*_unevolved(source), *_commitments(source)]
+    blocks += _unevolved(source)
+    if rates := describe_rates(source.run):
+        blocks.append(Note(rates, "The generator"))
     seeds = counted(candidates["seed_id"].n_unique(), "seed")
     lead = f"Of {counted(candidates.height, 'candidate')} for {seeds}, {reasons.total():,} fell at a check."
     lead += " Of the rest, each seed keeps its best." if released else ""
@@ -79,12 +82,3 @@ def _unevolved(source: Source) -> list[Block]:
             names = joined([name for name in ids if name not in source.withheld], 8)
             notes.append(Note(f"{names}." if names else "", f"{counted(len(ids), 'seed')} {label}"))
     return notes
-
-
-def _commitments(source: Source) -> list[Block]:
-    counts = Counter(source.frame(HonestyRow, ["outcome"])["outcome"].to_list())
-    text = f"Of {counted(counts.total(), 'key')} that it committed to, the first check overruled "
-    text += f"{counts.total() - counts['true']:,}."
-    if asked := counts["mistaken"] + counts["dishonest"]:
-        text += f" Asked {asked:,} of those again, it got {counts['dishonest']:,} right: those were slips, or lies."
-    return [Note(text, "The generator's keys")] if counts else []

@@ -3,20 +3,22 @@
 import polars as pl
 
 from ...report.document import Block, Folded, Note, Section, Table, Tag
-from ...schemas.tables.calls import CallRow
 from ...schemas.tables.runs import CheckRow, SetAsideRow, StageRow
+from .figures import rows_of_view
 from .part import Part, by
 from .source import Source
 from .words import clipped, counted, duration, joined
 
 _CHECK_HEADERS = ["Check", "Stage", "Found", "Limit", "Result"]
+_COUNTS = ["calls", "failed_calls", "input_tokens", "output_tokens"]
+_COSTS = {"model": pl.String, "usd": pl.Float64} | dict.fromkeys([*_COUNTS, "unpriced_calls"], pl.Int64)
 _STRUCTURAL = ("schema", "unique_ids", "lineage")
 
 
 def part(source: Source) -> Part:
     checks, found = source.read(CheckRow), Part()
     failed = [row for row in checks if row.passed is False]
-    calls = source.frame(CallRow, ["model", "finish", "input_tokens", "output_tokens", "usd"])
+    calls = pl.DataFrame(rows_of_view(source.run, "stage_costs", list(_COSTS)), _COSTS)
     blocks = [*_cost(source, calls), *_set_aside(source)]
     if failed:
         blocks.insert(0, Table("Checks that did not pass", _CHECK_HEADERS, list(map(_check, failed)), numeric=(2, 3)))
@@ -52,11 +54,11 @@ def _check(row: CheckRow) -> list[str | Tag]:
 
 def _price(calls: pl.DataFrame, whole: pl.DataFrame) -> str:
     """An unknown price is never shown as nothing. The whole run's cost sets the decimals, so that a column lines up."""
-    prices = calls.filter(pl.col("finish") != "error")["usd"]
-    if prices.len() and prices.null_count() == prices.len():
+    unpriced = calls["unpriced_calls"].sum()
+    if unpriced and unpriced == calls["calls"].sum():
         return "unknown"
     digits = 4 if 0 < whole["usd"].sum() < 1 else 2
-    return f"{'at least ' if prices.has_nulls() else ''}${calls['usd'].sum():,.{digits}f}"
+    return f"{'at least ' if unpriced else ''}${calls['usd'].sum():,.{digits}f}"
 
 
 def _spending(source: Source, calls: pl.DataFrame) -> str:
@@ -66,14 +68,14 @@ def _spending(source: Source, calls: pl.DataFrame) -> str:
         return f"No model was called.{free}"
     price = _price(calls, calls)
     cost = "of unknown cost" if price == "unknown" else f"costing {price}"
-    return f"The run made {counted(calls.height, 'call')}, {cost}.{free}"
+    return f"The run made {counted(int(calls['calls'].sum()), 'call')}, {cost}.{free}"
 
 
 def _cost(source: Source, calls: pl.DataFrame) -> list[Block]:
     rows = []
     for (model,), own in calls.sort("model").group_by("model", maintain_order=True):
         spec = source.config.models.get(model)
-        counts = [own.height, own.filter(finish="error").height, own["input_tokens"].sum(), own["output_tokens"].sum()]
+        counts = [own[name].sum() for name in _COUNTS]
         name = f"{model} ({spec.model})" if spec and spec.model != model else model
         rows.append([name, *(f"{count:,}" for count in counts), _price(own, calls)])
     headers = ["Model", "Calls", "Failed", "Tokens in", "Tokens out", "Cost"]

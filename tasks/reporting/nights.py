@@ -6,9 +6,10 @@ from typing import Any
 
 from ...report.document import Bar, Bars, Block, Lines, Mark, Note, Panels, Point, Section, Series, Tone, Verdict
 from ...schemas.tables.evolution import OutcomeRow
-from ...schemas.tables.nightly import DriftRow, NightRow, NoticeRow, RetirementRow
+from ...schemas.tables.nightly import DriftRow, NightRow, NoticeRow
 from ..nightly.watch import describe_change
 from .evolution import hardness
+from .figures import changes_of, describe_changes, reasons_for_leaving
 from .part import PERCENT, Part, by, in_percent
 from .source import Source
 from .words import counted, joined, sentence, spoken
@@ -20,13 +21,11 @@ _STATES: dict[str, tuple[str, Tone]] = {
     "held": ("is held", "bad"),
     "withdrawn": ("has been withdrawn", "bad"),
 }
-# A night that was redone has several runs, of which the last counts.
-_RUNS = """
-SELECT number, max(run_id) AS run_id FROM nights JOIN releases USING (run_id)
-WHERE benchmark = ? AND run_id <= ? AND number <= ? GROUP BY number ORDER BY number DESC LIMIT ?
+_TRENDS = """
+SELECT run_id, version, model, rating, rating_low AS low, rating_high AS high, scale, changed
+FROM model_trends WHERE benchmark = ? QUALIFY dense_rank() OVER (ORDER BY night DESC) <= ? ORDER BY night
 """
-_RATINGS = "FROM ratings LEFT JOIN drift USING (run_id, model) WHERE run_id IN ? AND method = 'linked' AND pool = ?"
-_SCORES = "FROM scores WHERE run_id IN ? AND model IS NULL AND metric IN ('mean_accuracy', 'separability')"
+_SCORES = "FROM scores WHERE model IS NULL AND metric IN ('mean_accuracy', 'separability')"
 
 
 def part(source: Source) -> Part:
@@ -43,10 +42,11 @@ def part(source: Source) -> Part:
     if not source.release:
         return found
     found.verdict = _verdict(source, [row.model for row in drift if row.changed])
-    found.findings.insert(0, _turnover(source, night))
+    changes = changes_of(source.run)
+    found.findings.insert(0, _turnover(source, night, changes))
     if night.scale > 1 and not night.anchors:
         found.cautions.append(Note("No anchor links tonight's ratings to earlier ones.", "The scale starts again"))
-    if blocks := [*_trends(source, night), *_retired(source)]:
+    if blocks := [*_trends(source, night), *_left(changes)]:
         found.sections.append(Section("Over the nights", "", blocks))
     if not night.previous_run:
         found.untested.append(Note("This is the first night, so there is no trend yet.", "Trends"))
@@ -69,16 +69,14 @@ def _verdict(source: Source, changed: list[str]) -> Verdict:
     return replace(harder, headline=headline, tone=tone, text=text)
 
 
-def _turnover(source: Source, night: NightRow) -> Note:
+def _turnover(source: Source, night: NightRow, changes: list[dict[str, Any]]) -> Note:
     outcomes = Counter(source.frame(OutcomeRow, ["outcome"])["outcome"].to_list())
     events = Counter(row.event for row in source.read(NoticeRow))
-    retired = source.frame(RetirementRow, ["item_id"]).height
     done = [
         f"carried on from release {night.base_version}" if night.base_run else "began from the seeds",
-        *([f"retired {counted(retired, 'item')}"] if retired else []),
         f"evolved {counted(outcomes['evolved'], 'seed') if outcomes['evolved'] else 'nothing'}",
     ]
-    text = f"It {joined(done)}."
+    text = f"It {joined(done)}. {describe_changes(changes)}".strip()
     if outcomes["waiting"]:
         text += f" The budget did not reach {counted(outcomes['waiting'], 'seed')}."
     if events:
@@ -87,9 +85,10 @@ def _turnover(source: Source, night: NightRow) -> Note:
 
 
 def _trends(source: Source, night: NightRow) -> list[Block]:
-    query = source.run.warehouse.query
-    runs = query(_RUNS, [source.config.name, source.run.id, night.number, _NIGHTS])
-    numbers = {row["run_id"]: row["number"] for row in reversed(runs)}
+    warehouse = source.run.warehouse
+    so_far = {run_id for run_id in warehouse.run_ids() if run_id <= source.run.id}
+    trends = warehouse.query(_TRENDS, [source.config.name, _NIGHTS], runs=so_far)
+    numbers = {row["run_id"]: row["version"] for row in trends}
     if len(numbers) < 2:
         return []
     ticks = [(number, f"v{number}") for number in numbers.values()]
@@ -98,7 +97,7 @@ def _trends(source: Source, night: NightRow) -> list[Block]:
         known = {row["run_id"]: row for row in rows}
         return Series(name, [_point(number, known.get(run_id)) for run_id, number in numbers.items()])
 
-    rated = by(query(_RATINGS, [list(numbers), night.scale]), lambda row: row["model"])
+    rated = by([row for row in trends if row["scale"] == night.scale], lambda row: row["model"])
     latest = {model: max(rows, key=lambda row: row["run_id"])["rating"] for model, rows in rated.items()}
     models = [series(model, rated[model]) for model in sorted(rated, key=lambda model: (-latest[model], model))]
     title = "Each model on the linked scale"
@@ -110,7 +109,7 @@ def _trends(source: Source, night: NightRow) -> list[Block]:
             max(row["high"] for rows in rated.values() for row in rows),
         )
         blocks = [Panels(title, [Lines(one.name, [one], ticks, covers=ends) for one in models], caption)]
-    scores = by(query(_SCORES, [list(numbers)]), lambda row: (row["metric"], row["item_set"]))
+    scores = by(warehouse.query(_SCORES, runs=numbers), lambda row: (row["metric"], row["item_set"]))
     for metric, covers in (("mean_accuracy", PERCENT), ("separability", (0, 10))):
         lines = [series(name, scores.get((metric, name), [])) for name in ("seeds", "release")]
         blocks.append(Lines(f"{spoken(metric)}, %", lines, ticks, covers=covers, paired=True))
@@ -123,7 +122,7 @@ def _point(number: int, row: dict[str, Any] | None) -> Point:
     return Point(number, in_percent(row["value"], row["low"], row["high"]) if row else Mark(None))
 
 
-def _retired(source: Source) -> list[Block]:
-    causes = Counter(row.cause for row in source.read(RetirementRow))
+def _left(changes: list[dict[str, Any]]) -> list[Block]:
+    causes = reasons_for_leaving(changes)
     bars = [Bar(spoken(cause), count) for cause, count in causes.most_common()]
-    return [Bars("Why items were retired tonight", bars, causes.total())] if bars else []
+    return [Bars("Why items left the release", bars, causes.total())] if bars else []

@@ -19,6 +19,7 @@ from ..nightly.privacy import private_seeds
 from ..redaction import redacted, without_cells
 from ..runner.run import Run
 from ..sharing import with_named_metadata, withheld_among
+from .figures import rows_of_view
 from .words import clipped
 
 
@@ -70,7 +71,14 @@ class Source:
             return found.with_columns(item_set=pl.lit("items"))
         sets = {row.seed_id: "seeds" for row in self.released} | {row.id: "release" for row in self.released}
         item_set = pl.col("item_id").replace_strict(sets, default=None, return_dtype=pl.String)
-        return found.with_columns(item_set=item_set).drop_nulls("item_set")
+        found = found.with_columns(item_set=item_set).drop_nulls("item_set")
+        if not self.release:
+            return found
+        pair = dict.fromkeys(["item_id", "model"], pl.String)
+        counted = pl.DataFrame(rows_of_view(self.run, "release_results", list(pair)), pair)
+        return pl.concat(
+            [found.filter(item_set="seeds"), found.join(counted, list(pair), "semi", maintain_order="left")]
+        )
 
     @cached_property
     def _items(self) -> dict[str, Item]:

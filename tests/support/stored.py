@@ -68,3 +68,14 @@ def rows_by_each_way(root, name):
 def views_that_differ(root, names=None):
     names = names or [view.name for view in views()]
     return [name for name in names if len(set(map(tuple, rows_by_each_way(root, name).values()))) > 1]
+
+
+def repeated_keys(root):
+    """The views in which two rows have one key."""
+    with duckdb.connect(f"{root}/warehouse.duckdb", read_only=True) as db:
+        keyed = {view.name: ", ".join(f'"{name}"' for name in view.key) for view in views() if view.key}
+        return [
+            n
+            for n, key in keyed.items()
+            if db.sql(f'SELECT 1 FROM "{n}" GROUP BY {key} HAVING count(*) > 1').fetchall()
+        ]

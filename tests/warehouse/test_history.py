@@ -19,6 +19,7 @@ from support.documented import QUERIES
 from support.nights import MODELS, night, quick
 from support.providers import Provider
 from support.simulation import World, make_seeds
+from support.stored import repeated_keys
 
 
 @pytest.fixture(scope="module")
@@ -27,6 +28,8 @@ def history(prefect_server, tmp_path_factory):
     seeds, settings = make_seeds(12), quick(world={"ill_posed": 0.2})
     with Provider(World(seeds, **settings.pop("world")).respond) as provider:
         price = {"price": {"input": 100, "output": 400}}
+        expect = [{"type": "expect_table_row_count_to_equal", "kwargs": {"value": 0}}]
+        settings["expectations"] = {"never_met": {"table": "nights", "expect": expect, "on_failure": "warn"}}
         made = Bench(tmp_path_factory.mktemp("history"), provider, seeds, entry=price, **settings)
         night(made)
         made.first_calls = len(provider.served)
@@ -55,40 +58,56 @@ def last_calls(made):
     return made.provider.served[made.first_calls :]
 
 
+def reported(made):
+    query = "SELECT model, value FROM scores JOIN releases USING (run_id) WHERE version = 2 AND item_set = 'release'"
+    return pytest.approx({r["model"]: r["value"] for r in made.sql(f"{query} AND metric = 'accuracy' AND n > 0")})
+
+
+def checked(made, name):
+    query = "SELECT arg_max(observed, position) AS last FROM checks JOIN stages USING (run_id, stage, batch)"
+    return pytest.approx([r["last"] for r in made.sql(f"{query} WHERE name = ? GROUP BY run_id ORDER BY run_id", name)])
+
+
 EXPECTED = {
-    "How did the last two weeks go?": lambda rows, _: (
-        [(r["version"], r["status"]) for r in rows] == [(2, "done"), (1, "done")]
+    "What did each night cost, in all and for each item?": lambda rows, made: (
+        [r["night"] for r in rows] == [1, 2]
+        and sum(r["new_items"] * r["usd_per_new_item"] for r in rows) == pytest.approx(dollars(made))
+    ),
+    "Which stages cost the most?": lambda rows, made: (
+        total(rows, "usd") == pytest.approx(dollars(made)) and "generate" in {r["step"] for r in rows}
+    ),
+    "What is each model's accuracy on the current release?": lambda rows, made: (
+        {r["model"]: r["accuracy"] for r in rows} == reported(made)
+    ),
+    "What is it for each value of a seed's column?": lambda rows, made: (
+        {r["model"]: r["accuracy"] for r in rows} == reported(made)
+    ),
+    "How many of the generator's questions are invalid, and how many commitments dishonest?": lambda rows, made: (
+        [r["invalid_rate"] for r in rows] == checked(made, "invalid_questions")
+    ),
+    "Which checks have failed?": lambda rows, _: "never_met.1" in {r["name"] for r in rows},
+    "What entered and left the current release, and why?": lambda rows, _: (
+        {("entered", "exposed"), ("left", "exposed")} <= {(r["change"], r["reason"]) for r in rows}
+    ),
+    "Where did each current item come from?": lambda rows, made: (
+        {r["item"] for r in rows} == {r["id"] for r in made.release()}
+        and {r["first_version"] for r in rows if r["steps_back"]} == {1}
+    ),
+    "How has each model moved, apart from the benchmark's hardening?": lambda rows, _: (
+        Counter(r["model"] for r in rows) == dict.fromkeys(MODELS, 2)
     ),
     "What does each model cost a month?": lambda rows, made: (
-        total(rows, "usd") == pytest.approx(dollars(made), abs=1e-3)
-        and total(rows, "calls") == len(made.provider.served)
+        total(rows, "usd") == pytest.approx(dollars(made)) and total(rows, "calls") == len(made.provider.served)
     ),
-    "What does a new item cost?": lambda rows, made: (
-        sum(r["new_items"] * r["usd_each"] for r in rows) == pytest.approx(dollars(made), abs=1e-2)
+    "What is in the live release, and how was each key established?": lambda rows, made: (
+        all(r["route"] for r in rows)
+        and [r["id"] for r in rows] == [r["id"] for r in made.release() if not r["private"]]
     ),
     "Which models were slow or failing in the last run?": lambda rows, made: (
         {r["model"]: r["calls"] for r in rows} == Counter(asked.model for asked in last_calls(made))
     ),
     "Where did its time go?": lambda rows, made: total(rows, "calls") == len(last_calls(made)),
-    "How close did it come to each limit?": lambda rows, _: (
-        {"bad_rows", "invalid_questions"} <= {r["name"] for r in rows}
-    ),
     "Why were its candidates rejected?": lambda rows, _: {"ill_posed"} & {r["reason"] for r in rows},
-    "Whose replies could not be graded?": lambda rows, _: (
-        set(MODELS) <= {r["model"] for r in rows} and total(rows, "missing") == 0
-    ),
-    "How do the models score on the seeds and on the last release?": lambda rows, _: (
-        [(r["model"], r["item_set"]) for r in rows]
-        == [(model, name) for model in MODELS for name in ("seeds", "release")]
-    ),
-    "How has each model moved, apart from the benchmark's hardening?": lambda rows, _: (
-        Counter(r["model"] for r in rows) == dict.fromkeys(MODELS, 2)
-    ),
-    "Why do items leave?": lambda rows, _: rows[0]["cause"] == "exposed" and rows[0]["replaced"] > 0,
-    "What is in the live release, and how was each key established?": lambda rows, made: (
-        all(r["route"] for r in rows)
-        and [r["id"] for r in rows] == [r["id"] for r in made.release() if not r["private"]]
-    ),
 }
 
 
@@ -98,6 +117,25 @@ def test_each_documented_query_answers_its_question(history, title):
     assert rows and EXPECTED[title](rows, history), rows
     with duckdb.connect(f"{history.warehouse}/warehouse.duckdb", read_only=True) as client:
         assert len(client.execute(QUERIES[title]).fetchall()) == len(rows)
+
+
+def test_every_key_names_one_row(history):
+    assert repeated_keys(history.warehouse) == []
+
+
+def test_the_terminal_and_the_report_give_the_views_figures(history):
+    printed = command(history, "rerun latest").out
+    command(history, "report latest --out last.html")
+    page = (history.folder / "last.html").read_text("utf-8")
+    ((invalid, written),) = [
+        r.values() for r in history.sql("SELECT invalid, written FROM generator_rates WHERE night = 2")
+    ]
+    left = history.value("SELECT count(*) FROM release_changes WHERE version = 2 AND change = 'left'")
+    for figure in (f"Invalid questions: {invalid} of {written} ", f"and {left} left ("):
+        assert figure in printed and figure in page
+    (cost,) = history.sql("FROM night_costs WHERE night = 2")
+    assert f"Calls: {cost['calls']} " in printed and f"{cost['calls']} calls, costing ${cost['usd']:.2f}" in page
+    assert f"${cost['usd']:.2f}" in printed
 
 
 def without_text(made):

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from types import SimpleNamespace
 
+import pyarrow.parquet as pq
 import pytest
 
 from benchwright.warehouse.reference import reference
@@ -39,6 +40,21 @@ def test_csv_keeps_text_whole_and_inert(project):
     assert rows == [["question", "n", "l", "b", "z"], [f"'{TEXT}", "-1", '["x"]', "true", ""]]
 
 
+def test_parquet_keeps_types_and_text_and_a_failed_query_leaves_the_old_file(project):
+    query = "select question, ['x'] l, range n, 1 n from items, range(20000)"
+    command(project, f'sql "{query}" --out rows.parquet')
+    late = "select if(range < 900000, range, error('late')) from range(1000000)"
+    assert "late" in command(project, f'sql "{late}" --out rows.parquet', exits=2).err
+    rows = pq.read_table(project.folder / "rows.parquet").to_pylist()
+    assert len(rows) == 20000 and rows[0] == {"question": TEXT, "l": ["x"], "n": 0, "n_1": 1}
+
+
+def test_a_result_of_many_batches_is_whole(project):
+    assert len(json.loads(command(project, "sql 'from range(5000)' --format json").out)) == 5000
+    command(project, "sql 'from range(5000)' --out rows.csv")
+    assert (project.folder / "rows.csv").read_text().split() == ["range", *map(str, range(5000))]
+
+
 def test_a_table_shows_text_as_text_and_says_what_it_left_out(project):
     printed = command(project, "sql 'select question, 0.1::double + 0.2 from items, range(1001)'")
     assert printed.out.count("[red]東京") == 1000 and "\x1b" not in printed.out and "0.300" not in printed.out
@@ -58,6 +74,9 @@ def test_show_tables_lists_the_views_and_nothing_else(project):
         ("'select nope from items'", "nope"),
         ("'/* nothing */'", "empty"),
         ("'select question::int from items'", "Conversion Error"),
+        ("'select 1' --out rows.xlsx", "Parquet, CSV or JSON"),
+        ("'select 1' --out benchwright-data/items/mine.parquet", "inside the warehouse"),
+        ("'select 1' --out benchwright-data/format.json", "inside the warehouse"),
         ("'select 1' --warehouse nowhere", "no warehouse at"),
     ],
 )
