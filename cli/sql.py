@@ -21,7 +21,7 @@ from . import data_docs, options
 from .printing import plain, print_table
 
 if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+    from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 _TABLE_ROWS = 1000
 _BATCH = 2048
@@ -57,15 +57,16 @@ def sql(
         root = open_root(warehouse)
         if out and _is_part_of(root, out.resolve()):
             raise InputError(f"{out} is inside the warehouse, where it could replace a file or join a table.")
-        result = connect(root, query).execute(query)
-        names = _distinct([column[0] for column in result.description or ()])
-        if output is Format.table:
-            _print_rows(names, result.fetchmany(_TABLE_ROWS + 1))
-            return
-        with _target(out) as file:
-            {Format.json: _write_json, Format.csv: _write_csv, Format.parquet: _write_parquet}[output](
-                result, names, file
-            )
+        with connect(root, query) as connection, _target(out) as file:
+            if output is Format.parquet:
+                _write_parquet(connection.sql(query), file)
+                return
+            result = connection.execute(query)
+            names = _distinct([column[0] for column in result.description or ()])
+            if output is Format.table:
+                _print_rows(names, result.fetchmany(_TABLE_ROWS + 1))
+            else:
+                (_write_json if output is Format.json else _write_csv)(result, names, file)
     except duckdb.CatalogException as error:
         # Only the views that the query names were built, so DuckDB's own guess at the name would mislead.
         problem = str(error).partition("\n")[0]
@@ -131,10 +132,13 @@ def _write_csv(result: "DuckDBPyConnection", names: list[str], file: IO[str]) ->
         rows = result.fetchmany(_BATCH)
 
 
-def _write_parquet(result: "DuckDBPyConnection", names: list[str], file: Any) -> None:
+def _write_parquet(result: "DuckDBPyRelation | None", file: Any) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
+    if result is None:
+        raise InputError("The last statement gives no rows, so there is nothing to write.")
+    names = _distinct(result.columns)
     try:
         batches = result.to_arrow_reader(8 * _BATCH)
         schema = batches.schema.empty_table().rename_columns(names).schema
@@ -179,5 +183,5 @@ def _csv_line(cells: list[Any]) -> str:
 
 
 def register(app: typer.Typer) -> None:
-    app.command()(sql)
+    app.command(context_settings={"ignore_unknown_options": True})(sql)  # A query may start with a -- comment.
     data_docs.register(app)

@@ -30,7 +30,7 @@ def test_json_is_one_strict_array(project):
     assert json.loads(command(project, f'sql "{query}" --format json').out) == [
         {"a": 1, "a_2": 2, "a_1": 3, "d": 1.5, "l": [None], "s": {"x": None}, "t": "2026-01-02"}
     ]
-    assert json.loads(command(project, "sql 'from scores' --format JSON").out) == []
+    assert json.loads(command(project, "sql '-- none\nfrom scores' --format JSON").out) == []
     assert json.loads(command(project, "sql 'select question from ITEMS' --format json").out) == [{"question": TEXT}]
 
 
