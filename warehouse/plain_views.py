@@ -1,10 +1,11 @@
 """The queries of the plain views. Their columns are in `schemas/tables/plain.py`."""
 
+from ..schemas.flows import EVOLVE, NIGHTLY
 from ..schemas.tables import plain
 from ..schemas.tables.evolution import INVALID
 from .derived import Derived
 
-_RUN_NIGHTS = """
+_RUN_NIGHTS = f"""
 WITH RECURSIVE known AS (SELECT run_id, parent_id, benchmark, flow, status, started_at FROM runs),
 line AS (
     SELECT run_id, run_id AS first_run_id, started_at FROM known
@@ -12,8 +13,8 @@ line AS (
     UNION ALL SELECT known.run_id, first_run_id, line.started_at FROM known JOIN line ON parent_id = line.run_id
 )
 SELECT run_id, known.benchmark, flow, line.started_at, known.status, first_run_id, version, r.status AS release_status,
-    CASE WHEN flow = 'nightly' THEN dense_rank() OVER (PARTITION BY known.benchmark, flow ORDER BY first_run_id) END
-        AS night,
+    CASE flow WHEN '{NIGHTLY.name}' THEN dense_rank() OVER (PARTITION BY known.benchmark, flow ORDER BY first_run_id)
+        END AS night,
     row_number() OVER (PARTITION BY first_run_id ORDER BY version DESC NULLS LAST, run_id DESC) = 1 AS stands,
     coalesce(version = max(version) FILTER (r.status = 'published') OVER (PARTITION BY known.benchmark), false)
         AS is_current
@@ -27,7 +28,7 @@ WITH rotated AS (SELECT DISTINCT run_id FROM scores WHERE item_set = 'release' A
 results AS (
     SELECT run_id, item_id, model, avg(correct::INTEGER) AS correct, arg_min(r.status, "sample") AS reply_status
     FROM responses AS r JOIN run_nights USING (run_id)
-    WHERE version IS NOT NULL AND purpose = CASE flow WHEN 'nightly' THEN 'release' ELSE 'score' END
+    WHERE version IS NOT NULL AND purpose = CASE WHEN night IS NULL THEN 'score' ELSE 'release' END
     GROUP BY run_id, item_id, model
 )
 SELECT run_id, n.benchmark, n.version, release_status, is_current, item_id, model, correct, reply_status,
@@ -137,7 +138,7 @@ WITH paid AS (
         coalesce(sum(unpriced_calls), 0) AS unpriced_calls,
         coalesce({_USD}, CASE WHEN coalesce(sum(calls), 0) = 0 THEN 0 END)::DOUBLE AS usd
     FROM run_nights AS n LEFT JOIN stage_costs USING (run_id)
-    WHERE n.flow IN ('nightly', 'evolve') GROUP BY first_run_id
+    WHERE n.flow IN {(NIGHTLY.name, EVOLVE.name)} GROUP BY first_run_id
 ),
 made AS (
     SELECT run_id, count(*) AS items, count(*) FILTER (first_version = version) AS new_items
