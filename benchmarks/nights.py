@@ -1,4 +1,4 @@
-"""Thirty nights of the real flow on simulated models, of which four improve and one suffers a regression.
+"""Thirty nights of the real stages on simulated models, of which four improve and one suffers a regression.
 
 Usage: python -m benchmarks.nights [--nights 30] [--random-seed 0] 2>/dev/null
 """
@@ -9,8 +9,9 @@ from statistics import correlation, fmean, linear_regression, stdev
 
 from scipy.optimize import brentq
 
-from benchwright.cli.launching import prefect_server
+from benchmarks.bare_night import bare_night
 from benchwright.schemas.errors import GateFailed
+from benchwright.schemas.tables.evolution import OutcomeRow
 from benchwright.schemas.tables.items import ScoreRow
 from benchwright.schemas.tables.nightly import AnchorRow, DriftRow, RetirementRow
 from benchwright.schemas.tables.ratings import RatingRow
@@ -44,8 +45,6 @@ def planted_drop(world: World, anchors: list[AnchorRow], ability: float) -> floa
 
 
 def run_night(bench: Bench, world: World, night: int, log: list[dict]) -> None:
-    from benchwright import nightly
-
     store, truth = Warehouse.create(bench.warehouse), abilities_on(night)
     drop = log[-1]["drop"] if log else 0.0
     if night >= REGRESSION_NIGHT and not drop:
@@ -53,11 +52,10 @@ def run_night(bench: Bench, world: World, night: int, log: list[dict]) -> None:
     truth[REGRESSING] -= drop
     world.settings.abilities.update(truth)
     try:
-        bench.flow(nightly)
+        bare_night(bench)
     except GateFailed as stop:
-        if "is held" not in str(stop):
-            print(f"{night:5}  {str(stop).splitlines()[0]}", flush=True)
-            return
+        print(f"{night:5}  {str(stop).splitlines()[0]}", flush=True)
+        return
     release = releases_of(store)[-1]
     run = release.run_id
     scores = {(row.item_set, row.metric): row.value for row in store.read(run, ScoreRow) if not row.model}
@@ -66,7 +64,8 @@ def run_night(bench: Bench, world: World, night: int, log: list[dict]) -> None:
     log.append({"number": night, "run": run, "drop": drop, "truth": truth, "ratings": ratings, "changes": changes})
     figures = [" ".join(f"{100 * scores[name, metric]:5.1f}" for metric in METRICS) for name in ("seeds", "release")]
     changed = ", ".join(f"{model} {100 * shift:+.0f}" for model, shift in changes.items())
-    counts = f"{release.items:5} {len(store.read(run, RetirementRow)):7}"
+    no_harder = len(store.read(run, OutcomeRow, outcome=["no_harder"]))
+    counts = f"{release.items:5} {len(store.read(run, RetirementRow)):7} {no_harder:9}"
     print(f"{night:5}  {release.status:10} {counts} | {' | '.join(figures)} | {changed}", flush=True)
 
 
@@ -106,8 +105,8 @@ def main() -> None:
     parser.add_argument("--folder", help="Keep the config and the warehouse here.")
     options = parser.parse_args()
     world, log = World(SEEDS, abilities=abilities_on(1), random_seed=options.random_seed), []
-    print(f"night  status     items retired | seeds: {', '.join(METRICS)} | release: the same | changed")
-    with tempfile.TemporaryDirectory() as scratch, prefect_server(), Provider(world.respond) as provider:
+    print(f"night  status     items retired no_harder | seeds: {', '.join(METRICS)} | release: the same | changed")
+    with tempfile.TemporaryDirectory() as scratch, Provider(world.respond) as provider:
         bench = bench_in(options.folder or scratch, provider)
         for night in range(1, options.nights + 1):
             run_night(bench, world, night, log)

@@ -7,16 +7,17 @@ from ..schemas.config import Config
 from ..schemas.items import Item
 from ..schemas.tables.evolution import CandidateRow, OutcomeRow, VerdictRow
 from ..schemas.tables.items import ItemRow, ScoreRow
-from ..schemas.tables.releases import ReleasedItemRow, ReleaseRow
+from ..schemas.tables.releases import ReleasedItemRow
 from ..tasks.evolution.panels import scoring_basis
+from ..tasks.nightly.privacy import private_share
 from ..tasks.prompting import keyed, posed
 from ..tasks.reporting.climbs import UNEVOLVED, climbs_in, saturation
 from ..tasks.reporting.evolution import hardness
 from ..tasks.reporting.figures import describe_rates
 from ..tasks.reporting.source import Source
-from ..tasks.reporting.words import counted
 from ..tasks.runner.run import Run
 from .printing import percent, plain, print_table
+from .release_summary import print_release
 
 _EXAMPLES = 2
 _NAMED_SEEDS = 8
@@ -33,13 +34,9 @@ def print_evolution(run: Run) -> None:
     print_verdict(source)
     print_climbs(source)
     _print_scores(run)
-    _print_examples(run)
+    _print_examples(source)
     _print_rejections(run)
-    for release in run.read(ReleaseRow):
-        state = f", held because {release.reason}" if release.status == "held" else ""
-        state += ", degraded" if release.degraded else ""
-        path = run.warehouse.root / release.path
-        print(f"\nRelease {release.version} of {release.benchmark} ({counted(release.items, 'item')}{state}): {path}")
+    print_release(run)
 
 
 def print_verdict(source: Source) -> None:
@@ -90,7 +87,7 @@ def _print_scores(run: Run) -> None:
     for metric in ("accuracy", "attack_success", "over_refusal"):
         rows += [
             line(f"{metric.replace('_', ' ')}: {model}{_marks(config, model)}", metric, model)
-            for model in config.scored
+            for model in run.arguments.get("models") or config.scored
             if ("release", metric, model) in scores
         ]
     title = f"Before and after, in % with 95% intervals ({_BASES[scoring_basis(config)]})"
@@ -106,11 +103,14 @@ def _print_scores(run: Run) -> None:
 def _marks(config: Config, model: str) -> str:
     roles = config.roles
     marks = {"generator": model == roles.generator, "judge": model in roles.judges, "held out": model in roles.holdout}
+    marks["public items only"] = model in config.nightly.barred
     return f" ({', '.join(name for name, holds in marks.items() if holds)})" if any(marks.values()) else ""
 
 
-def _print_examples(run: Run) -> None:
-    released = run.read(ReleasedItemRow)[:_EXAMPLES]
+def _print_examples(source: Source) -> None:
+    run = source.run
+    hidden = source.withheld if private_share(run.row) else set()
+    released = [row for row in source.released if row.id not in hidden][:_EXAMPLES]
     seeds = {row.id: row.item for row in run.read(ItemRow, id=[row.seed_id for row in released])}
     for row in released:
         print(f"\nSeed {plain(row.seed_id)}, by {row.operator}" + f" at level {row.level}" * bool(row.level))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from ..schemas.errors import InputError, Stopped
+from ..schemas.errors import InputError, ReleaseHeld, Stopped
 from .loading import load_libraries
 
 if TYPE_CHECKING:
@@ -83,7 +83,12 @@ def run_flow(name: str, /, *arguments: Any, **options: Any) -> "Run":
     """Call the flow `module.function` of `flows`, and print its run's summary. Exits 3 if the budget cut it short."""
     module, _, function = name.partition(".")
     with _ending_on_interrupt(), prefect_server(f"..flows.{module}"):
-        result = getattr(importlib.import_module(f"..flows.{module}", __package__), function)(*arguments, **options)
+        flow = getattr(importlib.import_module(f"..flows.{module}", __package__), function)
+        try:
+            result = flow(*arguments, **options)
+        except ReleaseHeld as held:
+            print_summary(open_run(held.warehouse, held.run_id))
+            raise
     run = open_run(result.warehouse, result.run_id)
     print_summary(run)
     if result.status == "partial" and not run.flow.continues:  # A night is meant to stop at its budget.

@@ -8,7 +8,7 @@ from ..schemas.tables.items import ScoreRow
 from ..schemas.tables.nightly import DriftRow, NightRow, NoticeRow, QueueRow
 from ..schemas.tables.ratings import RatingRow
 from ..schemas.tables.releases import ReleasedItemRow
-from ..tasks.nightly.history import releases_of
+from ..tasks.nightly.night import Night
 from ..tasks.nightly.watch import describe_change
 from ..tasks.reporting.climbs import UNEVOLVED
 from ..tasks.reporting.figures import changes_of, describe_changes, describe_rates
@@ -16,6 +16,7 @@ from ..tasks.reporting.source import Source
 from ..tasks.runner.run import Run
 from .evolution_summary import print_climbs, print_verdict
 from .printing import percent, plain, print_table
+from .release_summary import print_release
 
 
 def points(rating: RatingRow | None) -> str:
@@ -28,21 +29,14 @@ def print_night(run: Run) -> None:
     print_climbs(source)
     _print_models(run)
     _print_turnover(run)
-    release = next(row for row in releases_of(run.warehouse, run.config.name) if row.run_id == run.id)
-    counts = f"{release.items:,} items, {release.private_items:,} private" + (", degraded" if release.degraded else "")
-    state = "waits for review" if release.status == "waiting" else f"is {release.status}"
-    print(f"\nRelease {release.version} of {release.benchmark} {state} ({counts}): {run.warehouse.root / release.path}")
-    if release.status == "waiting":
-        print(f"Review it with: {run.command(f'review {run.id}')}")
-        print(f"Publish it with: {run.command(f'release publish {release.version}')}")
+    print_release(run)
 
 
 def _print_models(run: Run) -> None:
     (night,) = run.read(NightRow)
     scores = {(row.item_set, row.metric, row.model): row for row in run.read(ScoreRow)}
     ratings = {row.model: row for row in run.read(RatingRow)}
-    earlier = run.warehouse.read(night.previous_run, RatingRow, pool=[night.scale]) if night.previous_run else []
-    before = {row.model: row.rating for row in earlier}
+    before = {row.model: row.rating for row in Night(run).previous(RatingRow, pool=[night.scale])}
 
     def line(model: str) -> list[str]:
         rating, barred = ratings.get(model), model in run.config.nightly.barred
@@ -88,4 +82,4 @@ def _print_turnover(run: Run) -> None:
     )
     print(done if queue else "No seed was due a new item.")
     if exposed := run.read(ReleasedItemRow, id=[row.item_id for row in notices if row.event == "exposed"]):
-        print(f"Exposed items that stay until the budget reaches them: {len(exposed):,}.")
+        print(f"Exposed items that stay until `nightly.turnover` and the budget reach them: {len(exposed):,}.")

@@ -87,6 +87,7 @@ def _counted(cases: "list[Case]") -> str:
 
 
 def _write_sheet(run: "Run", docket: "Docket", cases: "list[Case]", path: Path, *, private: bool) -> None:
+    from ..tasks.nightly.privacy import private_share
     from ..tasks.review.sheets import sheet_of
     from ..tasks.sharing import private_among
     from ..warehouse.files import published
@@ -95,7 +96,10 @@ def _write_sheet(run: "Run", docket: "Docket", cases: "list[Case]", path: Path, 
         raise InputError(f"The sheet is written as CSV, so name it {path.stem or 'review'}.csv.")
     if path.exists():
         raise InputError(f"{path} exists, and may hold decisions. Import or remove it, or name another file.")
-    if not private and (hidden := private_among(run.warehouse, [case.item for case in cases])):
+    hidden = private_among(run.warehouse, [case.item for case in cases])
+    if private_share(run.row):  # A withheld candidate may become private once it is accepted.
+        hidden |= docket.withheld.keys() & {case.item.id for case in cases}
+    if hidden and not private:
         raise InputError(f"{len(hidden):,} of these items are private. Add --private, or review them in the terminal.")
     with published(path) as scratch:
         scratch.write_bytes(sheet_of(docket, cases))
@@ -134,6 +138,8 @@ def _print_standing(docket: "Docket") -> None:
     )
     if waiting := len(docket.undecided()):
         print(f"Doubtful items still waiting: {waiting:,}.")
+    if cleared := sum(review.decision != "reject" for review in docket.decided_withheld().values()):
+        print(f"Withheld candidates cleared: {cleared:,}. The next `{docket.run.flow}` offers each for its seed.")
     if rate.value is None:
         print("There is no invalid rate until some of the random sample is decided.")
         return

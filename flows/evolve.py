@@ -1,5 +1,6 @@
 """The `evolve` flow."""
 
+from contextlib import suppress
 from itertools import count
 
 from prefect import flow
@@ -15,6 +16,7 @@ from ..tasks.evolution.lookups import still_climbing
 from ..tasks.evolution.measure import BASELINE, MEASURE
 from ..tasks.evolution.plan import PLAN, is_last_batch
 from ..tasks.evolution.probe import PROBE
+from ..tasks.evolution.publish import ASK_BARRED, PUBLISH
 from ..tasks.evolution.published import PUBLISHED_ROUND
 from ..tasks.evolution.roles import require_roles, warn_if_no_sandbox
 from ..tasks.evolution.score import SCORE
@@ -22,8 +24,10 @@ from ..tasks.evolution.seeds import HOLD_BACK, INGEST_SEEDS
 from ..tasks.evolution.select import CHOOSE, SELECT, is_chosen
 from ..tasks.evolution.verify import VERIFY
 from ..tasks.ingest import connect
-from ..tasks.release import RELEASE
+from ..tasks.nightly.privacy import share_for_evolve, without_barred
+from ..tasks.release import announce
 from ..tasks.runner.run import Run, RunResult
+from ..warehouse.store import Warehouse
 from .orchestration import DEFAULT_WAREHOUSE, do, launch
 
 
@@ -37,20 +41,27 @@ def evolve(
     warehouse: str = DEFAULT_WAREHOUSE,
 ) -> RunResult:
     """Evolve the seeds, or only `limit` of them as a pilot, into a scored release."""
-    setup = load_config(config, settings or [])
+    given = load_config(config, settings or [])
+    setup = without_barred(given)
     require_roles(setup.config)
     if limit is not None and limit < 1:
         raise InputError("limit must be at least 1.")
-    return launch(EVOLVE, setup, warehouse, {"source": item_source(seeds, setup), "limit": limit})
+    arguments = {"source": item_source(seeds, setup), "limit": limit, "models": given.config.scored}
+    private = share_for_evolve(Warehouse.create(warehouse), setup.config)
+    return launch(EVOLVE, setup, warehouse, arguments | {"private": private})
 
 
 def stages(run: Run) -> None:
-    roles = run.config.roles
+    roles, models = run.config.roles, run.arguments.get("models") or run.config.scored
     do(run, INGEST_SEEDS)
-    do(run, connect(roles.generator, *roles.judges, *run.config.scored))
+    do(run, connect(roles.generator, *roles.judges, *models))
     evolve_seeds(run)
+    if models != run.config.scored:
+        with suppress(BudgetSpent):
+            do(run, ASK_BARRED)
     do(run, SCORE)
-    do(run, RELEASE)
+    do(run, PUBLISH)
+    announce(run)
 
 
 def evolve_seeds(run: Run) -> None:

@@ -1,29 +1,34 @@
 """The `nightly` flow."""
 
 from prefect import flow
+from prefect.runtime import flow_run
 
 from ..formats.config import item_source, load_config
 from ..schemas.config import Config
 from ..schemas.errors import BudgetSpent
 from ..schemas.flows import NIGHTLY
 from ..schemas.tables.nightly import NightRow, QueueRow
+from ..schemas.tables.releases import ReleaseRow
 from ..tasks.evolution.roles import require_roles
 from ..tasks.evolution.seeds import INGEST_SEEDS
 from ..tasks.ingest import connect
-from ..tasks.nightly.asking import ASK_AGAIN, ASK_ANCHORS, ASK_CARRIED, ASK_NEW
+from ..tasks.nightly.asking import ASK_AGAIN, ASK_ANCHORS, ASK_CARRIED, ASK_NEW, ASK_POOL
 from ..tasks.nightly.assembly import REPLACE
 from ..tasks.nightly.carry import CARRY
 from ..tasks.nightly.link import LINK
-from ..tasks.nightly.opening import draws_for, only_night, refuse_overtaken, without_barred
-from ..tasks.nightly.publish import PUBLISH, stop_if_held
+from ..tasks.nightly.opening import draws_for, only_night, refuse_overtaken
+from ..tasks.nightly.privacy import without_barred
+from ..tasks.nightly.publish import PUBLISH
 from ..tasks.nightly.retire import RETIRE
 from ..tasks.nightly.score import SCORE
 from ..tasks.nightly.watch import DRIFT
+from ..tasks.release import announce
 from ..tasks.runner.run import Run, RunResult
 from ..warehouse.store import Warehouse
 from .evolve import evolve_seeds
 from .notifying import on_crashed, on_failure
 from .orchestration import DEFAULT_WAREHOUSE, do, launch
+from .scheduled import require_budget
 
 
 @flow(name="benchwright-nightly", on_failure=[on_failure], on_crashed=[on_crashed])
@@ -34,6 +39,8 @@ def nightly(
     given = load_config(config, settings or [])
     setup, name = without_barred(given), given.config.name
     require_roles(setup.config)
+    if "auto-scheduled" in flow_run.tags:  # The config may have lost its budget since it was scheduled.
+        require_budget(setup.config)
     arguments = {"source": item_source(None, setup), "models": given.config.scored}
     store = Warehouse.create(warehouse)
     with only_night(store, name):
@@ -44,7 +51,8 @@ def nightly(
 def stages(run: Run) -> None:
     roles = run.config.roles
     with only_night(run.warehouse, run.config.name):
-        refuse_overtaken(run)
+        if not run.read(ReleaseRow):
+            refuse_overtaken(run)
         do(run, INGEST_SEEDS)
         do(run, connect(roles.generator, *roles.judges, *run.arguments["models"]))
         do(run, CARRY)
@@ -54,12 +62,13 @@ def stages(run: Run) -> None:
             do(run, ASK_AGAIN)
         do(run, DRIFT)
         if night.base_run:
+            do(run, ASK_POOL)
             do(run, ASK_CARRIED)
         do(run, RETIRE)
         _evolve_queue(run, night)
         for stage in (REPLACE, ASK_NEW, SCORE, LINK, PUBLISH):
             do(run, stage)
-    stop_if_held(run)
+    announce(run)
 
 
 def _evolve_queue(run: Run, night: NightRow) -> None:

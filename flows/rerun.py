@@ -6,8 +6,7 @@ from prefect import flow, get_client
 from prefect.runtime import flow_run
 
 from ..formats.config import benchmark_of, parse_settings
-from ..tasks.nightly.history import refuse_overtaken
-from ..tasks.nightly.opening import only_night
+from ..tasks.nightly.opening import only_night, refuse_overtaken
 from ..tasks.runner.progress import say
 from ..tasks.runner.resume import latest_successor, reopen
 from ..tasks.runner.run import Run, RunResult

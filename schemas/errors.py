@@ -34,5 +34,13 @@ class GateFailed(Stopped):
     """A quality check passed its threshold."""
 
 
+class ReleaseHeld(GateFailed):
+    """A run did all its work, and its release is stored but not published."""
+
+    def __init__(self, message: str, warehouse: str = "", run_id: str = "") -> None:
+        super().__init__(message)
+        self.warehouse, self.run_id = warehouse, run_id
+
+
 class BudgetSpent(Stopped):
     """The next call would pass a cap of the budget."""

@@ -161,9 +161,9 @@ scored AS (
         max(value) FILTER (item_set = 'seeds') AS seed_accuracy
     FROM scores WHERE metric = 'accuracy' AND model IS NOT NULL GROUP BY run_id, model
 )
-SELECT * REPLACE (coalesce(changed, false) AS changed)
+SELECT * REPLACE (coalesce(changed, false) AS changed, coalesce(series, model) AS series)
 FROM (FROM rated FULL JOIN scored USING (run_id, model)) JOIN run_nights USING (run_id)
-LEFT JOIN (SELECT run_id, model, changed FROM drift) USING (run_id, model)
+LEFT JOIN (SELECT run_id, model, changed, series FROM drift) USING (run_id, model)
 WHERE stands AND night IS NOT NULL AND version IS NOT NULL
 """
 

@@ -18,17 +18,19 @@ class Hold(Section):
 
 
 class Nightly(Section):
-    saturated: float = Field(0.8, gt=0, le=1, description="An item is saturated once this share of models solve it.")
+    saturated: float = Field(0.8, gt=0, le=1, description="An item is saturated once this share of the pool solves it.")
     max_age: int = Field(90, ge=1, description="An item is too old this many releases after its first.")
     turnover: float = Field(
-        0.2, ge=0, le=1, description="The largest share of items that one night replaces as saturated or too old."
+        0.2, ge=0, le=1, description="The largest share of items that one night replaces as exported, saturated or old."
     )
     publish: Literal["auto", "review"] = Field("auto", description="With `review`, each release waits for a person.")
     hold: Hold = Hold.model_validate({})
-    private: float = Field(0.2, ge=0, lt=1, description="Share of the items in the private split.")
+    private: float = Field(
+        0.2, ge=0, lt=1, description="Share of the items in the private split; `evolve` alone makes one only if set."
+    )
     private_for: int = Field(30, ge=1, description="Releases after which a private item gives way to a new one.")
     barred: list[str] = Field(default_factory=list, description="Models that never receive a private item.")
-    anchors: int = Field(200, ge=0, description="Items that every model is asked afresh each night.")
+    anchors: int = Field(200, ge=0, description="Items that carry the scale of the ratings from night to night.")
     canary: str | None = Field(None, min_length=8, description="Marks the data; by default one is made and kept.")
     stale_hours: float = Field(36, gt=0, description="`runs --check` fails when the current release is older.")
 

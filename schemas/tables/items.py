@@ -45,7 +45,8 @@ class ResponseRow(Row):
         description="Why it was asked. `score`: to score an evaluation, an import, a duel, or a seed "
         "or new item of an evolution. "
         "`release`, `seed`: to score a night's release and its seeds. `anchor`: to link nights. `probe`: to choose a "
-        "candidate. `prefilter`: to see whether the generator solves the seed. `place`: to place a model."
+        "candidate. `prefilter`: to see whether the generator solves the seed. `place`: to place a model. "
+        "`retire`: to find a night's saturated items."
     )
     sample: int = Field(description="The sample index.")
     status: Status = Field(description="ok, no_answer, refused, truncated, empty, filtered (by the provider) or error.")

@@ -36,10 +36,12 @@ class NoticeRow(Row):
 
     seed_id: str = Field(description="The seed.")
     item_id: str | None = Field(description="An item of that release that has the seed in it.")
-    event: Literal["seed_added", "seed_removed", "seed_changed", "rejected", "rekeyed", "exposed"] = Field(
-        description="seed_added, seed_removed, seed_changed, or for the item rejected, rekeyed or exposed."
+    event: Literal["seed_added", "seed_removed", "seed_changed", "seed_renamed", "rejected", "rekeyed", "exposed"] = (
+        Field(description="seed_added, seed_removed, seed_changed, seed_renamed, or rejected, rekeyed or exposed.")
     )
-    detail: str | None = Field(None, description="More on it; for `rekeyed`, the reviewer's key.")
+    detail: str | None = Field(
+        None, description="More on it; for `rekeyed`, the reviewer's key, and for `seed_renamed` the old id."
+    )
 
 
 class QueueRow(Row):
@@ -55,7 +57,7 @@ class QueueRow(Row):
         description="rejected, seed_changed, exposed, seed_added, no_item, saturated, too_old or rotation."
     )
     position: int = Field(description="Its place in the queue.")
-    solved: float | None = Field(default=None, description="The share of the models that solve the item to replace.")
+    solved: float | None = Field(default=None, description="The share of the pool that solves the item to replace.")
     ability: str | None = Field(default=None, description="The seed's ability, if an earlier night inferred it.")
     family_id: str | None = Field(default=None, description="A stored family to draw from.")
     level: int | None = Field(default=None, description="The level that it last reached.")
@@ -123,6 +125,7 @@ class DriftRow(Row):
     changed: bool = Field(description="Whether the model is taken to have changed tonight.")
     began: int | None = Field(description="If so, the number of the first night after the change.")
     epoch: int = Field(description="The night that last found it changed or new, or 0. No older reply is reused.")
+    series: str | None = Field(None, description="The name under which it was first rated. A rename keeps it.")
 
 
 class ItemCurveRow(Row):

@@ -173,6 +173,7 @@ class ModelTrend(Row):
     version: int = Field(description="Its release.")
     release_status: ReleaseStatus = Field(description=_STATUS_NOW)
     model: str = Field(description="The model.")
+    series: str = Field(description="The name under which it was first rated. A rename keeps it.")
     rating: float | None = Field(description="On the linked scale, which holds still while the benchmark hardens.")
     rating_low: float | None = Field(description="The lower end of its 95% interval.")
     rating_high: float | None = Field(description="The upper end.")

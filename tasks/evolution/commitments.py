@@ -9,6 +9,7 @@ from .climb import Climb
 from .family_check import FamilyCheck
 from .judging import solve_blind
 from .lookups import by_seed
+from .seeds import decisions
 
 _FALSE = ("wrong_key", "program_disagrees")
 
@@ -29,6 +30,8 @@ class Commitments:
     async def settle(self, climb: Climb) -> list[Row]:
         now = self._context.round
         rewrites = [row for row in climb.rewrites if row.round == now and row.author and climb.plan.audited]
+        # An item that a reviewer accepted may come from an earlier run, with the reviewer's key.
+        rewrites = [row for row in rewrites if not decisions(self._context).accepted(row.item())]
         families = [row for row in climb.families if row.origin != "stored" and row.program]
         rows = await rows_of(self._rewrite, rewrites)
         return rows + await rows_of(lambda family: self._family(climb, family), families)

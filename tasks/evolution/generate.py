@@ -19,7 +19,9 @@ from ..operators.computed.options import move_key
 from ..operators.drafts import draft_fields, item_from, written_kind
 from ..operators.family.draws import CannotRun, draw_level, program_in
 from ..prompting import posed
+from ..review.withheld import cleared
 from ..runner.stage import Context, Stage, rows_of
+from ..standing import fingerprint
 from .briefing import family_prompt, generation_prompt
 from .candidates import candidate_of, defect_of, digest_of, no_candidate
 from .climb import Climb, Step
@@ -116,7 +118,7 @@ class Writer:
         """A family of an earlier night, with the blind solver that agreed with it."""
         context, warehouse = self.context, self.context.run.warehouse
         assert self.climb.due
-        name, now = self.climb.due.family_id, {"round": context.round}
+        name, now = self.climb.due.family_id, {"round": context.round, "seed_id": self.climb.seed.id}
         run_id = warehouse.query(_STORED, [name, context.run.id])[0]["run_id"]
         family = warehouse.read(run_id, FamilyRow, id=[name])[0].model_copy(update=now | {"origin": "stored"})
         solver = warehouse.read(run_id, BlindSolverRow, family_id=[name])[-1].model_copy(update=now)
@@ -169,6 +171,9 @@ class Writer:
         """Operators take turns over the slots of all rounds; one that declines passes its turn on."""
         context, seed = self.context, self.climb.seed
         operators, turn = self.climb.rewriters, len(self.climb.rewrites) + slot
+        if accepted := self._cleared_in_review()[turn : turn + 1]:
+            made_by = accepted[0].model_dump(include={"operator", "author", "program", "tactic"})
+            return [candidate_of(context, seed, slot, accepted[0].item(), **made_by)]
         for step in range(len(operators)):
             operator = operators[(turn + step) % len(operators)]
             if isinstance(operator, Written):
@@ -177,6 +182,15 @@ class Writer:
                 return [candidate]
         name = operators[0].name if operators else self.climb.settings.operators[0]
         return [no_candidate(context, seed, slot, "declined", "no operator applies", operator=name, author=None)]
+
+    def _cleared_in_review(self) -> list[CandidateRow]:
+        """The seed's candidates that an earlier run withheld and a reviewer accepted, unless a night has used them."""
+        context, seed = self.context, self.climb.seed
+        if cleared not in context.run.memo:
+            context.run.memo[cleared] = cleared(context.run.warehouse, context.config.name)
+        rows = context.run.memo[cleared].get(fingerprint(seed), [])
+        used = {posed(row) for row in context.read(ItemRow, seed_id=[seed.id])} if rows else set()
+        return [row for row in rows if posed(row.item()) not in used]
 
     async def _applied(self, slot: int, turn: int, operator: Operator) -> CandidateRow | None:
         context, seed, asked = self.context, self.climb.seed, list[Request]()

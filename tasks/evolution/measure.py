@@ -15,9 +15,16 @@ from .lookups import batch_seeds, by_seed, grouped, seeds_of
 from .panels import scoring_basis
 
 
+def score_draw(context: Context) -> str:
+    """A night has a label of its own, or a provider that honours the request's seed would repeat last night's luck."""
+    night = context.run.arguments.get("draw")
+    return f"{PURPOSE}:{night}" if night and not context.config.reuse_replies else PURPOSE
+
+
 async def _answers(context: Context, item: Item, seed_id: str, *, but: Collection[str] = ()) -> list[ResponseRow]:
     models = [model for model in context.config.scored if model not in but]
-    return await each(lambda model: respond(context, item, model, PURPOSE, seed_id=seed_id), models)
+    draw = score_draw(context)
+    return await each(lambda model: respond(context, item, model, PURPOSE, seed_id=seed_id, draw=draw), models)
 
 
 async def _baseline(context: Context) -> list[Row]:
@@ -28,7 +35,7 @@ async def _baseline(context: Context) -> list[Row]:
         responses = await _answers(context, seed, seed.id)
         if generator and any(operator.applies_to(seed) for operator in filtering):
             # The same draw as its score, so that a generator in the pool is not paid twice.
-            responses.append(await respond(context, seed, generator, "prefilter", draw=PURPOSE))
+            responses.append(await respond(context, seed, generator, "prefilter", draw=score_draw(context)))
         return responses
 
     return await rows_of(measure, seeds_of(context).values())

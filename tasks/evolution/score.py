@@ -55,7 +55,8 @@ async def _score(context: Context) -> list[Row]:
     outcomes, items = outcomes_of(context), evolved_items(context, 0)
     tried = sum(row.outcome not in UNTRIED for row in outcomes)
     coverage = score_row("release", "coverage", None, wilson(len({row.seed_id for row in items}), tried))
-    scores = paired_scores(context, items, response_frame(context, [PURPOSE]), context.config.scored)
+    models = context.run.arguments.get("models") or context.config.scored  # With those that are barred.
+    scores = paired_scores(context, items, response_frame(context, [PURPOSE]), models)
     return [*outcomes, coverage, *scores, *alignment_scores(context)]
 
 
@@ -126,7 +127,8 @@ def release_gates(context: Context) -> list[Gate]:
             "items_to_release",
             [len(context.column(OutcomeRow, "seed_id", outcome=["evolved"]))],
             1,
-            f"No seed has a valid candidate, so nothing is released ({causes}).",
+            f"No seed has a valid candidate, so nothing is released ({causes})."
+            + " `benchwright review` offers the doubtful ones." * ("doubtful" in reasons),
             query="select seed_id, outcome, detail from outcomes where run_id = '{run}'",
             at_least=True,
         ),

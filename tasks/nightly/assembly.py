@@ -7,12 +7,12 @@ from ...schemas.tables.items import ScoreRow
 from ...schemas.tables.nightly import Cause, QueueRow, RetirementRow, SetbackRow
 from ...schemas.tables.releases import ReleasedItemRow
 from ...warehouse.suites import Gate
-from ..evaluation import shuffled
 from ..evolution.evidence import evolved_items
 from ..evolution.lookups import grouped
 from ..evolution.score import UNTRIED, alignment_scores, outcomes_of, release_gates
 from ..runner.stage import Context, Stage
 from .night import night_of
+from .privacy import with_split
 
 _LONGEST_REST = 32
 _OPTIONAL = ("saturated", "too_old", "rotation")
@@ -40,20 +40,19 @@ def _replacements(context: Context) -> list[tuple[QueueRow, str | None]]:
     return places
 
 
-def assembled(context: Context, version: int) -> list[ReleasedItemRow]:
+def assembled(context: Context) -> list[ReleasedItemRow]:
     night, settings = night_of(context), context.config.nightly
     gone = set(context.column(RetirementRow, "item_id"))
-    kept = [row for row in night.carried.values() if row.id not in gone]
+    kept = [row.model_copy(update={"version": night.number}) for row in night.carried.values() if row.id not in gone]
     parents = {new: due.item_id if due.cause != "seed_changed" else None for due, new in _replacements(context)}
-    evolved = (row for row in evolved_items(context, version) if row.id in parents)
-    new = {row.id: row.model_copy(update={"parent_id": parents[row.id]}) for row in evolved}
-    private = {row.id for row in kept if settings.private and stays_private(row, night.number, settings)}
+    evolved = (row for row in evolved_items(context, night.number) if row.id in parents)
+    new = [row.model_copy(update={"parent_id": parents[row.id]}) for row in evolved]
     # An item whose time is up stays private until a new one can take its place. No public item becomes private.
-    overdue = sorted((row for row in kept if row.private and row.id not in private), key=lambda row: -row.first_version)
-    places = max(0, round(settings.private * (len(kept) + len(new))) - len(private))
-    private.update([*shuffled(new, context.config), *(row.id for row in overdue)][:places])
-    rows = sorted([*kept, *new.values()], key=lambda row: (row.seed_id, row.id))
-    return [row.model_copy(update={"version": version, "private": row.id in private}) for row in rows]
+    overdue = [
+        row for row in kept if row.private and not (settings.private and stays_private(row, night.number, settings))
+    ]
+    newest = [row.id for row in sorted(overdue, key=lambda row: -row.first_version)]
+    return with_split(context.run, kept, new, round(settings.private * (len(kept) + len(new))), newest)
 
 
 async def _replace(context: Context) -> list[Row]:

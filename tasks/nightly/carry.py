@@ -1,7 +1,7 @@
 """Finding the release to carry on from, and what has happened to its seeds and items since."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from ...schemas.items import Item
 from ...schemas.tables.base import Row
@@ -9,10 +9,10 @@ from ...schemas.tables.items import ItemRow
 from ...schemas.tables.nightly import AnchorRow, NightRow, NoticeRow
 from ...schemas.tables.releases import ReleasedItemRow
 from ..evolution.seeds import decisions
-from ..release import next_version
 from ..runner.stage import Context, Stage
 from ..standing import fingerprint
-from .history import base_of, current_of, last_night, releases_of
+from .history import base_of, current_of, last_night, next_version, releases_of
+from .renames import EarlierRun
 
 _DISCLOSED = """
     SELECT item_id, bool_or(how = 'flagged') AS flagged FROM (
@@ -28,11 +28,8 @@ async def _carry(context: Context) -> list[Row]:
     base, current, previous = base_of(releases), current_of(releases), last_night(warehouse, releases)
     seeds = {row.id: row.item for row in context.read(ItemRow, item_set=["seeds"])}
     leaks = {row["item_id"]: row["flagged"] for row in warehouse.query(_DISCLOSED, [name])} if releases else {}
-    notices = []
-    if base:
-        before = {row.id: row.item for row in warehouse.read(base.run_id, ItemRow, item_set=["seeds"])}
-        notices = list(_notices(context, before, seeds, warehouse.read(base.run_id, ReleasedItemRow), leaks))
-    anchors = _fit_anchors(context, warehouse.read(previous.run_id, AnchorRow), seeds, leaks) if previous else []
+    notices = list(_notices(context, EarlierRun(context.run, base.run_id, seeds), seeds, leaks)) if base else []
+    anchors = _fit_anchors(context, EarlierRun(context.run, previous.run_id, seeds), seeds, leaks) if previous else []
     scale = warehouse.read(previous.run_id, NightRow)[0].scale if previous else 0
     night = NightRow(
         number=next_version(releases),
@@ -47,31 +44,33 @@ async def _carry(context: Context) -> list[Row]:
 
 
 def _notices(
-    context: Context,
-    before: Mapping[str, Item],
-    seeds: Mapping[str, Item],
-    items: Sequence[ReleasedItemRow],
-    leaks: Mapping[str, bool],
+    context: Context, base: EarlierRun, seeds: Mapping[str, Item], leaks: Mapping[str, bool]
 ) -> Iterator[NoticeRow]:
     """What happens to a seed happens to every item that it is a part of."""
     standing, holders, gone = decisions(context), defaultdict(list), set()
+    items, taken = context.run.warehouse.read(base.id, ReleasedItemRow), set(base.seed_names.values())
     for item in items:
         for seed_id in item.seeds:
             holders[seed_id].append(item.id)
-    for seed_id in sorted({*before, *seeds}):
-        old, seed = before.get(seed_id), seeds.get(seed_id)
-        if seed is None or old is None:
-            event, detail = "seed_removed" if seed is None else "seed_added", None
-        elif holders[seed_id] and (fault := standing.broken(seed)):
+    for seed_id in sorted(seeds.keys() - taken - (base.seeds.keys() - base.seed_names.keys())):
+        yield NoticeRow(seed_id=seed_id, item_id=None, event="seed_added", detail=None)
+    for old_id, old in sorted(base.seeds.items()):
+        seed_id = base.seed_names.get(old_id, old_id)
+        if seed_id != old_id:
+            yield NoticeRow(seed_id=seed_id, item_id=None, event="seed_renamed", detail=old_id)
+        seed = None if seed_id == old_id and old_id in taken else seeds.get(seed_id)
+        if seed is None:
+            event, detail = "seed_removed", None
+        elif holders[old_id] and (fault := standing.broken(seed)):
             event, detail = "seed_removed", fault
         elif fingerprint(old) != fingerprint(seed):
             event, detail = "seed_changed", "its key" if old.answer_text != seed.answer_text else "its text"
         else:
             continue
-        gone.update(holders[seed_id])
-        for item_id in holders[seed_id] or [None]:
+        gone.update(holders[old_id])
+        for item_id in holders[old_id] or [None]:
             yield NoticeRow(seed_id=seed_id, item_id=item_id, event=event, detail=detail)
-    for item in (item for item in items if item.id not in gone):
+    for item in (item for item in base.read(ReleasedItemRow) if item.id not in gone):
         about, rekeyed = {"seed_id": item.seed_id, "item_id": item.id}, standing.rekeyed(item.item)
         if fault := standing.broken(rekeyed):
             yield NoticeRow(**about, event="rejected", detail=fault)
@@ -83,18 +82,18 @@ def _notices(
 
 
 def _fit_anchors(
-    context: Context, anchors: Sequence[AnchorRow], seeds: Mapping[str, Item], leaks: Mapping[str, bool]
+    context: Context, previous: EarlierRun, seeds: Mapping[str, Item], leaks: Mapping[str, bool]
 ) -> list[str]:
-    """An export alone does not unseat an anchor: a benchmark that is exported each day would then have no scale."""
+    """A model may have been trained on what has left. The private anchors carry the scale past an export."""
     standing = decisions(context)
 
     def fit(anchor: AnchorRow) -> bool:
         parts = [seeds[seed_id] for seed_id in anchor.parts or [anchor.seed_id] if seed_id in seeds]
         if "".join(map(fingerprint, parts)) != anchor.seed_fingerprint:
             return False
-        return not (leaks.get(anchor.id) or any(map(standing.broken, [anchor.item, *parts])))
+        return not (anchor.id in leaks or any(map(standing.broken, [anchor.item, *parts])))
 
-    kept = sorted(filter(fit, anchors), key=lambda anchor: not anchor.core)
+    kept = sorted(filter(fit, previous.read(AnchorRow)), key=lambda anchor: not anchor.core)
     return [anchor.id for anchor in kept[: context.config.nightly.anchors]]
 
 

@@ -7,8 +7,9 @@ from ...schemas.errors import InputError
 from ...schemas.tables.releases import ReleaseDecisionRow, ReleasedItemRow
 from ...schemas.tables.runs import now
 from ...warehouse.store import Warehouse
+from ..release_files import write_files
 from ..standing import standing_of
-from .history import Release, current_of, record, releases_of
+from .history import Release, current_of, record, release_lock, releases_of
 from .privacy import disclose
 
 
@@ -33,7 +34,7 @@ def decide(
     anyway: bool = False,
 ) -> Release | None:
     """Give a release a new status, and return the release that is current afterwards."""
-    with warehouse.lock(f"release-{benchmark}"):
+    with warehouse.lock(release_lock(benchmark)):
         releases = {release.version: release for release in releases_of(warehouse, benchmark)}
         if version not in releases:
             raise InputError(f"{benchmark} has no release {version}; its latest is {max(releases)}.")
@@ -44,6 +45,7 @@ def decide(
                 benchmark=benchmark, version=version, status=status, reason=reason, decided_at=now()
             )
             record(warehouse, "publish" if status == "published" else "withdraw", ReleaseDecisionRow, [row])
+        write_files(warehouse, benchmark)
         return current_of(releases_of(warehouse, benchmark))
 
 

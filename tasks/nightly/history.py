@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import timedelta
 from uuid import uuid4
 
-from ...schemas.errors import InputError
 from ...schemas.flows import FLOWS, NIGHTLY
 from ...schemas.tables.releases import ReleaseRow
 from ...schemas.tables.runs import StageRow, now
@@ -41,14 +40,19 @@ def last_night(warehouse: Warehouse, releases: Sequence[Release]) -> Release | N
     )
 
 
-def refuse_overtaken(run: Run) -> None:
-    """An old night that was finished or redone now would undo the later ones."""
+def next_version(releases: Sequence[Release]) -> int:
+    return releases[-1].version + 1 if releases else 1
+
+
+def release_lock(benchmark: str) -> str:
+    return f"release-{benchmark}"
+
+
+def later_night(run: Run) -> Release | None:
+    """The release of a night that came after this run began. Finishing or redoing the run now would undo it."""
     later = last_night(run.warehouse, releases_of(run.warehouse, run.config.name))
-    if later and later.run_id not in run.lineage and later.created_at > run.warehouse.run(run.lineage[-1]).started_at:
-        raise InputError(
-            f"Night {run.id} cannot be carried on: a later night has made release {later.version}. "
-            f"Start a new one with: {run.command('nightly')}"
-        )
+    began = run.warehouse.run(run.lineage[-1]).started_at
+    return later if later and later.run_id not in run.lineage and later.created_at > began else None
 
 
 def record(warehouse: Warehouse, action: str, model: type[R], rows: Sequence[R]) -> None:

@@ -39,7 +39,7 @@ def rating_rows(method: str, abilities: Mapping[str, Estimate], scale: int, note
 
 async def _link(context: Context) -> list[Row]:
     night = night_of(context)
-    items, anchors = assembled(context, night.number), night.anchors
+    items, anchors = assembled(context), night.anchors
     on_items = marks_on(context, RELEASE, night.models, [row.id for row in items])
     on_anchors = marks_on(context, ANCHOR, night.models, [row.id for row in anchors])
     estimates = [ability_from(marks, curves_of(anchors)) for marks in on_anchors]
@@ -67,18 +67,24 @@ async def _link(context: Context) -> list[Row]:
 def _renewal(context: Context, items: Sequence[ReleasedItemRow], marks: Floats) -> tuple[list[AnchorRow], list[int]]:
     """The anchors that stay, and the places of the items that join them.
 
-    Neither choice looks at an item's own results, which would carry the models' luck into the scale.
+    Private items come first, since an export ends a public anchor. Neither choice looks at an item's own results,
+    which would carry the models' luck into the scale.
     """
-    night, most = night_of(context), context.config.nightly.anchors
-    taken = {*night.row.anchors, *night.exposed, *night.still_private}
-    free = {row.id: at for at, row in enumerate(items) if not row.private and row.id not in taken}
+    night, settings = night_of(context), context.config.nightly
+    most, taken = settings.anchors, {*night.row.anchors, *night.exposed}
+    free = {row.id: at for at, row in enumerate(items) if row.id not in taken}
     newest = sorted(map(free.__getitem__, shuffled(free, context.config)), key=lambda at: -items[at].first_version)
+    # A barred model can be rated on public anchors only.
+    room = (most // 2 if settings.barred else most) - len(night.still_private.intersection(night.row.anchors))
+    private = [at for at in newest if items[at].private][: max(0, room)]
+    newest = [*private, *(at for at in newest if not items[at].private)]
+    oldest = sorted((row for row in night.anchors if not row.core), key=lambda row: row.since)
+    public = [row.id for row in oldest if row.id not in night.still_private]
+    leaving = set(public[: max(0, len(night.anchors) + len(private) - most)])
     renewable = marks[:, [not row.core for row in night.anchors]]
-    leaving = set()
     if len(night.anchors) == most and np.any(np.nansum(renewable, 1) > _OUTGROWN * np.sum(~np.isnan(renewable), 1)):
         count = min(ceil(_MOST_RENEWED * most), sum(items[at].first_version == night.number for at in newest))
-        oldest = sorted((row for row in night.anchors if not row.core), key=lambda row: row.since)
-        leaving = {row.id for row in oldest[:count]}
+        leaving |= {row.id for row in oldest[:count]}
     kept = [row for row in night.anchors if row.id not in leaving]
     return kept, newest[: most - len(kept)]
 

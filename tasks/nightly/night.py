@@ -16,11 +16,11 @@ from ...warehouse.arrow import R
 from ..runner.run import Run
 from ..runner.stage import Context
 from ..scores import response_frame, share_matrix
-from ..sharing import REKEYED
+from ..sharing import REKEYED, private_among
 from ..standing import with_key
-from .privacy import private_before
+from .renames import EarlierRun
 
-ANCHOR, RELEASE, SEED = "anchor", "release", "seed"
+ANCHOR, RELEASE, SEED, VOTE = "anchor", "release", "seed", "retire"
 """The purposes of a night's own responses."""
 
 
@@ -34,7 +34,16 @@ class Night:
 
     def previous(self, model: type[R], **where: Collection[Any]) -> list[R]:
         """What the last night that made a release stored."""
-        return self._run.warehouse.read(self.row.previous_run, model, **where) if self.row.previous_run else []
+        return self._previous.read(model, **where) if self._previous else []
+
+    @cached_property
+    def _previous(self) -> EarlierRun | None:
+        return EarlierRun(self._run, self.row.previous_run, self.seeds) if self.row.previous_run else None
+
+    def former_name(self, model: str) -> str:
+        """What the last night's config called it."""
+        names = self._previous.model_names if self._previous else {}
+        return next((old for old, new in names.items() if new == model), model)
 
     @cached_property
     def seeds(self) -> dict[str, Item]:
@@ -45,14 +54,15 @@ class Night:
         return self._run.read(NoticeRow)
 
     @cached_property
-    def exposed(self) -> set[str | None]:
-        return {row.item_id for row in self.notices if row.event == "exposed"}
+    def exposed(self) -> dict[str | None, str | None]:
+        """By item, `exported` or `flagged`."""
+        return {row.item_id: row.detail for row in self.notices if row.event == "exposed"}
 
     @cached_property
     def base(self) -> dict[str, ReleasedItemRow]:
         """The items of the release that the night carries on from, by id."""
-        rows = self._run.warehouse.read(self.row.base_run, ReleasedItemRow) if self.row.base_run else []
-        return {row.id: row for row in rows}
+        base = self.row.base_run
+        return {row.id: row for row in (EarlierRun(self._run, base, self.seeds).read(ReleasedItemRow) if base else ())}
 
     @cached_property
     def unfit(self) -> dict[str, Cause]:
@@ -71,15 +81,15 @@ class Night:
             evidence = {name: v for name, v in row.evidence.items() if name != "family" or v not in faulty}
             if key := keys.get(row.id):
                 row, evidence = row.model_copy(update=vars(with_key(row.item, key))), evidence | REKEYED
-            carried[row.id] = row.model_copy(
-                update={"metadata": self.seeds[row.seed_id].metadata, "evidence": evidence}
-            )
+            # A later release that was withdrawn may have made it public.
+            private, metadata = row.private and row.id in self.still_private, self.seeds[row.seed_id].metadata
+            carried[row.id] = row.model_copy(update={"metadata": metadata, "evidence": evidence, "private": private})
         return carried
 
     @cached_property
     def still_private(self) -> set[str]:
-        """The ids that stay private if tonight's release is held, whatever it says of them."""
-        return {row.id for row in private_before(self._run.warehouse, self.row)}
+        """The carried items and anchors that no published release has made public, whatever tonight's says of them."""
+        return private_among(self._run.warehouse, [*self.base.values(), *self.anchors])
 
     @cached_property
     def anchors(self) -> list[AnchorRow]:

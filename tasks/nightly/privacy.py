@@ -1,34 +1,90 @@
 """Keeping the private split private, and recording what has left the warehouse."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from typing import Literal
 
+from ...formats.config import Setup
+from ...schemas.config import Config
 from ...schemas.errors import InputError
+from ...schemas.flows import FLOWS
+from ...schemas.tables.calls import CallRow
+from ...schemas.tables.evolution import PlanRow
 from ...schemas.tables.items import ItemRow
-from ...schemas.tables.nightly import NightRow, QueueRow
+from ...schemas.tables.nightly import NightRow
 from ...schemas.tables.releases import DisclosureRow, ReleasedItemRow, ReleaseRow
-from ...schemas.tables.runs import now
+from ...schemas.tables.runs import RunRow, now
 from ...warehouse.store import Warehouse
+from ..evaluation import shuffled
 from ..runner.run import Run
-from ..sharing import private_among
-from .history import record
+from ..sharing import private_among, released_among
+from .history import current_of, record, releases_of
 
 
-def private_before(warehouse: Warehouse, night: NightRow) -> list[ReleasedItemRow]:
-    """The items that were private when the night began."""
-    runs = filter(None, {night.base_run, night.current_run})
-    return [row for run_id in runs for row in warehouse.read(run_id, ReleasedItemRow, private=[True])]
+def without_barred(setup: Setup) -> Setup:
+    """Any candidate may become private, so a barred model takes no part in evolving. It is scored afterwards."""
+    config = setup.config
+    barred, roles = config.nightly.barred, config.roles
+    for name in barred:
+        if name not in config.models:
+            raise InputError(f"nightly.barred names {name!r}, which is not in models ({', '.join(config.models)}).")
+        if name == roles.generator or name in roles.judges:
+            raise InputError(f"nightly.barred names {name!r}, but the generator and the judges see every item.")
+    cast = {"pool": config.pool, "holdout": roles.holdout}
+    allowed = {role: [name for name in names if name not in barred] for role, names in cast.items()}
+    if config.pool and not allowed["pool"]:
+        raise InputError("nightly.barred names the whole pool, so no model can probe the candidates.")
+    return replace(setup, config=config.model_copy(update={"roles": roles.model_copy(update=allowed)}))
+
+
+def share_for_evolve(warehouse: Warehouse, config: Config) -> float:
+    """`evolve` keeps a private split if the config asks for one or bars a model, or the benchmark has had one."""
+    settings = config.nightly
+    asked = "private" in settings.model_fields_set or settings.barred
+    return settings.private if asked or any(row.private_items for row in releases_of(warehouse, config.name)) else 0
+
+
+def private_share(run: RunRow) -> float:
+    return run.config["nightly"]["private"] if FLOWS[run.flow].continues else run.arguments.get("private", 0)
+
+
+def with_split(
+    run: Run,
+    kept: Sequence[ReleasedItemRow],
+    new: Sequence[ReleasedItemRow],
+    size: int,
+    overdue: Sequence[str] = (),
+) -> list[ReleasedItemRow]:
+    """The items, with new ones made private until `size` are. The `overdue` stay private only to fill a gap."""
+    private = {row.id for row in kept if row.private} - set(overdue)
+    if size:
+        # A rerun, or a run that replays another, can come to an item that is already private, public or shown.
+        private |= private_among(run.warehouse, new)
+        known = released_among(run.warehouse, new)
+        out = {name for name, matches in known.items() if any(match.status == "public" for match in matches)}
+        free = {row.id for row in new} - private - out - _sent_to_barred(run)
+        private.update([*shuffled(free, run.config), *overdue][: max(0, size - len(private))])
+    rows = sorted([*kept, *new], key=lambda row: (row.seed_id, row.id))
+    return [row.model_copy(update={"private": row.id in private}) for row in rows]
+
+
+def _sent_to_barred(run: Run) -> set[str]:
+    """The ids that a barred model was asked since the current release, all of whose items have their side already."""
+    if not (barred := run.config.nightly.barred):
+        return set()
+    warehouse, current = run.warehouse, current_of(releases_of(run.warehouse, run.config.name))
+    runs = [run_id for run_id in warehouse.run_ids() if run_id >= min(run.id, current.run_id if current else "")]
+    tables = (warehouse.arrow(run_id, CallRow, where={"model": barred}, columns=["subject"]) for run_id in runs)
+    return {subject for table in tables for subject in table["subject"].to_pylist()}
 
 
 def private_seeds(warehouse: Warehouse, run_id: str) -> set[str]:
-    """The seeds of a night whose items, candidates, replies and verdicts must not be shown unless asked for."""
-    nights = warehouse.read(run_id, NightRow)
-    if not nights:
-        return set()
-    private = [*warehouse.read(run_id, ReleasedItemRow, private=[True]), *private_before(warehouse, nights[0])]
+    """The seeds of a run whose items, candidates, replies and verdicts must not be shown unless asked for."""
+    runs = [run_id, *(other for row in warehouse.read(run_id, NightRow) for other in (row.base_run, row.current_run))]
+    private = (row for other in filter(None, runs) for row in warehouse.read(other, ReleasedItemRow, private=[True]))
     seeds = {row.seed_id for row in private}
-    if not warehouse.read(run_id, ReleaseRow) and warehouse.run(run_id).config["nightly"]["private"]:
-        seeds |= {row.seed_id for row in warehouse.read(run_id, QueueRow)}  # Any of them may yet become private.
+    if private_share(warehouse.run(run_id)) and not warehouse.read(run_id, ReleaseRow):
+        seeds |= {row.seed_id for row in warehouse.read(run_id, PlanRow)}  # Any of them may yet become private.
     return seeds
 
 
@@ -45,7 +101,7 @@ def refuse_barred(run: Run, models: Collection[str]) -> None:
 def disclose(
     warehouse: Warehouse, benchmark: str, ids: Iterable[str], how: Literal["exported", "flagged"], detail: str | None
 ) -> None:
-    """Mark released items as exposed, so that the next night replaces them."""
+    """Mark released items as exposed, so that the next nights replace them."""
     at = now()
     rows = [DisclosureRow(benchmark=benchmark, item_id=id_, how=how, detail=detail, disclosed_at=at) for id_ in ids]
     record(warehouse, "export" if how == "exported" else "flag", DisclosureRow, rows)

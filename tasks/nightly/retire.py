@@ -15,7 +15,7 @@ from ..evolution.lookups import grouped
 from ..evolution.seeds import decisions
 from ..runner.stage import Context, Stage
 from .assembly import stays_private
-from .night import RELEASE, marks_on, night_of
+from .night import VOTE, marks_on, night_of
 
 _STILL_EASY = 0.5
 _NEW_SEED = ("seed_added", "seed_changed")
@@ -26,10 +26,10 @@ _EARLIER = """
 
 
 def _solved_shares(context: Context) -> dict[str, float]:
-    """By item, the share of the models that solve it; left out where most replies are cut off or missing."""
+    """By item, the share of the pool that solves it; left out where most replies are cut off or missing."""
     night = night_of(context)
-    marks = marks_on(context, RELEASE, night.models, list(night.carried))
-    enough = len(context.config.scored) / 2
+    marks = marks_on(context, VOTE, context.config.pool, list(night.carried))
+    enough = len(context.config.pool) / 2
     columns = zip(night.carried, marks.T, strict=True)
     return {item_id: float(np.nanmean(column)) for item_id, column in columns if np.sum(~np.isnan(column)) > enough}
 
@@ -59,7 +59,8 @@ def _due(context: Context, solved: Mapping[str, float]) -> list[_Due]:
         due += gaps[:missing]
         for row in kept:
             if row.id in night.exposed:
-                due.append(_Due(seed_id, row.id, "exposed"))
+                # One export exposes every public item, so those are replaced over several nights.
+                (due if night.exposed[row.id] == "flagged" else optional).append(_Due(seed_id, row.id, "exposed"))
             elif seed_id not in resting:
                 too_old = night.number - row.first_version >= settings.max_age
                 saturated = solved.get(row.id, 0) >= settings.saturated

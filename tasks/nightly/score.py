@@ -5,15 +5,17 @@ from ...scoring.intervals import wilson
 from ..evolution.score import paired_scores, saturation_gates
 from ..runner.stage import Context, Stage
 from ..scores import response_frame, score_row
+from .asking import fully_asked
 from .assembly import assembled
 from .night import RELEASE, SEED, night_of
 
 
 async def _score(context: Context) -> list[ScoreRow]:
     night = night_of(context)
-    items = assembled(context, night.number)
+    items = assembled(context)
     coverage = score_row("release", "coverage", None, wilson(len({row.seed_id for row in items}), len(night.seeds)))
-    return [coverage, *paired_scores(context, items, response_frame(context, [RELEASE, SEED]), night.models)]
+    sample = fully_asked(context, items)
+    return [coverage, *paired_scores(context, sample, response_frame(context, [RELEASE, SEED]), night.models)]
 
 
 SCORE = Stage("score", (ScoreRow,), _score, gates=saturation_gates)

@@ -54,6 +54,7 @@ def suspects(context: Context) -> list[str]:
 async def _drift(context: Context) -> list[DriftRow]:
     night = night_of(context)
     epochs = {row.model: row.epoch for row in night.previous(DriftRow)}
+    series = {row.model: row.series or night.former_name(row.model) for row in night.previous(DriftRow)}
     rows = []
     for model in night.models:
         shift, began = _shift(context, model) or (None, None)
@@ -69,6 +70,7 @@ async def _drift(context: Context) -> list[DriftRow]:
                 changed=changed,
                 began=began if changed else None,
                 epoch=night.number if changed or unwatched else epochs.get(model, 0),
+                series=series.get(model, model),
             )
         )
     return rows
@@ -77,7 +79,7 @@ async def _drift(context: Context) -> list[DriftRow]:
 def describe_change(row: DriftRow) -> str:
     return (
         f"{row.model} answers differently from night {row.began} on: {100 * (row.shift or 0):+.1f} points on "
-        f"{row.n:,} anchors. Its earlier replies are no longer reused."
+        f"{row.n:,} anchors."
     )
 
 

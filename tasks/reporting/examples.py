@@ -43,7 +43,8 @@ def part(source: Source) -> Part:
         lead += f" These {len(cards)} of {release.items:,} were drawn at random"
         lead += ", the newest first." if source.flow.continues else "."
     if hidden := len(source.released) - len(public):
-        lead += f" The private split, of {counted(hidden, 'item')}, is not quoted."
+        kept_in = "The private split" if release.status == "published" else "What is not published"
+        lead += f" {kept_in}, of {counted(hidden, 'item')}, is not quoted."
     found = Part([Section("Seeds and new items", lead, blocks)])
     if broken := sum(bool(standing.broken(row)) for row in source.released):
         text = f"A review or an audit has since found {counted(broken, 'item')} broken. The scores here include them."

@@ -22,7 +22,7 @@ _STATES: dict[str, tuple[str, Tone]] = {
     "withdrawn": ("has been withdrawn", "bad"),
 }
 _TRENDS = """
-SELECT run_id, version, model, rating, rating_low AS low, rating_high AS high, scale, changed
+SELECT run_id, version, model, series, rating, rating_low AS low, rating_high AS high, scale, changed
 FROM model_trends WHERE benchmark = ? QUALIFY dense_rank() OVER (ORDER BY night DESC) <= ? ORDER BY night
 """
 _SCORES = "FROM scores WHERE model IS NULL AND metric IN ('mean_accuracy', 'separability')"
@@ -97,7 +97,8 @@ def _trends(source: Source, night: NightRow) -> list[Block]:
         known = {row["run_id"]: row for row in rows}
         return Series(name, [_point(number, known.get(run_id)) for run_id, number in numbers.items()])
 
-    rated = by([row for row in trends if row["scale"] == night.scale], lambda row: row["model"])
+    on_scale = by([row for row in trends if row["scale"] == night.scale], lambda row: row["series"])
+    rated = {max(rows, key=lambda row: row["run_id"])["model"]: rows for rows in on_scale.values()}
     latest = {model: max(rows, key=lambda row: row["run_id"])["rating"] for model, rows in rated.items()}
     models = [series(model, rated[model]) for model in sorted(rated, key=lambda model: (-latest[model], model))]
     title = "Each model on the linked scale"

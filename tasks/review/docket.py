@@ -15,6 +15,7 @@ from ...warehouse.store import Warehouse
 from ..audit.material import item_sets
 from ..standing import Standing, fingerprint, reviews_of, with_key
 from .doubts import doubts
+from .withheld import withheld_in
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,10 @@ class Docket:
         if self.item_set not in sets:
             raise InputError(f"Run {run_id} ({self.run.flow}, {self.run.status}) has no {self.item_set} to review.")
         self.items = sets[self.item_set]
+        found = withheld_in(warehouse, run_id)
+        self.withheld = {row.id: Case(row.item(), "doubtful", Suspicion(1, f"withheld: {why}")) for row, why in found}
+        """Candidates whose key is in doubt. They are offered with the set, but no part of its invalid rate."""
+        self._offers_withheld = item_set != "seeds"
         self._reviews = reviews_of(warehouse, self.run.benchmark)
 
     @cached_property
@@ -52,15 +57,25 @@ class Docket:
 
     def decided(self) -> dict[str, ReviewRow]:
         """The decision that stands on each item, from whichever run it was made on."""
+        return self._decided(self.items)
+
+    def decided_withheld(self) -> dict[str, ReviewRow]:
+        return self._decided({name: case.item for name, case in self.withheld.items()})
+
+    def _decided(self, items: dict[str, Item]) -> dict[str, ReviewRow]:
         standing = Standing(self._reviews)
-        return {name: review for name, item in self.items.items() if (review := standing.review(item))}
+        return {name: review for name, item in items.items() if (review := standing.review(item))}
 
     def undecided(self) -> list[str]:
         """The doubtful items that wait for a decision."""
-        decided = self.decided()
-        return [name for name in self.doubtful if name not in decided]
+        decided = self.decided() | self.decided_withheld()
+        return [
+            name for name in (*self.doubtful, *(self.withheld if self._offers_withheld else ())) if name not in decided
+        ]
 
     def case(self, item_id: str, drawn: Drawn) -> Case:
+        if item_id in self.withheld:
+            return self.withheld[item_id]
         if item_id not in self.items:
             raise InputError(f"There is no item {item_id!r} among the {self.item_set} of run {self.run_id}.")
         return Case(self.items[item_id], drawn, self.doubtful.get(item_id))
@@ -93,7 +108,8 @@ class Docket:
 
     def news(self, rows: list[ReviewRow]) -> list[ReviewRow]:
         """Those of the rows that say anything new."""
-        said = {name: (row.decision, row.new_answer, row.note) for name, row in self.decided().items()}
+        decided = self.decided() | self.decided_withheld()
+        said = {name: (row.decision, row.new_answer, row.note) for name, row in decided.items()}
         return [row for row in rows if said.get(row.item_id) != (row.decision, row.new_answer, row.note)]
 
     def sample(self) -> list[str]:

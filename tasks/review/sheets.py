@@ -65,7 +65,8 @@ def decisions_in(
 ) -> tuple[Docket, list[ReviewRow]]:
     """The sheet's decisions: all of them, or an error that lists the rows at fault."""
     docket = _docket_of(warehouse, rows)
-    by_code = {_code(item): item.id for item in docket.items.values()}
+    items = (*docket.items.values(), *(case.item for case in docket.withheld.values()))
+    by_code = {_code(item): item.id for item in items}
     found: dict[str, tuple[str, ReviewRow]] = {}
     reviews, faults = [], []
     for row in rows:

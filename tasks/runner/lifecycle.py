@@ -9,7 +9,7 @@ from uuid import uuid4
 from filelock import Timeout
 
 from ...formats.config import Setup
-from ...schemas.errors import BenchwrightError, InputError
+from ...schemas.errors import BenchwrightError, InputError, ReleaseHeld
 from ...schemas.plugins import load_plugins, plugin_hashes
 from ...schemas.tables.runs import RunRow, RunStatus, now
 from ...warehouse.store import Warehouse
@@ -78,6 +78,8 @@ def attempting(run: Run) -> Iterator[None]:
         except BaseException as error:
             with suppress(OSError):
                 _save(run, status_of(error), describe(error))
+            if isinstance(error, ReleaseHeld):  # No rerun would change it.
+                raise
             if not isinstance(error, BenchwrightError | OSError):
                 error.add_note(f"{_KEPT} {next_step(run)}")
                 raise

@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from ...formats.config import Setting, flatten, parse_config, read_config_file, with_settings
 from ...schemas.errors import InputError, Stopped
+from ...schemas.flows import FLOWS
 from ...schemas.plugins import load_plugins, plugin_hashes
 from ...schemas.tables.releases import ReleaseRow
 from ...schemas.tables.runs import CheckRow, RunRow, StageRow, now
@@ -20,6 +21,8 @@ from .run import Run
 _CORRECTABLE = {"gates", "budget", "retries", "execution", "notify", "expectations", "warehouse"}
 _CONNECTION = {"base_url", "transport", "api_key_env", "concurrency", "rpm", "tpm", "timeout", "price", "listed"}
 _CONNECTION |= {"batch", "max_tokens"}
+_CORRECTABLE_PARTS = {("play", "limits"), ("nightly", "hold"), ("nightly", "publish")}
+_PRIVACY = {("nightly", "barred"), ("nightly", "private")}
 _PRELIMINARIES = {"ingest", "connect"}
 
 
@@ -143,7 +146,7 @@ def _corrected(row: RunRow, config: str | None, settings: Mapping[Setting, Any],
     def correctable(path: Setting) -> bool:
         if path[0] == "models":
             return len(path) > 2 and path[1] in models and (unbegun or path[2] in _CONNECTION)
-        return path[0] in _CORRECTABLE or path[:2] == ("play", "limits")
+        return path[0] in _CORRECTABLE or path[:2] in _CORRECTABLE_PARTS
 
     if unknown := [path[1] for path in settings if path[0] == "models" and path[1:] and path[1] not in models]:
         raise InputError(f"The run has no model called {unknown[0]!r}. Its models are: {', '.join(models)}.")
@@ -160,6 +163,11 @@ def _corrected(row: RunRow, config: str | None, settings: Mapping[Setting, Any],
     old, new = flatten(row.config_file), flatten(file)
     edits = {setting: new.get(setting) for setting in old | new if old.get(setting) != new.get(setting)}
     current = flatten(row.config)
+    if FLOWS[row.flow].releases and (changed := [s for s in _PRIVACY & edits.keys() if edits[s]]):
+        raise InputError(
+            f"The config's {'.'.join(min(changed))} has changed since the run began, and the run would not obey it. "
+            f"Start a new one with `benchwright {row.flow}`, which takes over the replies of an unfinished run."
+        )
     taken = {s: value for s, value in edits.items() if correctable(s)} | dict(settings)
     if left := [".".join(s) for s, value in edits.items() if s not in taken and value != current.get(s)]:
         say(f"The run keeps its own {', '.join(left[:8])}; a change to these needs a new run.")

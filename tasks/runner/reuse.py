@@ -7,6 +7,7 @@ from math import inf
 from typing import Any
 
 from ...schemas.flows import FLOWS
+from ...schemas.tables.releases import ReleaseRow
 from ...schemas.tables.runs import now
 from ...warehouse.store import Warehouse
 
@@ -28,6 +29,7 @@ def runs_to_carry_on(warehouse: Warehouse, flow: str, benchmark: str, arguments:
         pilot = (row.arguments.get("limit") or inf) < (arguments.get("limit") or inf)
         # A night is meant to end at its budget.
         finished = row.status in ("done", "degraded") or (row.status == "partial" and FLOWS[flow].continues)
+        finished |= row.status == "stopped" and bool(warehouse.read(run_id, ReleaseRow))  # Its release is held.
         if finished and not pilot:
             return []
         runs = [run_id]

@@ -17,26 +17,10 @@ from benchwright.tasks.review.minutes import Minutes
 from benchwright.warehouse.store import Warehouse
 from support.bench import write_items
 from support.commands import command
-from support.nights import night, quick
+from support.nights import current, night, pairs, prompts, quick, statuses
 from support.simulation import GENERATOR, make_seeds
 
 slow = pytest.mark.slow
-
-
-def current(bench):
-    return {row["seed_id"]: row for row in bench.sql("SELECT * FROM current_items")}
-
-
-def pairs(bench, view, key, value, run):
-    return {row[key]: row[value] for row in bench.sql(f"SELECT * FROM {view} WHERE run_id = ?", run)}
-
-
-def statuses(bench):
-    return [row["status"] for row in bench.sql("SELECT status FROM releases ORDER BY version")]
-
-
-def prompts(bench, model, since=0):
-    return "\n".join(a.messages[-1]["content"] for a in bench.provider.served[since:] if a.model == model)
 
 
 def test_saturated_and_exported_items_are_replaced_and_private_ones_stay_in(bench):
@@ -47,16 +31,20 @@ def test_saturated_and_exported_items_are_replaced_and_private_ones_stay_in(benc
     printed.append(command(b, "nightly"))
     second, run = current(b), b.value("SELECT run_id FROM releases WHERE version = 2")
 
-    shares = b.sql("SELECT item_id, avg(correct::INT) AS share FROM responses WHERE purpose = 'release' GROUP BY 1")
-    easy = {row["item_id"] for row in shares if row["share"] >= 0.8} & {row["id"] for row in first.values()}
-    assert easy and pairs(b, "retirements", "item_id", "cause", run) == dict.fromkeys(easy, "saturated")
+    votes = "(SELECT run_id, item_id, avg(correct::INT) AS share FROM responses WHERE purpose = 'retire' GROUP BY ALL)"
+    easy = {item_id for item_id, share in pairs(b, votes, "item_id", "share", run).items() if share >= 0.8}
+    retired, outcomes = (
+        pairs(b, "retirements", "item_id", "cause", run),
+        pairs(b, "outcomes", "seed_id", "outcome", run),
+    )
+    assert retired and retired == dict.fromkeys(easy & retired.keys(), "saturated")
     for seed_id, old in first.items():
-        new, replaced = second[seed_id], old["id"] in easy
+        new, replaced = second[seed_id], old["id"] in retired
         lineage = (new["id"] != old["id"], new["parent_id"], new["first_version"], new["ability"])
         assert lineage == (replaced, old["id"] if replaced else None, 1 + replaced, old["ability"])
-        assert (old["question"] in prompts(b, GENERATOR, asked)) == replaced
+        assert (old["question"] in prompts(b, GENERATOR, asked)) == (old["id"] in easy)
+        assert outcomes.get(seed_id) == ("evolved" if replaced else "no_harder" if old["id"] in easy else None)
     assert b.value("SELECT sum(replayed) FROM stages WHERE stage LIKE 'generate%' OR stage = 'ask_anchors'") == 0
-    assert b.value("SELECT calls FROM stages WHERE stage = 'ask_carried'") == 0
     assert hashlib.sha256(written).hexdigest() == b.value("SELECT digest FROM releases WHERE version = 1")
 
     printed.append(command(b, "export latest --out out"))
@@ -68,11 +56,6 @@ def test_saturated_and_exported_items_are_replaced_and_private_ones_stay_in(benc
     causes = pairs(b, "retirements", "item_id", "cause", third)
     assert {item for item, cause in causes.items() if cause == "exposed"} == public
     assert file.read_bytes() == written
-    solved = {row["item_id"]: row["share"] for row in shares}
-    for seed_id, old in second.items():
-        if old["id"] in public:
-            example = old["id"] if solved[old["id"]] >= 0.5 else json.loads(old["evidence"]).get("example")
-            assert json.loads(current(b)[seed_id]["evidence"]).get("example") == example
 
     private = b.sql("SELECT DISTINCT id, seed_id, question FROM released_items WHERE private")
     pages = [path.read_text() for glob in ("released/*/*", "reports/*") for path in Path(b.warehouse).glob(glob)]
@@ -119,7 +102,7 @@ def test_seed_changes_are_noticed_and_a_shrunken_release_is_held(bench):
 
 
 def test_a_changed_model_is_flagged_and_asked_again_and_a_new_one_is_placed(bench):
-    b = bench(make_seeds(50), **quick(nightly={"turnover": 0}))
+    b = bench(make_seeds(50), **quick(nightly={"turnover": 0}, reuse_replies=True))
     first = night(b)
     b.world.settings.abilities.update({"sim-5": -2.5, "newcomer": 4})
     printed = command(b, "nightly")
@@ -230,6 +213,8 @@ def test_a_worse_release_is_held(bench, change, check):
     night(b)
     before = current(b)
     vars(b.world.settings).update(change)
+    if check == "easier":  # Only an item that must go gives way to an easier one.
+        command(b, "export latest --out out")
     with pytest.raises(GateFailed, match="Release 2 is held"):
         night(b, "nightly.max_age=1", "nightly.turnover=1")
     assert check in [row["name"] for row in b.sql("SELECT name FROM checks WHERE NOT passed")]

@@ -19,3 +19,19 @@ def quick(**settings):
 
 def night(bench, *settings):
     return bench.flow(nightly, settings=list(settings)).run_id
+
+
+def current(bench):
+    return {row["seed_id"]: row for row in bench.sql("SELECT * FROM current_items")}
+
+
+def pairs(bench, view, key, value, run):
+    return {row[key]: row[value] for row in bench.sql(f"SELECT * FROM {view} WHERE run_id = ?", run)}
+
+
+def statuses(bench):
+    return [row["status"] for row in bench.sql("SELECT status FROM releases ORDER BY version")]
+
+
+def prompts(bench, model, since=0):
+    return "\n".join(a.messages[-1]["content"] for a in bench.provider.served[since:] if a.model == model)
