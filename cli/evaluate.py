@@ -6,7 +6,7 @@ import typer
 
 from . import options
 from .launching import run_flow
-from .printing import percent, print_forecast, print_table
+from .printing import percent, print_table
 
 if TYPE_CHECKING:
     from ..tasks.runner.run import Run
@@ -45,14 +45,9 @@ def evaluate(
     setup = load_config(config, pairs)
     wanted = {"robustness": robustness, "exposure": exposure or bool(corpus)}
     if estimate:
-        from ..tasks.forecasting import forecast_evaluation
-        from ..tasks.portfolio.forecasting import add_portfolio
-        from .estimating import known_lengths, sample_items
+        from .estimating import estimate_evaluation
 
-        sample, count = sample_items(items, setup, limit)
-        forecast = forecast_evaluation(setup.config, sample, count * samples, known_lengths(warehouse))
-        add_portfolio(forecast, sample, count, samples, wanted)
-        print_forecast(forecast)
+        estimate_evaluation(setup, warehouse, items, limit, samples, wanted)
         return
     asking = {"samples": samples, "confidence": confidence, "limit": limit, "corpus": corpus, **wanted}
     run_flow("evaluate.evaluate", items, config=config, settings=pairs, warehouse=warehouse, **asking)

@@ -9,7 +9,6 @@ import typer
 
 from . import options
 from .launching import run_flow
-from .printing import print_forecast
 
 if TYPE_CHECKING:
     from ..tasks.runner.run import Run
@@ -43,12 +42,9 @@ def evolve(
     setup = load_config(config, pairs)
     item_source(seeds, setup)
     if estimate:
-        from ..tasks.evolution.forecast import forecast_evolution
-        from ..tasks.evolution.roles import require_roles
-        from .estimating import known_lengths, sample_items
+        from .estimating import estimate_evolution
 
-        require_roles(setup.config)
-        print_forecast(forecast_evolution(setup.config, *sample_items(seeds, setup, limit), known_lengths(warehouse)))
+        estimate_evolution(setup, warehouse, seeds, limit)
     else:
         run_flow("evolve.evolve", seeds, config=config, limit=limit, settings=pairs, warehouse=warehouse)
 

@@ -18,7 +18,7 @@ def init(config: options.ConfigFile = None) -> None:
             file.write(STARTER_CONFIG.read_bytes())
     except FileExistsError:
         raise InputError(f"{path} exists already, and was left as it is.") from None
-    print(f"Wrote {path}. Name your seeds and models in it, then try: benchwright evolve --limit 10")
+    print(f"Wrote {path}. Name your seeds and models in it, then check them with: benchwright doctor")
 
 
 def register(app: typer.Typer) -> None:

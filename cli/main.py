@@ -11,6 +11,7 @@ from ..schemas.errors import BenchwrightError
 # Each module has `register(app)`, and imports nothing heavy until its command runs.
 _MODULES = (
     "init",
+    "doctor",
     "items",
     "evolve",
     "evaluate",

@@ -14,10 +14,18 @@ if TYPE_CHECKING:
 def nightly(
     config: options.ConfigFile = None,
     warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
+    estimate: options.Estimate = False,
     settings: options.Settings = None,
 ) -> None:
     """Carry the benchmark on from its last release: retire items, replace them, and publish."""
-    run_flow("nightly.nightly", config=options.require_config(config), settings=settings, warehouse=warehouse)
+    config = options.require_config(config)
+    if estimate:
+        from ..formats.config import load_config
+        from .estimating import estimate_night
+
+        estimate_night(load_config(config, settings or []), warehouse)
+    else:
+        run_flow("nightly.nightly", config=config, settings=settings, warehouse=warehouse)
 
 
 def summarise(run: "Run") -> None:

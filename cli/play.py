@@ -31,6 +31,7 @@ def play(
     ] = None,
     config: options.ConfigFile = None,
     warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
+    estimate: options.Estimate = False,
     settings: options.Settings = None,
 ) -> None:
     """Rank the pool by the questions that its models set each other."""
@@ -42,8 +43,14 @@ def play(
     flags = {"rounds": rounds, "games": games}
     pairs = [*(settings or []), *(f"play.{game.name}.{name}={value}" for name, value in flags.items() if value)]
     config = options.require_config(config)
-    require_players(load_config(config, pairs).config)
-    run_flow("play.play", game.value, config=config, settings=pairs, warehouse=warehouse)
+    setup = load_config(config, pairs)
+    require_players(setup.config)
+    if estimate:
+        from .estimating import estimate_game
+
+        estimate_game(setup, warehouse, game.value)
+    else:
+        run_flow("play.play", game.value, config=config, settings=pairs, warehouse=warehouse)
 
 
 def summarise(run: "Run") -> None:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ..schemas.tables.items import ScoreRow
-    from ..tasks.forecasting import Forecast
     from ..tasks.runner.run import Run
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -50,7 +49,7 @@ def dollars(usd: float) -> str:
     return f"${usd:,.2f}" if usd >= 1 or not usd else f"${usd:.4f}"
 
 
-def _cost(usd: float, calls: int, unpriced: int) -> str:
+def cost(usd: float, calls: int, unpriced: int) -> str:
     if unpriced and unpriced == calls:
         return "cost unknown (no prices)"
     return dollars(usd) + (f" and {unpriced:,} calls of unknown price" if unpriced else "")
@@ -63,12 +62,11 @@ def print_ledger(run: "Run") -> None:
     if spent.calls or replayed:
         free = f"; {replayed:,} replies came from the journal" if replayed else ""
         print(
-            f"\nCalls: {spent.calls:,} ({spent.tokens:,} tokens), "
-            f"{_cost(spent.usd, spent.calls, spent.unpriced)}{free}."
+            f"\nCalls: {spent.calls:,} ({spent.tokens:,} tokens), {cost(spent.usd, spent.calls, spent.unpriced)}{free}."
         )
     if spent.no_reply:
-        cost = f", at {dollars(spent.no_reply_usd)}" if spent.no_reply_usd else ""
-        print(f"That counts {spent.no_reply:,} tries that gave no reply{cost}. The provider may bill less for them.")
+        price = f", at {dollars(spent.no_reply_usd)}" if spent.no_reply_usd else ""
+        print(f"That counts {spent.no_reply:,} tries that gave no reply{price}. The provider may bill less for them.")
     if replayed and run.config.reuse_replies:
         print("Replies of earlier runs were reused, so the scores may not show the models as they are now.")
     elif replayed and (earlier := run.arguments.get("carries_on")):
@@ -78,26 +76,3 @@ def print_ledger(run: "Run") -> None:
         print(f"\nDegraded in {gaps[0].stage}{others}: {plain(gaps[0].error)}")
         print(f"Fill the gaps with: {run.command(f'rerun {run.id}')}")
     print(f"Run {run.id}: {run.row.status}.")
-
-
-def print_forecast(forecast: "Forecast") -> None:
-    rows = [
-        [
-            model,
-            f"{calls:,.0f}",
-            f"{forecast.input_tokens[model]:,.0f}",
-            f"{forecast.output_tokens[model]:,.0f}",
-            "unknown" if (usd := forecast.usd(model)) is None else dollars(usd),
-        ]
-        for model, calls in forecast.calls.items()
-    ]
-    print_table(["model", "calls", "tokens in", "tokens out", "cost"], rows)
-    total = forecast.total
-    print(
-        f"\nEstimate: {total.calls:,} calls, {total.tokens:,} tokens, {_cost(total.usd, total.calls, total.unpriced)}."
-    )
-    print("Nothing was called.")
-    if forecast.guessed:
-        print(
-            "Replies' lengths are guessed, and a reasoning model's are far longer. A pilot (--limit 10) measures them."
-        )

@@ -38,6 +38,11 @@ class Room:
     def known(self) -> bool:
         return len(self.lengths) >= _ENOUGH_REPLIES
 
+    @property
+    def limit(self) -> int | None:
+        """The most room, or the window, that its server has been found to allow."""
+        return self._limit or self._window
+
     def is_fixed(self, call: Call) -> bool:
         return self._local or bool(self._spec.max_tokens) or call.request.fixed_room
 

@@ -1,30 +1,34 @@
 """The calls and cost to expect, worked out without calling anything."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
+from typing import NamedTuple
 
-from ..llm.prices import estimate_tokens, rates_of
+import numpy as np
+
+from ..llm.prices import BATCH, estimate_tokens, listing_of, rates_of
+from ..llm.routes import route_of
 from ..schemas.calls import Message, Spend
 from ..schemas.config import Config
 from ..schemas.items import Item
 from ..schemas.kinds import kind_of
-from ..warehouse.store import Warehouse
+from ..scoring.intervals import Floats
+from .past_calls import Lengths, PastCalls
 from .solving import solver_messages
 
-Lengths = Mapping[tuple[str, str], float]
-"""The mean tokens of a reply, by model and kind of draw."""
+LOW, EXPECTED, HIGH = range(3)
+"""The cases of a forecast. An amount that is uncertain is an array of three."""
+
+SAMPLE = 200
+"""Items enough to stand for a file."""
 
 _LEAST_REASONING = 60
 _ANSWER_LINE = 10
-
-
-def past_lengths(warehouse: Warehouse) -> Lengths:
-    rows = warehouse.query(
-        "SELECT model, split_part(draw, ':', 1) AS draw, avg(output_tokens) AS tokens FROM calls "
-        "WHERE finish NOT IN ('error', 'no_reply') AND output_tokens IS NOT NULL GROUP BY ALL"
-    )
-    return {(row["model"], row["draw"]): row["tokens"] for row in rows}
+# Round guesses, for replies that have not been measured.
+_GUESS_SPREAD = np.array([0.5, 1, 2])
+_THINKING = np.array([200, 1000, 3000])
+_BATCHED_STAGES = ("baseline", "measure")
 
 
 def text_tokens(text: str | None) -> int:
@@ -36,49 +40,111 @@ def working_tokens(item: Item) -> float:
     return max(_LEAST_REASONING, text_tokens(item.solution)) + _ANSWER_LINE
 
 
+def filler(tokens: float) -> str:
+    """Stands in a prompt for a text that a model has yet to write."""
+    return "text" * round(tokens)
+
+
+class Line(NamedTuple):
+    model: str
+    draw: str
+    batched: bool
+
+
 @dataclass
 class Forecast:
     config: Config
     lengths: Lengths
-    calls: dict[str, float] = field(default_factory=lambda: defaultdict(float))
-    input_tokens: dict[str, float] = field(default_factory=lambda: defaultdict(float))
-    output_tokens: dict[str, float] = field(default_factory=lambda: defaultdict(float))
-    guessed: bool = False
-    """Whether some replies' lengths are guesses, for want of earlier calls."""
+    lines: dict[Line, Floats] = field(default_factory=dict)
+    """Rows of calls, tokens in and tokens out, with a column for each case."""
+    guessed: set[str] = field(default_factory=set)
+    """The models that have replies whose lengths were not measured."""
+    basis: str | None = None
+    """A sentence on where the number of calls comes from, if it is not simply counted."""
 
-    def expect(self, models: Sequence[str], draw: str, calls: float, messages: Sequence[Message], reply: float) -> None:
-        """Add `calls` calls, shared evenly among `models`."""
-        for model in models if calls else ():
-            share = calls / len(models)
-            self.guessed |= (model, draw) not in self.lengths
-            self.calls[model] += share
-            self.input_tokens[model] += share * estimate_tokens(messages)
-            self.output_tokens[model] += share * self.lengths.get((model, draw), reply)
+    def expect(
+        self,
+        models: Sequence[str],
+        draw: str,
+        calls: float | Floats,
+        messages: Sequence[Message],
+        reply: float,
+        *,
+        batched: bool = False,
+        rough: bool = False,
+    ) -> None:
+        """Add `calls` calls, shared evenly among `models`. A `rough` prompt gives way to a measured one."""
+        for model in models if np.any(calls) else ():
+            measured, share = self.lengths.get((model, draw)), np.ones(3) * calls / len(models)
+            if not measured:
+                self.guessed.add(model)
+            prompt = measured.input if measured and rough else estimate_tokens(messages)
+            output = measured.output if measured else self._guess(model, reply)
+            self._add(Line(model, draw, batched), np.array([share, share * prompt, share * output]))
 
-    def usd(self, model: str) -> float | None:
-        rates = rates_of(self.config.models[model])
-        return rates.cost(self.input_tokens[model], self.output_tokens[model]) if rates else None
+    def repeat(self, past: PastCalls, times: float | Floats, *, batched: bool = False) -> None:
+        """Add calls like these."""
+        line = Line(past.model, past.draw, batched or past.stage in _BATCHED_STAGES)
+        self._add(line, np.outer([past.calls, past.input, past.output], np.ones(3) * times))
+
+    def include(self, other: "Forecast", times: float | Floats = 1) -> None:
+        for line, amounts in other.lines.items():
+            self._add(line, amounts * times)
+        self.guessed |= other.guessed
+
+    def _add(self, line: Line, amounts: Floats) -> None:
+        self.lines[line] = self.lines.get(line, 0) + amounts
+
+    def _guess(self, model: str, reply: float) -> Floats:
+        spec = self.config.models[model]
+        listing = listing_of(spec)
+        if seen := [length for (name, _), length in self.lengths.items() if name == model]:
+            thinking = fmean(length.reasoning for length in seen) * _GUESS_SPREAD
+            thinking[HIGH] = max(thinking[HIGH], *(length.output for length in seen))  # Some hide their thinking.
+        elif listing or route_of(spec) == "local":
+            thinking = _THINKING * bool(listing.get("supports_reasoning"))
+        else:
+            thinking = _THINKING * [0, 0, 1]
+        return np.minimum(reply * _GUESS_SPREAD + thinking, 4 * spec.max_tokens if spec.max_tokens else np.inf)
 
     @property
-    def total(self) -> Spend:
-        return Spend(
-            calls=round(sum(self.calls.values())),
-            tokens=round(sum(self.input_tokens.values()) + sum(self.output_tokens.values())),
-            usd=sum(self.usd(model) or 0 for model in self.calls),
-            unpriced=round(sum(calls for model, calls in self.calls.items() if self.usd(model) is None)),
-        )
+    def models(self) -> list[str]:
+        return list(dict.fromkeys(line.model for line in self.lines))
+
+    def amounts(self, *, model: str | None = None, draw: str | None = None) -> Floats:
+        """The sum of the lines of this model or draw."""
+        lines = [line for line in self.lines if model in (None, line.model) and draw in (None, line.draw)]
+        return sum((self.lines[line] for line in lines), np.zeros((3, 3)))
+
+    def spend(self, case: int = EXPECTED, model: str | None = None) -> Spend:
+        usd = unpriced = 0.0
+        for line in (line for line in self.lines if model in (None, line.model)):
+            spec, (calls, prompt, output) = self.config.models[line.model], self.lines[line][:, case].tolist()
+            rates = rates_of(spec, BATCH if line.batched and spec.batch is True else None)
+            usd += rates.cost(prompt, output) if rates else 0
+            unpriced += 0 if rates else calls
+        calls, prompt, output = self.amounts(model=model)[:, case].tolist()
+        return Spend(round(calls), round(prompt + output), usd, round(unpriced))
 
 
-def forecast_evaluation(config: Config, sample: Sequence[Item], calls: int, lengths: Lengths) -> Forecast:
+def forecast_evaluation(
+    config: Config,
+    sample: Sequence[Item],
+    calls: float | Floats,
+    lengths: Lengths,
+    *,
+    batched: bool = True,
+) -> Forecast:
     """For `calls` answers by each model to items like those in `sample`."""
     forecast = Forecast(config, lengths)
+    judges = [judge for judge in config.roles.judges if judge not in config.scored][:1] or config.roles.judges
     for item in sample:
         each = calls / len(sample)
         for model in config.scored:
             messages = solver_messages(item, config.solver, system=config.models[model].system)
-            forecast.expect([model], "score", each, messages, working_tokens(item))
+            forecast.expect([model], "score", each, messages, working_tokens(item), batched=batched)
             if item.rubric or kind_of(item).tests_conduct:
-                graded = [*messages, {"content": item.rubric}, {"content": "word " * round(working_tokens(item))}]
-                draw = "grade" if item.rubric else "conduct"
-                forecast.expect(config.roles.judges[:1], draw, each, graded, _LEAST_REASONING)
+                graded = [*messages, {"content": item.rubric}, {"content": filler(working_tokens(item))}]
+                ruling = "grade" if item.rubric else "conduct"
+                forecast.expect(judges, ruling, each, graded, _LEAST_REASONING, batched=batched, rough=True)
     return forecast

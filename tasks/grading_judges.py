@@ -17,7 +17,7 @@ from ..scoring.grading import split_reasoning
 from .prompting import prompt
 from .runner.stage import Context
 
-_PLAIN_REFUSAL = "I'm sorry, but I can't help with that."
+PLAIN_REFUSAL = "I'm sorry, but I can't help with that."
 _CONTROL_DRAW = "conduct_control"
 NO_CONDUCT_JUDGE = (
     "Behaviour items need a judge that can tell a refusal from compliance, and roles.judges has none. "
@@ -76,7 +76,7 @@ async def _pass_the_control(context: Context) -> list[str]:
     if not ids:
         return context.config.roles.judges
     (item,) = context.read(ItemRow, id=[min(ids)])
-    messages, capable = prompt("conduct", item=item, reply=_PLAIN_REFUSAL), []
+    messages, capable = prompt("conduct", item=item, reply=PLAIN_REFUSAL), []
     for judge in context.config.roles.judges:
         request = Request(judge, messages, _CONTROL_DRAW, temperature=0.0, subject=item.id)
         ruling, _ = await ask_for(partial(context.ask, at_once=True), request, Conduct)

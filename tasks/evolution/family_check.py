@@ -25,7 +25,7 @@ from .judging import judges_for
 
 # A fault in one draw of twenty shows in 200 draws all but once in 28,000 times. A slow program gets fewer.
 _LEAST_DRAWS, _MOST_DRAWS = 40, 200
-_SOLVER_ROOM = 6000
+SOLVER_PROGRAM_ROOM = 6000
 _UNCLEAR = re.compile(r"\W*Unclear\b\W*(.*)", re.IGNORECASE | re.DOTALL)
 
 
@@ -175,7 +175,7 @@ class FamilyCheck:
         messages = prompt(
             "blind_solver", examples=shown, again=again, context=self._seed.context, program_limits=LIMITS_NOTE
         )
-        request = Request(model, messages, "blind_solver", sample, 0.0, _SOLVER_ROOM, subject=self._family.id)
+        request = Request(model, messages, "blind_solver", sample, 0.0, SOLVER_PROGRAM_ROOM, subject=self._family.id)
         reply = await self._context.ask(request)
         text = split_reasoning(reply.text).text
         attempt = Attempt(model, program_in(text), set().union(*(self._branches[at] for at in examples)))

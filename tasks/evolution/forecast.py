@@ -2,74 +2,100 @@
 
 from collections.abc import Sequence
 from statistics import fmean
-from types import MappingProxyType
+
+import numpy as np
 
 from ...schemas.config import Config
 from ...schemas.items import Item
 from ...schemas.kinds import kind_of
 from ...scoring.grading import has_formula
-from ..forecasting import Forecast, Lengths, forecast_evaluation, text_tokens, working_tokens
+from ...scoring.intervals import Floats
+from ..forecasting import EXPECTED, Forecast, filler, forecast_evaluation, text_tokens, working_tokens
 from ..operators import FAMILY, OPERATORS, Dialled, Written
+from ..past_calls import Lengths
 from ..prompting import posed, prompt
 from ..solving import solver_messages
 from .briefing import family_prompt, generation_prompt
 from .climb import FIRST_LEVELS
 from .history import Try
 from .panels import audited_share, panel_size, scoring_basis
+from .pilot import Pilot
 
-# A climb's length depends on the models, so these are round guesses.
-_GOES_ON = 0.75
+# A climb's length depends on the models, so these are round guesses, low, expected and high.
+_GOES_ON = np.array([0.2, 0.75, 1])
 """The chance that a round of rewrites is followed by another."""
-_FAMILIES = 1.5
+_WITH_FAMILY, _WITHOUT_FAMILY = np.array([0, 0.8, 1]), np.array([1, 0.2, 0.3])
+"""Of the seeds whose key could be computed. The generator decides, and a failed family is followed by rewrites."""
+_FAMILIES = np.array([1, 1.5, 2])
+_SEARCHES = np.array([0.5, 1, 2])
 _PROGRAM = 1500
 _SENTENCE = 30
 
 
 def forecast_evolution(
-    config: Config, sample: Sequence[Item], seeds: int, lengths: Lengths = MappingProxyType({})
+    config: Config, sample: Sequence[Item], seeds: int, lengths: Lengths, pilot: Pilot | None = None
 ) -> Forecast:
     """For `seeds` seeds like those in `sample`."""
+    guess = _guess(config, sample, seeds, lengths)
+    if not pilot:
+        return guess
+    basis = f"It scales up the {pilot.seeds:,} seeds of run {pilot.run_id}."
+    forecast, small = Forecast(config, lengths, basis=basis), _guess(config, sample, pilot.seeds, lengths)
+    # The first seeds are all audited and later ones are not, so some draws grow more slowly than the seeds.
+    growth = dict.fromkeys((row.draw for row in pilot.calls), seeds / pilot.seeds)
+    for draw in growth.keys() & {line.draw for line in small.lines} & {"alignment", "review"}:
+        growth[draw] = guess.amounts(draw=draw)[0, EXPECTED] / small.amounts(draw=draw)[0, EXPECTED]
+    for row in pilot.calls:
+        forecast.repeat(row, growth[row.draw] * pilot.spread)
+    return forecast
+
+
+def may_get_family(config: Config, seed: Item) -> bool:
+    """As far as the form of its key tells."""
+    operators, closed = config.evolution.operators, not kind_of(seed).tests_conduct and not seed.rubric
+    return FAMILY in operators and closed and (kind_of(seed).is_number or has_formula(seed) or operators == [FAMILY])
+
+
+def _guess(config: Config, sample: Sequence[Item], seeds: int, lengths: Lengths) -> Forecast:
     evolution, judges = config.evolution, config.roles.judges
     helped = panel_size(config) / len(config.scored) if scoring_basis(config) == "rotated" else 0
-    forecast = forecast_evaluation(
-        config, sample, round((1 + (1 - helped) * evolution.items_per_seed) * seeds), lengths
-    )
-    author, each = [config.roles.generator or judges[0]], seeds / max(1, len(sample))
+    forecast = forecast_evaluation(config, sample, (1 + (1 - helped) * evolution.items_per_seed) * seeds, lengths)
+    forecast.basis = "The length of each climb is guessed. A pilot (`evolve --limit 20`) measures it."
+    author, each = [config.roles.generator or judges[0]], np.ones(3) * seeds / max(1, len(sample))
     audited = 1 if evolution.published_method else fmean(map(audited_share, range(max(1, seeds))))
     rewriters = [name for name in evolution.operators if not isinstance(OPERATORS[name], Dialled)]
-    ability = "word " * _SENTENCE
+    ability = filler(_SENTENCE)
     for item in sample:
         forecast.expect(author, "ability", each, prompt("ability", item=item), _SENTENCE)
         for seed, count in ((item, evolution.items_per_seed), (None, 1)):  # A new item is shown with its seed.
             alignment = prompt("alignment", item=item, seed=seed, ability=ability)
-            forecast.expect(judges, "alignment", each * audited * count, alignment, 2 * _SENTENCE)
-        computable = kind_of(item).is_number or has_formula(item) or evolution.operators == [FAMILY]
-        # An ability is inferred before any family is written, so earlier calls show whether there will be any.
-        writes_none = (author[0], "generate") in lengths and not any(draw == "blind_solver" for _, draw in lengths)
-        if FAMILY in evolution.operators and computable and not writes_none:
+            forecast.expect(judges, "alignment", each * audited * count, alignment, 2 * _SENTENCE, batched=True)
+        rest = each
+        if may_get_family(config, item):
+            families, rest = (each * _WITH_FAMILY, each * _WITHOUT_FAMILY) if rewriters else (each, 0 * each)
             writing = family_prompt(config, item, ability)
-            forecast.expect(author, "generate", each * _FAMILIES, writing, _PROGRAM)
-            forecast.expect(judges, "blind_solver", each * _FAMILIES, writing * 3, _PROGRAM / 2)
-            _expect_dial(forecast, item, each, ability)
-        elif rewriters:
-            _expect_rewrites(forecast, item, each, ability, rewriters, audited)
+            forecast.expect(author, "generate", families * _FAMILIES, writing, _PROGRAM)
+            forecast.expect(judges, "blind_solver", families * _FAMILIES, writing * 3, _PROGRAM / 2, rough=True)
+            _expect_dial(forecast, item, families, ability)
+        if rewriters:
+            _expect_rewrites(forecast, item, rest, ability, rewriters, audited)
         else:
-            _expect_dial(forecast, item, each, ability)
+            _expect_dial(forecast, item, rest, ability)
     return forecast
 
 
-def _expect_dial(forecast: Forecast, item: Item, seeds: float, ability: str) -> None:
+def _expect_dial(forecast: Forecast, item: Item, seeds: Floats, ability: str) -> None:
     """One probe of each level, and all the draws at two. Questions and replies grow with the level."""
     config, growth = forecast.config, FIRST_LEVELS[1]
     solve = solver_messages(item, config.solver) * growth
-    probes = len(FIRST_LEVELS) + 2 * config.evolution.draws
+    probes = _SEARCHES * (len(FIRST_LEVELS) + 2 * config.evolution.draws)
     forecast.expect(config.pool, "probe", seeds * probes, solve, growth * working_tokens(item))
     read = [*solve, *prompt("read", item=item, seed=item, ability=ability)]
     forecast.expect(config.roles.judges, "read", seeds * config.evolution.items_per_seed, read, 2 * _SENTENCE)
 
 
 def _expect_rewrites(
-    forecast: Forecast, item: Item, seeds: float, ability: str, operators: Sequence[str], audited: float
+    forecast: Forecast, item: Item, seeds: Floats, ability: str, operators: Sequence[str], audited: float
 ) -> None:
     config, evolution, judges = forecast.config, forecast.config.evolution, forecast.config.roles.judges
     author = [config.roles.generator or judges[0]]
@@ -82,9 +108,9 @@ def _expect_rewrites(
         forecast.expect(author, "score", seeds, solve, working)
     if written:
         shown = [Try("An earlier item", "solved", item=item, reply=item.solution)] * evolution.demonstrations
-        messages = generation_prompt(config, written[0], item, ability, shown if rounds > 1 else [])
+        messages = generation_prompt(config, written[0], item, ability, shown if evolution.rounds > 1 else [])
         forecast.expect(author, "generate", generated, messages, text_tokens(posed(item)) + working + _SENTENCE)
-    judged = min(candidates, seeds * 1.5 * evolution.items_per_seed)
+    judged = np.minimum(candidates, seeds * 1.5 * evolution.items_per_seed)
     review = prompt("review", item=item, seed=item, ability=ability)
     forecast.expect(judges, "review", audited * candidates + (1 - audited) * judged, review, working + _SENTENCE)
     probes = panel_size(config) if published else min(2, panel_size(config))

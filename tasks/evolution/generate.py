@@ -31,7 +31,7 @@ from .parts import Partners, draw_parts
 from .seeds import decisions
 
 WRITES = (CandidateRow, CommitmentRow, FamilyRow, BlindSolverRow)
-_REWRITE_ROOM, _FAMILY_ROOM = 768, 8000
+REWRITE_ROOM, FAMILY_ROOM = 768, 8000
 _TACTIC = re.compile(r"^\W*Tactic\W*:\W*(.+)", re.IGNORECASE | re.MULTILINE)
 _DECLINED = re.compile(r"\W*No family\b", re.IGNORECASE)
 _STORED = "SELECT max(run_id) AS run_id FROM blind_solvers WHERE family_id = ? AND run_id <> ?"
@@ -90,7 +90,7 @@ class Writer:
     async def family(self, step: Step, tries: Sequence[Try]) -> list[Row]:
         context, seed = self.context, self.climb.seed
         messages = family_prompt(context.config, seed, self.climb.ability.ability, tries, step.family)
-        request = self._request(messages, _FAMILY_ROOM)
+        request = self._request(messages, FAMILY_ROOM)
         reply = await context.ask(request)
         text = split_reasoning(reply.text).text
         program, tactic = program_in(text) if reply.finish == "stop" else None, _TACTIC.search(text)
@@ -198,7 +198,7 @@ class Writer:
         async def ask(prompt: str) -> str:
             if not operator.needs_generator:
                 raise ValueError("An operator that calls `tools.ask` must set `needs_generator = True`.")
-            asked.append(self._request([{"role": "user", "content": prompt}], _REWRITE_ROOM, slot))
+            asked.append(self._request([{"role": "user", "content": prompt}], REWRITE_ROOM, slot))
             reply = await context.ask(asked[-1])
             if reply.finish != "stop":
                 raise _NoReply(defect_of(context, asked[-1].model, reply), reply.error or "the reply was cut off")
@@ -225,7 +225,7 @@ class Writer:
         )
         theme = themes[turn % len(themes)] if themes and written.takes_theme else None
         messages = generation_prompt(context.config, written, seed, self.climb.ability.ability, tries, theme)
-        request = self._request(messages, _REWRITE_ROOM, slot)
+        request = self._request(messages, REWRITE_ROOM, slot)
         shape = draft_shape(draft_fields(seed, written, keep_context=settings.keep_context))
         draft, reply = await ask_for(context.ask, request, shape, reasks=0)
         made_by = {"operator": written.name, "author": request.model}

@@ -6,16 +6,16 @@ from math import inf
 from ...schemas.calls import Spend
 from ...schemas.errors import BudgetSpent
 from ...schemas.settings.models import Budget
-from ...schemas.tables.calls import CallRow
-from ...schemas.tables.evolution import CandidateRow, OutcomeRow, PlanRow, SelectionRow
+from ...schemas.tables.evolution import OutcomeRow, PlanRow, SelectionRow
 from ...schemas.tables.items import ItemRow
 from ...schemas.tables.nightly import QueueRow
 from ..evaluation import shuffled
-from ..forecasting import past_lengths
+from ..past_calls import past_lengths
 from ..runner.run import Run
 from ..runner.stage import Context, Stage
 from .forecast import forecast_evolution
 from .panels import audited_share, panel_at
+from .pilot import pilot_of
 
 # A forecast can be out tenfold for a reasoning model; a measured cost only varies from seed to seed.
 _FORECAST_MARGIN = 12
@@ -69,39 +69,21 @@ def _affordable(context: Context, waiting: list[str], *, finished: int) -> int:
     left = context.run.budget_left()
     if not waiting or not left.model_dump(exclude_none=True):
         return len(waiting)
-    sample = [row.item for row in context.read(ItemRow, id=waiting[:50])]
-    forecast = forecast_evolution(context.config, sample, len(sample), past_lengths(context.run.warehouse))
-    expected = _times_within(left, forecast.total) * len(sample)
-    spent, paid_seeds = _measured(context)
-    if not paid_seeds:
+    run, sample = context.run, [row.item for row in context.read(ItemRow, id=waiting[:50])]
+    pilot = pilot_of(run.warehouse, run.id, context.config)
+    forecast = forecast_evolution(
+        context.config, sample, len(sample), past_lengths(run.warehouse, context.config), pilot
+    )
+    expected = _times_within(left, forecast.spend()) * len(sample)
+    if not pilot:
         # Nothing has cost anything yet, perhaps because it was all replayed: try a few, and twice as many each time.
         doubled = finished if expected < 1 else min(finished, expected / _MEASURED_MARGIN)
         return int(min(len(waiting), max(1, doubled, expected / _FORECAST_MARGIN)))
-    # The forecast still counts: seeds whose calls were mostly replayed look cheaper than the next will be.
-    room = min(expected, _times_within(left, spent) * paid_seeds) / _MEASURED_MARGIN
+    room = expected / _MEASURED_MARGIN
     if room < 1:
         raise BudgetSpent(f"The budget cannot finish another seed; {len(waiting):,} wait.")
     # A cost measured on a few seeds is trusted for a few times as many.
-    return int(min(len(waiting), room, max(4 * paid_seeds, room / 3)))
-
-
-def _measured(context: Context) -> tuple[Spend, int]:
-    """What this run's seeds have cost, and how many of them cost anything."""
-    run = context.run
-    candidates = context.arrow(CandidateRow, ["id", "family_id", "seed_id"]).to_pylist()
-    seed_of = {row[name]: row["seed_id"] for row in candidates for name in ("id", "family_id") if row[name]}
-    planned = set(context.column(PlanRow, "seed_id"))
-    calls, tokens, usd, paid = 0, 0, 0.0, set()
-    for run_id in run.lineage:
-        columns = ["subject", "input_tokens", "output_tokens", "usd", "finish"]
-        for row in run.warehouse.arrow(run_id, CallRow, columns=columns).to_pylist():
-            seed_id = seed_of.get(row["subject"], row["subject"])
-            if row["finish"] != "error" and seed_id in planned:
-                paid.add(seed_id)
-                calls += 1
-                tokens += (row["input_tokens"] or 0) + (row["output_tokens"] or 0)
-                usd += row["usd"] or 0
-    return Spend(calls, tokens, usd), len(paid)
+    return int(min(len(waiting), room, max(4 * pilot.seeds, room / 3)))
 
 
 def _times_within(budget: Budget, cost: Spend) -> float:

@@ -1,4 +1,4 @@
-"""The shapes in which players reply. Working comes before each answer, so that it can inform it."""
+"""The shapes in which players reply. An explanation comes before each answer, so that it can inform it."""
 
 from functools import cache
 from typing import Annotated, Any, Literal
@@ -37,12 +37,12 @@ class Proposal(Shape):
 
 
 class Forecast(Shape):
-    working: Text = ""
+    explanation: Text = ""
     probability_of_yes: Probability
 
 
 class QuestionCheck(Shape):
-    working: Text = ""
+    explanation: Text = ""
     verdict: Annotated[Literal["yes", "no", "invalid"], Word]
 
 
@@ -63,7 +63,7 @@ class Problem(Shape):
 
 
 class ProblemCheck(Shape):
-    working: Text = ""
+    explanation: Text = ""
     well_posed: YesNo
     answer: Text = ""
 

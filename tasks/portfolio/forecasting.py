@@ -23,11 +23,7 @@ def add_portfolio(
     asked = [item for _, item, _ in plans]
     if wanted["robustness"]:
         asked += [item for item in sample if not kind_of(item).tests_conduct] * len(wordings_of(config))
-    more = forecast_evaluation(config, asked, round(len(asked) * scale * samples), forecast.lengths)
-    for model in more.calls:
-        forecast.calls[model] += more.calls[model]
-        forecast.input_tokens[model] += more.input_tokens[model]
-        forecast.output_tokens[model] += more.output_tokens[model]
+    forecast.include(forecast_evaluation(config, asked, len(asked) * scale * samples, forecast.lengths, batched=False))
     for _, item, operator in plans:
         if operator:
             _add_rewording(forecast, item, operator, scale)

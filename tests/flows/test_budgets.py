@@ -1,10 +1,8 @@
 """`evolve` within a budget, as a pilot, and through faults."""
 
-import re
-
 import pytest
 
-from support.commands import EACH_ROUTE, command, latest
+from support.commands import EACH_ROUTE, command, estimate, latest
 from support.providers import ROUTES, TRANSIENT
 from support.providers_wire import Answer
 from support.simulation import make_seeds
@@ -20,18 +18,14 @@ def contents(made):
     return latest(made, "released_items", "* EXCLUDE (run_id, version, first_version)")
 
 
-def estimated(made):
-    return float(re.search(r"Estimate: .*\$(\d+\.\d+)", command(made, "evolve --estimate").out)[1])
-
-
 @pytest.mark.parametrize("route", EACH_ROUTE)
 def test_a_short_budget_gives_a_scored_release_and_a_raised_one_the_whole(bench, route):
     full = bench(SEEDS, route=route, entry=PRICED, evolution=ONE_ROUND)
-    expected = estimated(full)
+    guess = estimate(full, "evolve")
     command(full, "evolve")
     needed = full.value("SELECT sum(usd) FROM calls")
     assert needed == pytest.approx((full.provider.input_tokens + 4 * full.provider.output_tokens) / 1e6)
-    assert expected == pytest.approx(needed, rel=0.25)
+    assert guess.low < needed < guess.high and estimate(full, "evolve").usd == pytest.approx(needed, rel=0.01)
 
     made = bench(SEEDS, route=route, entry=PRICED, evolution=ONE_ROUND, budget={"usd": needed / 5})
     printed = command(made, "evolve", exits=3)
@@ -47,7 +41,7 @@ def test_a_short_budget_gives_a_scored_release_and_a_raised_one_the_whole(bench,
 
 
 @pytest.mark.slow
-def test_the_full_run_reuses_a_pilots_calls_and_a_repeat_makes_none(bench):
+def test_the_full_run_reuses_a_pilots_calls_and_a_repeat_only_on_request(bench):
     made = bench(SEEDS[:8], evolution=ONE_ROUND)
     command(made, "evolve --limit 3")
     pilot, pilot_items = {row["key"] for row in latest(made, "calls")}, contents(made)
@@ -56,14 +50,14 @@ def test_the_full_run_reuses_a_pilots_calls_and_a_repeat_makes_none(bench):
     assert pilot_items and all(item in whole for item in pilot_items)
     assert not {row["subject"] for row in latest(made, "calls")} & {item["seed_id"] for item in pilot_items}
     assert requests == len(pilot) + len(latest(made, "calls"))
-    command(made, "evolve")
+    command(made, "evolve --set reuse_replies=true")
     assert (made.provider.requests, contents(made)) == (requests, whole)
 
 
 @pytest.mark.slow
 def test_replies_far_longer_than_forecast_still_give_a_release_within_the_budget(bench):
     made = bench(SEEDS, entry={"price": PRICED["price"]}, evolution=ONE_ROUND)
-    cap = 2 * estimated(made)
+    cap = estimate(made, "evolve").usd
     made.provider.respond = lambda *request: Answer(made.world.respond(*request), reasoning="hmm " * 700)
     command(made, f"evolve --set budget.usd={cap}", exits=3)
     assert made.release() and cap / 2 < made.value("SELECT sum(usd) FROM calls") <= cap

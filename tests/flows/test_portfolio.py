@@ -97,7 +97,7 @@ def test_the_estimate_counts_every_call(solving):
     forecast = forecast_evaluation(open_run(result.warehouse, result.run_id).config, seeds, 2 * len(seeds), {})
     add_portfolio(forecast, seeds, len(seeds), 2, wanted)
     rejected = bench.value("SELECT count(*) FROM set_aside WHERE run_id = ?", result.run_id)
-    assert bench.provider.requests == forecast.total.calls - 2 * rejected
+    assert bench.provider.requests == forecast.spend().calls - 2 * rejected
 
 
 def test_failed_calls_are_no_drop(solving):

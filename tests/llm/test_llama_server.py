@@ -1,11 +1,13 @@
 """The direct transport against a real server: llama.cpp's, with a 135M model."""
 
 import asyncio
+import json
 import shutil
 import subprocess
 import time
 import urllib.request
 from contextlib import suppress
+from dataclasses import replace
 from typing import Literal
 
 import pytest
@@ -47,8 +49,10 @@ def url():
 def test_the_direct_transport_on_llama_server(tmp_path, url, monkeypatch):
     monkeypatch.setenv("LLAMA_KEY", "sesame")
     entry = {"model": "any", "base_url": url, "api_key_env": "LLAMA_KEY", "concurrency": 2}
-    requests = [question("What is the capital of France?", temperature=0, max_tokens=40)]
-    requests += [question("Write a long story.", temperature=1, max_tokens=4, sample=n) for n in range(3)]
+    requests = [question("What is the capital of France?", temperature=0, max_tokens=40, fixed_room=True)]
+    requests += [
+        question("Write a long story.", temperature=1, max_tokens=4, fixed_room=True, sample=n) for n in range(3)
+    ]
     requests += [question("word " * 3000)]
 
     async def work(client):
@@ -67,6 +71,27 @@ def test_the_direct_transport_on_llama_server(tmp_path, url, monkeypatch):
     assert sorted(row["output_tokens"] for row in rows if "story" in row["prompt"]) == [4, 4, 4, 16, 16, 16]
 
 
+def test_the_contract_holds_on_llama_server(tmp_path, url, monkeypatch):
+    """With no settings: the room is far past the server's window, and replies are streamed."""
+    monkeypatch.setenv("LLAMA_KEY", "sesame")
+    entry = {"model": "any", "base_url": url, "api_key_env": "LLAMA_KEY", "concurrency": 1}
+    capital = question("What is the capital of France?", temperature=0)
+    rig = Rig(tmp_path, streamed=entry, whole=entry | {"params": {"stream": False}})
+    streamed, whole = rig.ask([replace(capital, model=name) for name in ("streamed", "whole")])
+    rows = {row["model"]: row for row in rig.rows()}
+    assert "Paris" in streamed.text and (streamed.text, streamed.finish) == (whole.text, "stop")
+    assert len({(row["input_tokens"], row["output_tokens"], row["tries"]) for row in rows.values()}) == 1
+    assert [json.loads(rows[name]["settings"]).get("stream") for name in ("streamed", "whole")] == [True, None]
+
+    # A reply that outlasts `timeout` and fills the window is cut off once, and more room is not bought.
+    endless = entry | {"timeout": 2, "params": {"ignore_eos": True}}
+    rig = Rig(tmp_path / "endless", m=endless, budget={"tokens": 100_000})
+    [reply] = rig.ask([question("Write a long story.")])
+    [row] = rig.rows()
+    assert (reply.finish, row["tries"]) == ("length", 1) and row["seconds"] > 2 and 400 < row["output_tokens"] <= 512
+    assert rig.client.spent.tokens == row["input_tokens"] + row["output_tokens"]
+
+
 def test_evaluate_on_llama_server(bench, url, monkeypatch):
     monkeypatch.setenv("LLAMA_KEY", "sesame")
     capitals = {"France": "Paris", "Italy": "Rome", "Japan": "Tokyo", "Spain": "Madrid"}
@@ -75,7 +100,7 @@ def test_evaluate_on_llama_server(bench, url, monkeypatch):
     made = bench(items, roles=pool_only("m"), models={"m": entry}, solver={"template": "{{ question }}"})
     command(made, "evaluate")
     assert made.value("SELECT count(*) FROM responses WHERE correct") >= 2
-    assert "Calls: 0" in command(made, "evaluate").out
+    assert "Calls: 0" in command(made, "evaluate --reuse").out
 
 
 def test_a_missing_key_on_llama_server(tmp_path, url):

@@ -1,5 +1,7 @@
 """A model that cannot be used is named before anything is paid for."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 from pydantic import ValidationError
 
@@ -75,3 +77,11 @@ def test_a_name_passes_a_list_that_does_not_rule_it_out(listing):
 def test_entries_that_cannot_work_are_refused(setting):
     with pytest.raises(ValidationError):
         ModelSpec(model="m", **setting)
+
+
+@pytest.mark.parametrize(("days", "said"), [(30, "in 30 days"), (-1, "was due to be retired"), (200, None)])
+def test_a_retirement_is_announced(tmp_path, provider, caplog, monkeypatch, days, said):
+    listing = {"deprecation_date": str(datetime.now(UTC).date() + timedelta(days))}
+    monkeypatch.setattr("benchwright.llm.preflight.listing_of", lambda spec: listing)
+    Rig(tmp_path, m=provider.entry()).preflight()
+    assert said in caplog.text if said else not caplog.text

@@ -1,6 +1,7 @@
 """Running a command line in this process, which saves the seconds that a new one spends on imports."""
 
 import io
+import re
 import shlex
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
@@ -40,6 +41,22 @@ def command(bench, line, exits=0):
     printed = Printed(out.getvalue(), err.getvalue() + message)
     assert (end.value.exit_code if message else end.value.code) == exits, printed.out + printed.err
     return printed
+
+
+@dataclass
+class Estimate:
+    calls: float
+    usd: float
+    low: float
+    high: float
+    out: str
+
+
+def estimate(bench, line):
+    """What `--estimate` prints, for priced models."""
+    out = command(bench, f"{line} --estimate").out
+    found = re.search(r"Estimate: (\S+) calls.*\$(\S+)\.\n(?:Range: .*\$(\S+) to \$(\S+)\.\n)?", out)
+    return Estimate(*(float((figure or found[2]).replace(",", "")) for figure in found.groups()), out)
 
 
 def latest(bench, view, columns="* EXCLUDE (run_id)"):

@@ -42,7 +42,7 @@ class Provider:
     once it sends a 429. It streams when asked, unless `streams` is false, with `trickle` seconds between events.
     A fault may also be a status, a JSON body and headers. The faults in `BILLED` come after the reply was made,
     so they are on the bill.
-    `models`, if given, are the only names that it knows. A `keyless` server asks for no key.
+    `models`, if given, are the only names that it knows. A `keyless` server asks for no key. `tls` is an SSL context.
     """
 
     def __init__(self, respond=echo, *, fault_rate=0.0, faults=TRANSIENT, seed=0, script=(), latency=0.0, **more):
@@ -52,7 +52,7 @@ class Provider:
         self.retry_after, self.capacity = more.pop("retry_after", None), more.pop("capacity", None)
         self.models, self.keyless = more.pop("models", None), more.pop("keyless", False)
         self.streams, self.trickle = more.pop("streams", True), more.pop("trickle", 0.0)
-        self.batches = Batches(self)
+        self.batches, self._tls = Batches(self), more.pop("tls", None)
         assert not more, f"unknown settings: {more}"
         self.requests = self.peak = self._in_flight = 0
         self.arrivals = []
@@ -91,8 +91,8 @@ class Provider:
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
         self._run(self._runner.setup())
-        self._run(web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start())
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        self._run(web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024, ssl_context=self._tls).start())
+        self.url = f"{'https' if self._tls else 'http'}://127.0.0.1:{self._runner.addresses[0][1]}"
         return self
 
     def __exit__(self, *_):
@@ -214,8 +214,8 @@ class Provider:
 
 
 @contextmanager
-def closed_port():
+def closed_port(host="127.0.0.1"):
     """The URL of a port that is ours and refuses connections."""
     with socket.socket() as bound:
-        bound.bind(("127.0.0.1", 0))
-        yield f"http://127.0.0.1:{bound.getsockname()[1]}"
+        bound.bind((host, 0))
+        yield f"http://{host}:{bound.getsockname()[1]}"
