@@ -5,9 +5,11 @@ from typing import Any, Literal
 
 from ...schemas.calls import Reply
 from ...schemas.errors import BenchwrightError
+from ...schemas.plugins import PluginError
 from ...schemas.items import Item
 from ...schemas.tables.evolution import CandidateRow, Defect, OpinionRow, Reason, VerdictRow
 from ..prompting import posed
+from ..runner.progress import say
 from ..runner.stage import Context
 
 Objection = tuple[Reason | str, str | None]
@@ -35,6 +37,13 @@ def defect_of(context: Context, author: str, reply: Reply) -> Defect:
     if author in context.run.client.lost:
         raise BenchwrightError(f"The generator is lost. {author}: {context.run.client.lost[author]}")
     return "call_failed" if reply.finish == "error" else "malformed"
+
+
+def warn_of_plugin(context: Context, error: PluginError) -> None:
+    """Once for each place that raises, however many candidates it fails."""
+    if (place := (PluginError, error.trace.rstrip().rpartition("\n")[0])) not in context.run.memo:
+        context.run.memo[place] = True
+        say(f"Warning: {error} That candidate is dropped; `verdicts.detail` has the traceback.")
 
 
 def objection_in(opinion: OpinionRow) -> Objection | None:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from ...llm.structured import ask_for
 from ...schemas.calls import Message, Request
+from ...schemas.errors import BenchwrightError
+from ...schemas.plugins import PluginError, plugin_errors
 from ...schemas.items import Item
 from ...schemas.replies import draft_shape
 from ...schemas.tables.base import Row
@@ -23,7 +25,7 @@ from ..review.withheld import cleared
 from ..runner.stage import Context, Stage, rows_of
 from ..standing import fingerprint
 from .briefing import family_prompt, generation_prompt
-from .candidates import candidate_of, defect_of, digest_of, no_candidate
+from .candidates import candidate_of, defect_of, digest_of, no_candidate, warn_of_plugin
 from .climb import Climb, Step
 from .history import Try, tries_of
 from .lookups import by_seed, climbs_of, open_seeds
@@ -37,7 +39,7 @@ _DECLINED = re.compile(r"\W*No family\b", re.IGNORECASE)
 _STORED = "SELECT max(run_id) AS run_id FROM blind_solvers WHERE family_id = ? AND run_id <> ?"
 
 
-class _NoReply(Exception):
+class _NoReply(BenchwrightError):
     """An operator's call to the generator gave nothing. Its arguments are the defect and the cause."""
 
 
@@ -210,12 +212,16 @@ class Writer:
             sources += [row.item().model_copy(update={"solution": row.program}) for row in sound]
         rng = context.rng("operator", context.run.arguments.get("draw"), seed.id, turn)
         try:
-            for source in sources:
-                if item := await operator.apply(source, OperatorTools(rng, self.climb.ability.ability, ask)):
-                    item = decisions(context).rekeyed(Item.model_validate(vars(item)))
-                    return self._rewritten(slot, item, operator, author=asked[0].model if asked else None)
+            with plugin_errors(f"operator {operator.name}"):
+                for source in sources:
+                    if item := await operator.apply(source, OperatorTools(rng, self.climb.ability.ability, ask)):
+                        item = decisions(context).rekeyed(Item.model_validate(vars(item)))
+                        return self._rewritten(slot, item, operator, author=asked[0].model if asked else None)
         except _NoReply as failure:
             return no_candidate(context, seed, slot, *failure.args, operator=operator.name, author=asked[0].model)
+        except PluginError as error:
+            warn_of_plugin(context, error)
+            return no_candidate(context, seed, slot, "plugin_failed", error.trace, operator=operator.name, author=None)
         return None
 
     async def _written(self, slot: int, turn: int, written: Written, tries: Sequence[Try]) -> list[Row]:

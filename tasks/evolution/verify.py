@@ -6,6 +6,7 @@ The rewrites of the audited seeds are also reviewed, so that the quality checks 
 import asyncio
 from collections.abc import Sequence
 
+from ...schemas.plugins import PluginError, plugin_errors
 from ...schemas.items import Item
 from ...schemas.tables.base import Row
 from ...schemas.tables.evolution import BlindSolverRow, CandidateRow, OpinionRow, VerdictRow
@@ -13,7 +14,7 @@ from ...schemas.tables.items import ItemRow
 from ...scoring.similarity import CopyIndex
 from ..operators import OPERATORS
 from ..runner.stage import Context, Stage, rows_of
-from .candidates import ACCEPTED, Objection, objection_in, verdict_on
+from .candidates import ACCEPTED, Objection, objection_in, verdict_on, warn_of_plugin
 from .checks import Candidate, checks_for
 from .climb import Climb
 from .family_check import FamilyCheck
@@ -61,8 +62,13 @@ def _screen(context: Context, candidate: CandidateRow, seed: Item, earlier: Sequ
         return None
     shown = Candidate(item, seed, OPERATORS[candidate.operator], earlier, _known_items(context))
     for check in checks_for(context.config.evolution.checks):
-        if objection := check.objection(shown):
-            return check.name, objection
+        try:
+            with plugin_errors(f"check {check.name}"):
+                if objection := check.objection(shown):
+                    return check.name, objection
+        except PluginError as error:
+            warn_of_plugin(context, error)
+            return "plugin_failed", error.trace
     return None
 
 
