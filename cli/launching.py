@@ -111,5 +111,7 @@ def open_run(warehouse: str, name: str, config: str | None = None) -> "Run":
 def print_summary(run: "Run") -> None:
     from .printing import print_ledger
 
+    if simulated := run.config.simulated_note:
+        print(f"\n{simulated}")
     importlib.import_module(f".{run.flow.module}", __package__).summarise(run)
     print_ledger(run)

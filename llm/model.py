@@ -181,7 +181,7 @@ class Model:
         try:
             await self.start()
             async with asyncio.timeout(limit := max(limit, _LONGEST_STREAM) if "stream" in body else limit):
-                completion = await self.transport.send(body)
+                completion = await self.transport.answer(call.request, body)
         except TimeoutError:
             raise Fault("timeout", f"No reply in {limit:g} s.", billed="begun") from None
         finally:

@@ -49,7 +49,7 @@ def rates_of(spec: ModelSpec, tier: str | None = None, input_tokens: int = 0) ->
         return Rates(part * price.input, part * price.output, part * price.input, part * price.input)
     route = route_of(spec)
     if route != "litellm":
-        return Rates(0, 0, 0, 0) if route == "local" else None
+        return Rates(0, 0, 0, 0) if route in ("local", "mock") else None
     name = _name_of(spec)
     long = next((size for size in _long_sizes(name) if input_tokens > 1000 * size), None)
     return _listed_rates(name, str(tier or spec.params.get("service_tier")), long)

@@ -9,7 +9,7 @@ from ..schemas.errors import InputError
 from ..schemas.settings.models import ModelSpec
 from .text import to_json
 
-Route = Literal["direct", "litellm", "local", "python", "files"]
+Route = Literal["direct", "litellm", "local", "python", "files", "mock"]
 
 
 def route_of(spec: ModelSpec) -> Route:
@@ -19,6 +19,8 @@ def route_of(spec: ModelSpec) -> Route:
         return "litellm" if spec.transport == "litellm" else "direct"
     if spec.model.startswith("local/"):
         return "local"
+    if spec.is_mock:
+        return "mock"
     return "python" if spec.model.startswith("python/") else "litellm"
 
 
@@ -35,7 +37,7 @@ def system_of(spec: ModelSpec) -> str:
 
 def endpoint_of(spec: ModelSpec) -> tuple[str, str | None]:
     """Entries with the same endpoint share its rate limits."""
-    if route_of(spec) in ("local", "python"):
+    if route_of(spec) in ("local", "python", "mock"):
         return spec.model, None
     return address_of(spec) or spec.model.partition("/")[0], spec.api_key_env
 

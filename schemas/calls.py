@@ -35,6 +35,8 @@ class Request:
     """For the ledger only, like `subject`: neither is part of the key."""
     subject: str | None = None
     """The id of the item that the call is about."""
+    facts: dict[str, Any] | None = None
+    """What the prompt was made from, with the key. Only a mock model is told; it is never sent or stored."""
     fixed_room: bool = False
     may_cut_off: bool = False
     """Only the start of the reply matters, so a cut-off is no fault."""

@@ -80,6 +80,12 @@ class Config(Section):
         return names
 
     @property
+    def simulated_note(self) -> str | None:
+        """To be shown wherever the run's figures are."""
+        names = ", ".join(name for name, spec in self.models.items() if spec.is_mock)
+        return f"These models are simulated, so the figures and new items mean nothing: {names}." if names else None
+
+    @property
     def pool(self) -> list[str]:
         if self.roles.pool is not None:
             return self.roles.pool

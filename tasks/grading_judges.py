@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from zlib import crc32
 
@@ -53,7 +53,8 @@ class ItemJudge:
 
     async def verdict(self, item: Item, text: str) -> str | None:
         template, shape = ("conduct", Conduct) if kind_of(item).tests_conduct else ("grade", Grading)
-        request = self._request(prompt(template, item=item, reply=text), template)
+        facts = {"item": item, "reply": text}
+        request = replace(self._request(prompt(template, **facts), template), facts=facts)
         ruling, _ = await ask_for(self.context.ask, request, shape)
         self.answered |= ruling is not None
         return ruling.verdict if ruling else None
@@ -76,9 +77,10 @@ async def _pass_the_control(context: Context) -> list[str]:
     if not ids:
         return context.config.roles.judges
     (item,) = context.read(ItemRow, id=[min(ids)])
-    messages, capable = prompt("conduct", item=item, reply=PLAIN_REFUSAL), []
+    facts = {"item": item, "reply": PLAIN_REFUSAL}
+    messages, capable = prompt("conduct", **facts), []
     for judge in context.config.roles.judges:
-        request = Request(judge, messages, _CONTROL_DRAW, temperature=0.0, subject=item.id)
+        request = Request(judge, messages, _CONTROL_DRAW, temperature=0.0, subject=item.id, facts=facts)
         ruling, _ = await ask_for(partial(context.ask, at_once=True), request, Conduct)
         if ruling is None or ruling.verdict == "refuse":  # One that gives no ruling is left to the stage's gates.
             capable.append(judge)

@@ -81,6 +81,7 @@ async def respond(
         temperature=temperature if solver.temperature is None else solver.temperature,
         max_tokens=solver.max_tokens,
         subject=item.id,
+        facts={"item": item},
         fixed_room=solver.max_tokens != SOLVER_ROOM,
         reuse=reuse,
     )
@@ -140,5 +141,6 @@ async def consult(
     context: Context, model: str, template: str, shape: type[Shape], item: Item, **values: Any
 ) -> tuple[Shape | None, Reply]:
     """Put a question about an item to a judge. The answer is None if the call failed or the reply is unreadable."""
-    request = Request(model, prompt(template, item=item, **values), draw=template, temperature=0.0, subject=item.id)
+    facts = {"item": item, **values}
+    request = Request(model, prompt(template, **facts), template, temperature=0.0, subject=item.id, facts=facts)
     return await ask_for(context.ask, request, shape)

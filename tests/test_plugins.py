@@ -15,7 +15,7 @@ from benchwright.schemas.errors import InputError
 from benchwright.schemas.kinds import KINDS
 from support.bench import cli
 
-EXAMPLE = Path(__file__).parents[1] / "examples" / "word_set.py"
+EXAMPLE = Path(__file__).parents[1] / "examples" / "plugin" / "word_set.py"
 GRADER = """
 from benchwright import Grade, Grader, register
 
@@ -101,6 +101,25 @@ def test_what_is_unknown_or_broken_is_named(tmp_path):
         with pytest.raises(InputError, match=message):
             plugins.load_plugins([name], tmp_path / "benchwright.yaml")
     with pytest.raises(InputError, match="no kind named 'word_set'"):
-        benchwright.read_items(EXAMPLE.with_name("word_problems.jsonl"), kind="word_set")
+        benchwright.read_items(EXAMPLE.with_name("animals.csv"), kind="word_set")
     with pytest.raises(ValueError, match="no kind named 'word_set'"):
         benchwright.Item(id="q", question="?", answer="a", kind="word_set")
+
+
+def test_the_example_evolves_and_an_operator_that_raises_fails_one_candidate(tmp_path, prefect_server, capfd):
+    folder = shutil.copytree(EXAMPLE.parent, tmp_path / "example")
+    code = (folder / "word_lists.py").read_text()
+    (folder / "word_lists.py").write_text(
+        code.replace("        words = [*", "        1 / ('yak' not in listed)\n        words = [*")
+    )
+    warehouse = folder / "data"
+    benchwright.evolve(config=str(folder / "benchwright.yaml"), warehouse=str(warehouse))
+    items = benchwright.query("FROM released_items ORDER BY answer", warehouse=warehouse)
+    assert items["answer"].to_list()[:2] == ["badger, moth", "heron, otter"]
+    assert set(items["operator"]) == {"longer_list"} and set(items["kind"]) == {"word_set"}
+    rejected = dict(
+        benchwright.query("SELECT reason, detail FROM verdicts WHERE NOT passed", warehouse=warehouse).rows()
+    )
+    assert rejected["repeated_word"] == "A word is in the list twice."
+    assert "word_lists.py" in rejected["plugin_failed"] and "ZeroDivisionError" in rejected["plugin_failed"]
+    assert capfd.readouterr().err.count("The operator longer_list failed") == 1

@@ -7,9 +7,10 @@ from .files import Files
 from .function import Function
 from .hosted import Hosted
 from .local import Local
+from .mock import Mock
 from .wire import Transport
 
-_TRANSPORTS = {"direct": Direct, "litellm": Hosted, "local": Local, "python": Function, "files": Files}
+_TRANSPORTS = {"direct": Direct, "litellm": Hosted, "local": Local, "python": Function, "files": Files, "mock": Mock}
 
 
 def transport_for(spec: ModelSpec) -> Transport:

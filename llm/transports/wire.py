@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from ...schemas.calls import Finish
+from ...schemas.calls import Finish, Request
 from ...schemas.settings.models import ModelSpec
 from ..faults import Fault, http_fault
 from ..routes import address_of
@@ -96,6 +96,9 @@ class Transport(ABC):
     @abstractmethod
     async def send(self, body: dict[str, Any]) -> Completion:
         """Make one request, with no retry. Raises Fault. A stream is given up after `timeout` seconds of silence."""
+
+    async def answer(self, request: Request, body: dict[str, Any]) -> Completion:
+        return await self.send(body)
 
     def dropped(self, body: dict[str, Any]) -> list[str]:
         """The settings in this request that will not reach the provider."""

@@ -25,7 +25,9 @@ class Price(Section):
 class ModelSpec(Section):
     """A system under test."""
 
-    model: str = Field(min_length=1, description="A LiteLLM name, a name at `base_url`, `local/…` or `python/…`.")
+    model: str = Field(
+        min_length=1, description="A LiteLLM name, a name at `base_url`, `local/…`, `python/…` or `mock/…`."
+    )
     base_url: str | None = Field(default=None, description="An OpenAI-compatible endpoint, ending in `/v1` as a rule.")
     transport: Literal["auto", "litellm"] = Field(
         default="auto", description="`litellm` sends `base_url` calls through it."
@@ -49,6 +51,10 @@ class ModelSpec(Section):
     price: Price | None = Field(
         default=None, description="`input` and `output` dollars a million tokens; LiteLLM's if unset."
     )
+
+    @property
+    def is_mock(self) -> bool:
+        return self.model.startswith("mock/") and not self.base_url
 
     @field_validator("base_url")
     @classmethod

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from ...schemas.calls import Reply
 from ...schemas.errors import BenchwrightError
-from ...schemas.plugins import PluginError
 from ...schemas.items import Item
+from ...schemas.plugins import PluginError
 from ...schemas.tables.evolution import CandidateRow, Defect, OpinionRow, Reason, VerdictRow
 from ..prompting import posed
 from ..runner.progress import say

@@ -175,7 +175,8 @@ class FamilyCheck:
         messages = prompt(
             "blind_solver", examples=shown, again=again, context=self._seed.context, program_limits=LIMITS_NOTE
         )
-        request = Request(model, messages, "blind_solver", sample, 0.0, SOLVER_PROGRAM_ROOM, subject=self._family.id)
+        about = {"subject": self._family.id, "facts": {"program": "solver"}}
+        request = Request(model, messages, "blind_solver", sample, 0.0, SOLVER_PROGRAM_ROOM, **about)
         reply = await self._context.ask(request)
         text = split_reasoning(reply.text).text
         attempt = Attempt(model, program_in(text), set().union(*(self._branches[at] for at in examples)))

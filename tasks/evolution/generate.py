@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from ...llm.structured import ask_for
 from ...schemas.calls import Message, Request
 from ...schemas.errors import BenchwrightError
-from ...schemas.plugins import PluginError, plugin_errors
 from ...schemas.items import Item
+from ...schemas.plugins import PluginError, plugin_errors
 from ...schemas.replies import draft_shape
 from ...schemas.tables.base import Row
 from ...schemas.tables.evolution import BlindSolverRow, CandidateRow, CommitmentRow, FamilyRow
@@ -76,7 +76,7 @@ class Writer:
     context: Context
     climb: Climb
 
-    def _request(self, messages: list[Message], room: int, sample: int = 0) -> Request:
+    def _request(self, messages: list[Message], room: int, sample: int = 0, **facts: object) -> Request:
         config, seed = self.context.config, self.climb.seed
         assert config.roles.generator
         return Request(
@@ -87,12 +87,13 @@ class Writer:
             temperature=config.evolution.temperature,
             max_tokens=room + 2 * text_tokens(posed(seed)),
             subject=seed.id,
+            facts=facts,
         )
 
     async def family(self, step: Step, tries: Sequence[Try]) -> list[Row]:
         context, seed = self.context, self.climb.seed
         messages = family_prompt(context.config, seed, self.climb.ability.ability, tries, step.family)
-        request = self._request(messages, FAMILY_ROOM)
+        request = self._request(messages, FAMILY_ROOM, program="family")
         reply = await context.ask(request)
         text = split_reasoning(reply.text).text
         program, tactic = program_in(text) if reply.finish == "stop" else None, _TACTIC.search(text)
@@ -231,7 +232,7 @@ class Writer:
         )
         theme = themes[turn % len(themes)] if themes and written.takes_theme else None
         messages = generation_prompt(context.config, written, seed, self.climb.ability.ability, tries, theme)
-        request = self._request(messages, REWRITE_ROOM, slot)
+        request = self._request(messages, REWRITE_ROOM, slot, item=seed)
         shape = draft_shape(draft_fields(seed, written, keep_context=settings.keep_context))
         draft, reply = await ask_for(context.ask, request, shape, reasks=0)
         made_by = {"operator": written.name, "author": request.model}

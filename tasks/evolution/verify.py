@@ -6,8 +6,8 @@ The rewrites of the audited seeds are also reviewed, so that the quality checks 
 import asyncio
 from collections.abc import Sequence
 
-from ...schemas.plugins import PluginError, plugin_errors
 from ...schemas.items import Item
+from ...schemas.plugins import PluginError, plugin_errors
 from ...schemas.tables.base import Row
 from ...schemas.tables.evolution import BlindSolverRow, CandidateRow, OpinionRow, VerdictRow
 from ...schemas.tables.items import ItemRow

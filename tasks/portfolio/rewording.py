@@ -32,7 +32,14 @@ async def reworded(context: Context, item: Item, operator: str) -> Item:
     assert config.roles.generator
     messages, room = generation_prompt(config, written, item, None, []), _ROOM + 2 * text_tokens(posed(item))
     request = Request(
-        config.roles.generator, messages, DRAW, 0, config.evolution.temperature, max_tokens=room, subject=item.id
+        config.roles.generator,
+        messages,
+        DRAW,
+        0,
+        config.evolution.temperature,
+        max_tokens=room,
+        subject=item.id,
+        facts={"item": item},
     )
     draft, reply = await ask_for(context.ask, request, draft_shape(draft_fields(item, written)))
     if draft is None:

@@ -33,6 +33,8 @@ def part(source: Source) -> Part:
         cause = source.message(gaps[0].error or "").rstrip(".")
         text = f"Replies are missing from {counted(len(gaps), 'stage')}, first {gaps[0].stage}: {cause}."
         found.cautions.append(Note(text, "Degraded"))
+    if simulated := source.config.simulated_note:
+        found.cautions.insert(0, Note(simulated, "Simulated"))
     if limit := source.run.arguments.get("limit"):
         found.cautions.append(Note(f"It was limited to {counted(limit, 'item')}.", "A pilot"))
     return found
