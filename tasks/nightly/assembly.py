@@ -2,7 +2,7 @@
 
 from ...schemas.settings.nightly import Nightly
 from ...schemas.tables.base import Row
-from ...schemas.tables.evolution import FinalistRow, OutcomeRow, SelectionRow
+from ...schemas.tables.evolution import CandidateRow, FinalistRow, OutcomeRow, SelectionRow
 from ...schemas.tables.items import ScoreRow
 from ...schemas.tables.nightly import Cause, QueueRow, RetirementRow, SetbackRow
 from ...schemas.tables.releases import ReleasedItemRow
@@ -26,10 +26,15 @@ def _replacements(context: Context) -> list[tuple[QueueRow, str | None]]:
     """Each place in the queue, with the new item that takes it. A sound item never gives way to an easier one."""
     selections = {row.candidate_id: row for row in context.read(SelectionRow)}
     finalists = grouped(context.read(FinalistRow), "seed_id")
+    candidates = {row.id: row for row in context.read(CandidateRow, id=selections)}
 
     def is_worse(new: SelectionRow, due: QueueRow) -> bool:
         if due.cause not in _OPTIONAL or due.solved is None or new.result == "hard":
             return False
+        old, draw = night_of(context).carried[due.item_id or ""], candidates[new.candidate_id]
+        if old.level and draw.level and (old.operator, old.evidence.get("family")) == (draw.operator, draw.family_id):
+            # On one dial the levels tell, and a few probes' luck does not.
+            return draw.level <= old.level if due.cause == "saturated" else draw.level < old.level
         return 1 - new.merit >= due.solved if due.cause == "saturated" else 1 - new.merit > due.solved
 
     places = []

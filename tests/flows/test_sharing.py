@@ -28,6 +28,7 @@ def test_an_export_has_reviewers_decisions_and_only_the_named_columns(bench, mon
     made = bench(with_columns(make_seeds(8)), **quick())
     command(made, "evolve")
     store, rows = Warehouse(made.warehouse), made.release()
+    assert "@example.com" not in Path(made.warehouse, "released/sim/v1.jsonl").read_text()
     docket, seeds = (Docket(store, store.find_run("latest"), name) for name in (None, "seeds"))
     rejected, rekeyed, orphan = rows[:3]
     Minutes(docket).record(
