@@ -12,8 +12,8 @@ from ..tasks.evolution.panels import scoring_basis
 from ..tasks.nightly.privacy import private_share
 from ..tasks.prompting import keyed, posed
 from ..tasks.reporting.climbs import UNEVOLVED, climbs_in, saturation
-from ..tasks.reporting.evolution import hardness
 from ..tasks.reporting.figures import describe_rates
+from ..tasks.reporting.hardness import hardness
 from ..tasks.reporting.source import Source
 from ..tasks.runner.run import Run
 from .printing import percent, plain, print_table

@@ -30,7 +30,7 @@ def report(
     if out and out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out takes a file name that ends in .html, not {out}.")
 
-    from ..tasks.reporting import write_report
+    from ..tasks.reporting.page import write_report
 
     row = store.run(run_id)
     print(f"The report of run {run_id}: {row.flow} of {row.benchmark}", file=sys.stderr)

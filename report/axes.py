@@ -41,6 +41,7 @@ def axis_over(values: Iterable[float | None], covers: Range | None = None, *, le
     power = 10 ** math.floor(math.log10(rough))
     step = next(size * power for size in (1, 2, 5, 10) if size * power >= rough * (1 - 1e-9))
     first, last = math.floor(round(low / step, 9)), math.ceil(round(high / step, 9))
+    first, last = first - (first * step > low + 1e-7), last + (last * step < high - 1e-7)
     digits = max(0, -math.floor(math.log10(step)))
     return Axis(first * step, last * step, [(n * step, number(n * step, digits)) for n in range(first, last + 1)])
 
@@ -49,7 +50,8 @@ def value_axis(chart: Intervals | Lines | Histogram) -> Axis:
     if isinstance(chart, Histogram):
         return axis_over((count for counts in chart.counts for count in counts), (0, 1), least_step=1)
     if isinstance(chart, Lines):
-        return axis_over(_ends(point.mark for series in chart.series for point in series.points), chart.covers)
+        dots = [point.mark.value for series in chart.series for point in series.dots]
+        return axis_over([*dots, *_ends(p.mark for series in chart.series for p in series.points)], chart.covers)
     around_zero = [-chart.band, chart.band] if chart.signed else []
     return axis_over([*_ends(mark for entry in chart.entries for mark in entry.marks), *around_zero], chart.covers)
 
@@ -58,6 +60,10 @@ def bottom_axis(chart: Lines) -> Axis:
     """Keeps as few labels as a phone has room for, and always the last."""
     ticks = list(chart.ticks)
     return Axis(ticks[0][0], ticks[-1][0], ticks[:: -math.ceil(len(ticks) / _MOST_LABELS)])
+
+
+def colours(chart: Lines) -> list[int]:
+    return [place % 8 if series.colour is None else series.colour for place, series in enumerate(chart.series)]
 
 
 def stretches(points: Sequence[Point]) -> list[list[Point]]:

@@ -96,6 +96,10 @@ class Point:
 class Series:
     name: str
     points: Sequence[Point]
+    dots: Sequence[Point] = ()
+    """The single values that the line is a mean of."""
+    colour: int | None = None
+    """One of eight, for a series that keeps its colour from chart to chart. By default, its place decides."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +107,7 @@ class Lines:
     title: str
     series: Sequence[Series]
     ticks: Sequence[tuple[float, str]]
-    """Places along the bottom, in order. The first and last are its ends."""
+    """Places along the bottom, in order. The first and last are its ends. A comma starts a second line."""
     caption: str = ""
     covers: Range | None = None
     diagonal: bool = False
@@ -193,3 +197,5 @@ class Report:
     colophon: Sequence[str]
     private: bool = False
     """Whether the page quotes private items."""
+    terms: Sequence[Note] = ()
+    """What the page's own words mean."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from .axes import bottom_axis, number, stretches, value_axis
+from .axes import bottom_axis, colours, number, stretches, value_axis
 from .document import Report
 
 OPEN_ROWS = 16
@@ -16,17 +16,30 @@ MOST_ROWS = 300
 # Control codes, and the marks that would turn the surrounding text around.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
-_ENVIRONMENT = Environment(
-    loader=FileSystemLoader(Path(__file__).parent / "templates"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_ENVIRONMENT.filters |= {"number": number, "kind": lambda block: type(block).__name__.lower()}
-_ENVIRONMENT.globals |= {"value_axis": value_axis, "bottom_axis": bottom_axis, "stretches": stretches}
-_ENVIRONMENT.globals |= {"OPEN_ROWS": OPEN_ROWS, "MOST_ROWS": MOST_ROWS}
+TEMPLATES = Path(__file__).parent / "templates"
+
+
+def environment(*folders: Path) -> Environment:
+    """For pages that draw the document's blocks, from templates in `folders`."""
+    made = Environment(
+        loader=FileSystemLoader([*folders, TEMPLATES]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    made.filters |= {"number": number, "kind": lambda block: type(block).__name__.lower()}
+    made.globals |= {"value_axis": value_axis, "bottom_axis": bottom_axis, "stretches": stretches}
+    made.globals |= {"colours": colours, "OPEN_ROWS": OPEN_ROWS, "MOST_ROWS": MOST_ROWS}
+    return made
+
+
+_ENVIRONMENT = environment()
+
+
+def printable(page: str) -> str:
+    return _UNPRINTABLE.sub("\ufffd", page)
 
 
 def render(report: Report) -> str:
-    return _UNPRINTABLE.sub("\ufffd", _ENVIRONMENT.get_template("page.html.jinja").render(report=report))
+    return printable(_ENVIRONMENT.get_template("page.html.jinja").render(report=report))

@@ -230,7 +230,7 @@ class Warehouse:
         require_whole(self.root, manifest, table, names)
         return [place / name for name in names if manifest.entry(table, name).rows] + [place / n for n in uncommitted]
 
-    def read(self, run_id: str, model: type[R], **where: Collection[Any]) -> list[R]:
+    def read(self, run_id: str, model: type[R], /, **where: Collection[Any]) -> list[R]:
         return from_arrow(model, self.arrow(run_id, model, where=where))
 
     def query(

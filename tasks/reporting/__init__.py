@@ -1,5 +1,1 @@
 """Gathering what a run's report says. Each topic has a module, whose `part` is empty where it does not apply."""
-
-from .page import write_report
-
-__all__ = ["write_report"]

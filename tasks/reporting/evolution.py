@@ -1,21 +1,17 @@
 """Whether a release is harder than its seeds, and what that cost."""
 
 from ...report.axes import number
-from ...report.document import Block, Entry, Figure, Intervals, Note, Section, Tag, Tone, Verdict
+from ...report.document import Block, Entry, Intervals, Note, Section, Tag
 from ...schemas.tables.items import ScoreRow
 from ..evolution.panels import scoring_basis
 from .climbs import saturation
+from .hardness import hardness
 from .part import FEW, PERCENT, Part, direction, mark
 from .replies import BEHAVIOURS, missing_caution, roles_of
 from .source import Source
-from .words import between, counted, joined, percent, points, sentence
+from .words import counted, joined, percent, points, sentence
 
 _SIDES = ("seeds", "release")
-_WHO = {
-    "held out": "On the held-out models, which took no part in selecting the items",
-    "rotated": "With each model scored only on the items that it did not help to select",
-    "in sample": "On the same models that were probed",
-}
 _METRICS = {
     "mean_accuracy": ("Mean accuracy", "of the models"),
     "difficulty": ("Difficulty", "100 less the best accuracy"),
@@ -43,58 +39,6 @@ def part(source: Source) -> Part:
     return Part([section], verdict, _findings(source), _cautions(source, change))
 
 
-def hardness(source: Source) -> Verdict:
-    change = source.score("change", "mean_accuracy")
-    if not change or change.value is None:
-        text = "No model has a graded reply to both a seed and its new item."
-        return Verdict("Whether the release is harder is unknown.", "warn", text)
-    headline, tone = _headline(change, fresh=_all_fresh(source))
-    if saturation(source) and direction(change) <= 0:
-        harder = "is harder only for the weaker models" if direction(change) else "is no harder than its seeds"
-        headline, tone = f"The release {harder}: the best model still solves nearly all of it.", "warn"
-    moved = f"{'fell' if change.value < 0 else 'rose'} by {points(abs(change.value))} points"
-    text = f"{_WHO[change.basis or 'in sample']}, mean accuracy {moved if change.value else 'did not move'}. "
-    text += f"The 95% interval of the change runs from {between(change.low, change.high, signed=True)}"
-    text += "." if direction(change) else ", so it may be none at all."
-    if direction(change) < 0 and direction(source.score("change", "separability")) < 0:
-        headline, tone = f"{headline[:-1]}. It tells the models apart less well.", "warn"
-    return Verdict(headline, tone, text, _figures(source))
-
-
-def _all_fresh(source: Source) -> bool:
-    """Whether every item is a draw that no probe saw, so that no model's luck was selected."""
-    return bool(source.released) and all(row.level for row in source.released)
-
-
-def _headline(change: ScoreRow, *, fresh: bool) -> tuple[str, Tone]:
-    seeds, small = counted(change.n, "item"), change.n < FEW
-    if direction(change) > 0:
-        return "The release is easier than its seeds.", "bad"
-    if not direction(change):
-        if small:
-            return f"No gain is shown: {seeds} cannot settle whether the release is harder.", "warn"
-        return "No gain is shown: the release is not measurably harder than its seeds.", "warn"
-    if change.basis == "in sample" and not fresh:
-        only = f", and on only {seeds}" if small else ""
-        return f"The release looks harder, but only on the models that selected it{only}.", "warn"
-    if small:
-        return f"The release is harder than its seeds, in a small run of {seeds}.", "warn"
-    return "The release is harder than its seeds.", "good"
-
-
-def _figures(source: Source) -> list[Figure]:
-    figures = []
-    for metric in _MOVES:
-        before, after, change = (source.score(item_set, metric) for item_set in (*_SIDES, "change"))
-        if before and after and change and change.value is not None:
-            note = f"change: {between(change.low, change.high, signed=True)}"
-            figures.append(Figure(f"{_METRICS[metric][0]}, %", f"{points(before.value)} → {points(after.value)}", note))
-    if (coverage := source.score("release", "coverage")) and coverage.value is not None:
-        share = f"{round(coverage.value * coverage.n):,} of {coverage.n:,}"
-        figures.append(Figure("Seeds with a new item", share, percent(coverage.value)))
-    return figures
-
-
 def _findings(source: Source) -> list[Note]:
     sentences = {
         "difficulty": ("The best model", "It does worse", "It does better", "It does not do measurably worse"),
@@ -115,7 +59,7 @@ def _findings(source: Source) -> list[Note]:
 
 def _cautions(source: Source, change: ScoreRow) -> list[Note]:
     notes, roles, release = [], source.config.roles, source.release
-    if change.basis == "in sample" and _all_fresh(source):
+    if change.basis == "in sample" and source.all_fresh:
         text = "These models chose each item's level, but answered other draws to do so. Other models may differ."
         notes.append(Note(f"{text} Name three or more models in roles.holdout to test that.", "In sample"))
     elif change.basis == "in sample" and not saturation(source):

@@ -41,15 +41,28 @@ def part(source: Source) -> Part:
         entries = [Entry(name, [mark(rates[name])], counted(rates[name].n, "item")) for name in order]
         caption = "Over all models. The worst of many small groups looks worse than it is."
         blocks.append(Intervals(f"Wrong replies by {field}, %", entries, caption, covers=PERCENT))
+    blocks += (leading := _leading(source, graded))
     for place, (name, own) in enumerate(cards.items()):
         title = counted(len(own), "example")
-        blocks.append(Folded(f"{name}: {title}" if len(groups) > 1 else title, own, opened=not place))
+        blocks.append(Folded(f"{name}: {title}" if len(groups) > 1 else title, own, opened=not (place or leading)))
     items = "the released items" if source.release else "the items"
     lead = (
         f"Of {counted(graded.height, 'graded reply', 'graded replies')} to {items}, {graded['wrong'].sum():,} missed."
     )
     lead += " Those quoted were drawn at random." if cards else ""
     return Part([Section("Failures", lead, blocks)])
+
+
+def _leading(source: Source, graded: pl.DataFrame) -> list[Block]:
+    """What the best model still gets wrong. Drawn with all the others, its few failures would seldom be seen."""
+    scores = source.scores("release", "accuracy") or source.scores("items", "accuracy")
+    if len(scores) < 2:
+        return []
+    leader = next(iter(scores))
+    own = graded.filter(model=leader)
+    cards = _cards(source, {leader: own.filter("wrong")}, model=[leader]).get(leader, [])
+    title = f"{leader}, which scores highest, missed {own['wrong'].sum():,} of {own.height:,}"
+    return [Folded(f"{title}: {counted(len(cards), 'example')}", cards, opened=True)] if cards else []
 
 
 def _labels(source: Source, seeds: dict[str, str]) -> tuple[str, dict[str, str]]:
@@ -80,7 +93,7 @@ def _categories(source: Source, seeds: set[str]) -> dict[str, str]:
     return {row["seed_id"]: row["category"].capitalize() for row in rows if row["category"] and row["seed_id"] in seeds}
 
 
-def _cards(source: Source, wrong: dict[str, pl.DataFrame]) -> dict[str, list[Card]]:
+def _cards(source: Source, wrong: dict[str, pl.DataFrame], **where: list[str]) -> dict[str, list[Card]]:
     picked = {
         name: shuffled(source.items.keys() & set(own["item_id"]), source.config)[:_QUOTED]
         for name, own in wrong.items()
@@ -89,7 +102,7 @@ def _cards(source: Source, wrong: dict[str, pl.DataFrame]) -> dict[str, list[Car
     purposes = source.responses["purpose"].unique().to_list()
     rows = {
         f"{row.item_id} {row.model} {row.sample}": row
-        for row in source.read(ResponseRow, item_id=ids, purpose=purposes, correct=[False])
+        for row in source.read(ResponseRow, item_id=ids, purpose=purposes, correct=[False], **where)
     }
     chosen = {rows[key].item_id: rows[key] for key in shuffled(rows, source.config)}
     journal = _journalled(source, [row.call_key for row in chosen.values() if row.reply is None and row.call_key])

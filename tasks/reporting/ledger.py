@@ -7,11 +7,14 @@ from ...schemas.tables.runs import CheckRow, SetAsideRow, StageRow
 from .figures import rows_of_view
 from .part import Part, by
 from .source import Source
+from .trust import price
 from .words import clipped, counted, duration, joined
 
 _CHECK_HEADERS = ["Check", "Stage", "Found", "Limit", "Result"]
 _COUNTS = ["calls", "failed_calls", "input_tokens", "output_tokens"]
-_COSTS = {"model": pl.String, "usd": pl.Float64} | dict.fromkeys([*_COUNTS, "unpriced_calls"], pl.Int64)
+_COSTS = {"model": pl.String, "step": pl.String, "usd": pl.Float64} | dict.fromkeys(
+    [*_COUNTS, "unpriced_calls"], pl.Int64
+)
 _STRUCTURAL = ("schema", "unique_ids", "lineage")
 
 
@@ -33,7 +36,7 @@ def part(source: Source) -> Part:
         table = Table("", _CHECK_HEADERS, [_check(row) for row in rates.values()], caption, (2, 3))
         blocks.append(Folded("Checks that passed", [table]))
     if source.stages:
-        blocks.append(Folded("Stages", [_stages(source.stages)]))
+        blocks.append(Folded("Stages", [_stages(source.stages, calls)]))
     lead = f"Of {counted(len(checks), 'quality check')}, {len(failed) or 'none'} failed. " if checks else ""
     found.sections.append(Section("Checks and cost", lead + _spending(source, calls), blocks))
     if warnings := list(dict.fromkeys(row.name for row in failed if not row.blocking and row.stage != "drift")):
@@ -53,12 +56,9 @@ def _check(row: CheckRow) -> list[str | Tag]:
 
 
 def _price(calls: pl.DataFrame, whole: pl.DataFrame) -> str:
-    """An unknown price is never shown as nothing. The whole run's cost sets the decimals, so that a column lines up."""
-    unpriced = calls["unpriced_calls"].sum()
-    if unpriced and unpriced == calls["calls"].sum():
-        return "unknown"
-    digits = 4 if 0 < whole["usd"].sum() < 1 else 2
-    return f"{'at least ' if unpriced else ''}${calls['usd'].sum():,.{digits}f}"
+    """The whole run's cost sets the decimals, so that a column lines up."""
+    usd, count, unpriced = calls.select("usd", "calls", "unpriced_calls").sum().row(0)
+    return price(usd, count, unpriced, 4 if 0 < whole["usd"].sum() < 1 else 2)
 
 
 def _spending(source: Source, calls: pl.DataFrame) -> str:
@@ -66,8 +66,8 @@ def _spending(source: Source, calls: pl.DataFrame) -> str:
     free = f" The journal gave {counted(replayed, 'reply', 'replies')} at no cost." if replayed else ""
     if calls.is_empty():
         return f"No model was called.{free}"
-    price = _price(calls, calls)
-    cost = "of unknown cost" if price == "unknown" else f"costing {price}"
+    paid = _price(calls, calls)
+    cost = "of unknown cost" if paid == "unknown" else f"costing {paid}"
     return f"The run made {counted(int(calls['calls'].sum()), 'call')}, {cost}.{free}"
 
 
@@ -89,11 +89,13 @@ def _set_aside(source: Source) -> list[Block]:
     return [Folded(f"{counted(rows.height, 'row')} set aside", [table])] if shown else []
 
 
-def _stages(stages: list[StageRow]) -> Table:
-    rows = []
+def _stages(stages: list[StageRow], calls: pl.DataFrame) -> Table:
+    """Calls come from the ledger, as everywhere on the page: a stage's own count leaves out its earlier attempts."""
+    rows, paid = [], dict(calls.group_by("step").agg(pl.col("calls").sum()).iter_rows())
     for name, own in by(stages, lambda stage: stage.stage.rstrip("0123456789").rstrip("-")).items():
         status = next((stage.status for stage in own if stage.status != "done"), "done")
-        counts = [len(own), sum(stage.calls for stage in own), sum(stage.replayed for stage in own)]
+        counts = [len(own), paid.pop(name, 0), sum(stage.replayed for stage in own)]
         tag = Tag(status, "good" if status == "done" else "bad" if status in ("failed", "stopped") else "warn")
         rows.append([name, tag, duration(sum(stage.seconds for stage in own)), *(f"{count:,}" for count in counts)])
+    rows += [[name, Tag("unfinished", "warn"), "–", "–", f"{count:,}", "–"] for name, count in sorted(paid.items())]
     return Table("", ["Stage", "Status", "Time", "Times run", "Calls", "Replayed"], rows, numeric=range(2, 6))

@@ -1,5 +1,6 @@
 """Putting the topics together as one page."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from ...report.document import Note, Report, Verdict
@@ -28,6 +29,8 @@ from . import (
     traces,
 )
 from .source import Source
+from .terms import terms_in
+from .trust import cost_figures, trust_figures
 from .untested import untested
 
 # In the order of the page. The first to give a verdict opens it.
@@ -68,11 +71,11 @@ def gather(warehouse: Warehouse, run_id: str, *, private: bool = False) -> Repor
     source = Source(Run(warehouse, run_id), private=private)
     parts = [topic.part(source) for topic in _TOPICS]
     verdict, *others = [part.verdict for part in parts if part.verdict] or [_NO_RESULT]
-    return Report(
+    report = Report(
         benchmark=source.run.row.benchmark,
         subtitle=outcome.subtitle(source),
         status=outcome.status(source),
-        verdict=verdict,
+        verdict=replace(verdict, figures=[*verdict.figures, *trust_figures(source), *cost_figures(source)]),
         findings=[
             *(Note(other.text, other.headline.removesuffix(".")) for other in others),
             *(note for part in parts for note in part.findings),
@@ -83,3 +86,4 @@ def gather(warehouse: Warehouse, run_id: str, *, private: bool = False) -> Repor
         colophon=outcome.colophon(source),
         private=private and bool(source.private_ids),
     )
+    return replace(report, terms=terms_in(report))

@@ -8,51 +8,34 @@ import polars as pl
 
 from ...schemas.items import Item
 from ...schemas.tables.base import Row
-from ...schemas.tables.items import ResponseRow, ScoreRow
-from ...schemas.tables.releases import ReleasedItemRow, ReleaseRow
+from ...schemas.tables.items import ResponseRow
+from ...schemas.tables.releases import ReleasedItemRow
 from ...schemas.tables.runs import StageRow
 from ..audit.material import items_of, subject_of
 from ..evaluation import PURPOSE
-from ..nightly.history import Release, releases_of
 from ..nightly.night import RELEASE, SEED
 from ..nightly.privacy import private_seeds
 from ..redaction import redacted, without_cells
 from ..runner.run import Run
 from ..sharing import with_named_metadata, withheld_among
 from .figures import rows_of_view
+from .results import Results
 from .words import clipped
 
 
-class Source:
+class Source(Results):
     def __init__(self, run: Run, *, private: bool) -> None:
-        self.run, self.config, self.flow, self.read = run, run.config, run.flow, run.read
+        super().__init__(run.warehouse, run.id)
+        self.run, self.config, self.flow = run, run.config, run.flow
         self._private = private
         self._subject = subject_of(run.warehouse, run.id)
-        self._scores = {(row.item_set, row.metric, row.model): row for row in run.read(ScoreRow)}
 
     def frame(self, model: type[Row], columns: Sequence[str], **where: Collection[Any]) -> pl.DataFrame:
         return pl.DataFrame(self.run.warehouse.arrow(self.run.id, model, where=where, columns=columns))
 
-    def has(self, model: type[Row]) -> bool:
-        return not self.frame(model, list(model.model_fields)[:1]).is_empty()
-
-    def score(self, item_set: str, metric: str, model: str | None = None) -> ScoreRow | None:
-        return self._scores.get((item_set, metric, model))
-
-    def scores(self, item_set: str, metric: str) -> dict[str, ScoreRow]:
-        """Each model's, highest first."""
-        rows = [row for key, row in self._scores.items() if key[:2] == (item_set, metric)]
-        return {row.model: row for row in sorted(rows, key=lambda row: -(row.value or 0)) if row.model is not None}
-
     @cached_property
     def stages(self) -> list[StageRow]:
         return self.run.warehouse.stages(self.run.id)
-
-    @cached_property
-    def release(self) -> Release | None:
-        """With its status as it is now."""
-        made = releases_of(self.run.warehouse, self.config.name) if self.has(ReleaseRow) else []
-        return next((release for release in made if release.run_id == self.run.id), None)
 
     @cached_property
     def released(self) -> list[ReleasedItemRow]:

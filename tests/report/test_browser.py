@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from benchwright.tasks.reporting import write_report
+from benchwright.tasks.reporting.page import write_report
 from support.pages import FLOWS, LONGEST_SYSTEM, MARKUP
 
 pytestmark = pytest.mark.slow

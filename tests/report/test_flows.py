@@ -5,8 +5,7 @@ import pytest
 from benchwright.schemas.tables.evolution import CandidateRow, VerdictRow
 from benchwright.schemas.tables.items import ItemRow, ResponseRow
 from benchwright.schemas.tables.releases import ReleasedItemRow
-from benchwright.tasks.reporting import write_report
-from benchwright.tasks.reporting.page import gather
+from benchwright.tasks.reporting.page import gather, write_report
 from support.bench import cli
 from support.made_up import store_run
 from support.pages import LONGEST_SYSTEM, MARKUP, Page
@@ -37,7 +36,7 @@ def test_each_flow_has_its_verdict_and_sections(ran, name):
     assert headline in page.texts("h1")[0]
     assert not page.texts("h1")[0].startswith("This run") or name == "stopped"
     assert set(sections) <= set(page.texts("h2"))
-    assert page.texts("h2")[-2:] == ["Checks and cost", "What was not tested"]
+    assert page.texts("h2")[-3:] == ["Checks and cost", "What was not tested", "Terms"]
     assert not {"None", "nan", "None,", "nan%"} & set(page.text.replace("None of", "").replace("None was", "").split())
     assert page_of(*ran(name)).html == page.html
 
@@ -58,6 +57,9 @@ def test_the_funnel_and_the_cost_agree_with_the_warehouse(ran):
     assert sum(bar.count for bar in reasons.bars) == len(rejected) > 0
     (calls,) = warehouse.query("SELECT count(*) AS n FROM calls")
     assert report.sections[-1].lead.count(f"made {calls['n']:,} calls, of unknown cost") == 1
+    stages = report.sections[-1].blocks[-1].blocks[0]
+    assert sum(int(row[4].replace(",", "")) for row in stages.rows) == calls["n"]
+    assert (report.verdict.figures[-1].value, report.verdict.figures[-1].note) == ("unknown", f"{calls['n']:,} calls")
     assert {"In sample", "A small run"} <= {note.label for note in report.cautions}
 
 

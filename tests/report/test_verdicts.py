@@ -140,7 +140,7 @@ def test_an_empty_run_has_a_page_that_claims_nothing(warehouse, flow, status):
     report = gather(warehouse, store_run(warehouse, flow, status=status, error="The cause."))
     assert report.verdict.headline.startswith("This run ")
     assert ("The cause." in report.verdict.text) == (status not in ("running", "done"))
-    assert Page(render(report)).texts("h2") == ["Checks and cost", "What was not tested"]
+    assert Page(render(report)).texts("h2")[:2] == ["Checks and cost", "What was not tested"]
     assert report.untested
 
 
@@ -220,5 +220,25 @@ def test_a_later_review_shows_in_its_own_report_and_in_the_releases(warehouse):
     assert [note.label for note in after.cautions] == ["Broken items"]
     assert "The keys" in {note.label for note in before.untested} - {note.label for note in after.untested}
     assert "A reviewer rejected it: two answers." in Page(render(gather(warehouse, run_id, private=True))).text
+    assert after.verdict.figures[-1].value == "100.0%"
     assert "New?" not in Page(render(after)).text
     assert review.verdict.headline == "A reviewer rejected 1 and re-keyed 0 of 1 item."
+
+
+def test_a_card_has_its_own_id_and_no_green_tag_while_in_doubt(warehouse):
+    report = gather(warehouse, held_night(warehouse, "doubted"), private=True)
+    card = blocks(report, "Seeds and new items")["new · Rewrite"]
+    assert (card.tag.text, card.tag.tone, card.quotes[0].label) == ("in doubt", "warn", "Seed s")
+    figures = {figure.label: figure.value for figure in report.verdict.figures}
+    assert figures == {"Keys confirmed": "0 of 1", "Invalid in review": "not measured"}
+    assert {"Seed", "Key", "Held out"} <= {note.label for note in report.terms}
+
+
+def test_the_leaders_one_failure_is_quoted_among_many(warehouse):
+    rows = answered([("sums", [False])] * 60)
+    for row in [row for row in rows if isinstance(row, ResponseRow)]:
+        rows.append(row.model_copy(update={"model": "best", "correct": row.item_id != "q41"}))
+    rows.append(score_row("items", "accuracy", "best", mean_interval([1] * 59 + [0])))
+    failures = blocks(gather(warehouse, store_run(warehouse, "evaluate", rows, config={"name": "led"})), "Failures")
+    (card,) = failures["best, which scores highest, missed 1 of 60: 1 example"].blocks
+    assert (card.title, card.quotes[1].label) == ("q41", "Reply of best")
