@@ -32,7 +32,7 @@ _HIGHEST_LEVEL = 32
 """A level should double the work, so a family that is still solved here needs another tactic, not a higher level."""
 _MOST_TACTICS = 2
 _MOST_REPAIRS = 2
-_PATIENCE = 2
+_PATIENCE = 3
 """Rounds in a row whose rewrites every probed model solves, after which the generator is asked for no more."""
 
 
@@ -165,8 +165,10 @@ class Climb:
         answered = [response for response in responses if response.status == "ok"]
         marks = {response.model: response.correct for response in answered}
         best = [marks.get(model) for model in self.panel.best(responses)]
-        result = "mastered" if True in best else "hard" if best and None not in best else "unmeasured"
-        return Pick(rewrite, result, missed_share(answered))
+        # A rewrite has one draw. If weaker models solve what the best one missed, that miss was probably luck.
+        missed = missed_share(answered)
+        hard = best and None not in best and 1 - missed <= self.settings.target
+        return Pick(rewrite, "mastered" if True in best else "hard" if hard else "unmeasured", missed)
 
     def _picks(self) -> list[Pick]:
         """All that could be released, best first."""
