@@ -1,4 +1,4 @@
-"""A warehouse of 365 nights: the documented queries, a night's start-up, and the start of `sql` and `--help`.
+"""A warehouse of 365 nights: the time of the documented queries, and of keeping the copies up to date.
 
 One night of about 5,000 calls is run on simulated models, and its files are linked under 365 run ids and versions.
 
@@ -8,7 +8,6 @@ Usage: python -m benchmarks.year [--nights 365] [--folder DIR]
 import argparse
 import os
 import shutil
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
@@ -16,13 +15,18 @@ from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from benchwright.schemas.tables.releases import ReleasedItemRow
+from benchwright.warehouse.copies import CopyState
+from benchwright.warehouse.layout import folder
+from benchwright.warehouse.manifest import describe, read_manifest, record
 from benchwright.warehouse.store import Warehouse
-from tests.support.bench import COMMAND, Bench
+from tests.support.bench import Bench
 from tests.support.documented import QUERIES
 from tests.support.providers import Provider
 from tests.support.simulation import World, make_seeds
@@ -31,49 +35,45 @@ SEEDS, CALLS = 58, 6700
 """A cap makes the night work in batches, and so write the most files."""
 
 
-def repeat_night(root: Path, nights: int) -> None:
-    store = Warehouse(root)
-    (template,) = store.run_ids()
-    row = store.run(template)
+def repeat_night(source: Path, root: Path, nights: int) -> None:
+    first, store = Warehouse(source), Warehouse.create(root)
+    (template,) = first.run_ids()
+    row, manifest = first.run(template), read_manifest(source, template)
+    ids = [item.id for item in first.read(template, ReleasedItemRow)]
+    shutil.copytree(source / "released", root / "released")
     for number in range(1, nights + 1):
         earlier = timedelta(days=nights + 1 - number)
         run_id = f"{row.started_at - earlier:%Y%m%d-%H%M%S}000-{number:08x}"
         times = {"started_at": row.started_at - earlier, "finished_at": (row.finished_at or row.started_at) - earlier}
-        for state in ("running", row.status):
-            store.save_run(run_id, row.model_copy(update=times | {"status": state}))
-        for source in root.glob(f"*/run_id={template}"):
-            if source.parent.name != "runs":
-                _repeat_files(source, source.with_name(f"run_id={run_id}"), number)
-    for source in root.glob(f"*/run_id={template}"):
-        shutil.rmtree(source)
+        store.save_run(run_id, row.model_copy(update=times))
+        entries = {}
+        for table in manifest.files.keys() - {"runs"}:
+            (target := folder(root, table, run_id)).mkdir(parents=True)
+            for name in manifest.names(table):
+                path, entry = folder(source, table, template) / name, manifest.entry(table, name)
+                if table in ("releases_as_made", "released_items", "responses") and entry.rows:
+                    pq.write_table(_on_night(pq.ParquetFile(path).read(), ids, number), target / name)
+                    entry = describe(target / name)
+                else:
+                    os.link(path, target / name)
+                entries[table, name] = entry
+        record(root, run_id, entries)
 
 
-def _repeat_files(source: Path, target: Path, version: int) -> None:
-    target.mkdir()
-    for path in source.iterdir():
-        if source.parent.name in ("releases_as_made", "released_items"):
-            table = pq.ParquetFile(path).read()
-            versions = pa.array([version] * table.num_rows, pa.int64())
-            pq.write_table(
-                table.set_column(table.column_names.index("version"), "version", versions), target / path.name
-            )
-        else:
-            os.link(path, target / path.name)
-
-
-def start_up(bench: Bench, warehouse: str) -> float:
-    """Seconds from the command to its first request for a reply."""
-    bench.provider.fail, before, start = (lambda _: "hang"), bench.provider.requests, time.monotonic()
-    command = [*COMMAND, "nightly", "--warehouse", warehouse]
-    with subprocess.Popen(command, cwd=bench.folder, stderr=subprocess.PIPE, text=True) as night:
-        while bench.provider.requests == before:
-            assert night.poll() is None, night.communicate()[1]
-            time.sleep(0.01)
-        night.kill()
-    run_id = Warehouse(bench.folder / warehouse).run_ids()[-1]
-    for place in (bench.folder / warehouse).glob(f"*/run_id={run_id}"):
-        shutil.rmtree(place)
-    return bench.provider.arrivals[before] - start
+def _on_night(table: pa.Table, ids: list[str], number: int) -> pa.Table:
+    """The rows as they would be if a fifth of the items were replaced each night."""
+    since = {name: max(1, number - (number + place) % 5) for place, name in enumerate(ids)}
+    old = (
+        table["id" if "id" in table.column_names else "item_id"].to_pylist() if "seed_id" in table.column_names else []
+    )
+    now = [f"{name}@{since[name]}" if name in since else name for name in old]
+    columns: dict[str, list[Any]] = {"version": [number] * table.num_rows, "id": now, "item_id": now}
+    if "parent_id" in table.column_names:
+        columns["first_version"] = [since[name] for name in old]
+        columns["parent_id"] = [f"{name}@{max(1, since[name] - 5)}" if since[name] > 1 else None for name in old]
+    for name in columns.keys() & set(table.column_names):
+        table = table.set_column(table.column_names.index(name), name, pa.array(columns[name], table[name].type))
+    return table
 
 
 def seconds(work: Callable[[], object], times: int = 3) -> float:
@@ -101,27 +101,22 @@ def main() -> None:
         bench = Bench(asked.folder or scratch, provider, seeds, budget={"calls": CALLS}, entry=price)
         root, sql = Path(bench.warehouse), partial(bench.cli, "sql", "--format", "csv", check=True)
         if not root.exists():
-            bench.cli("nightly", check=True)
-            repeat_night(root, asked.nights)
+            bench.cli("nightly", "--warehouse", "first", check=True)
+            repeat_night(bench.folder / "first", root, asked.nights)
+        if not CopyState.read(root).runs:
+            print(f"Making the copies anew: {seconds(Warehouse(root).refresh, 1):.0f} s", flush=True)
         stored = bench.sql("SELECT count(DISTINCT run_id) AS nights, sum(calls) AS calls FROM costs")[0]
-        files = sum(1 for _ in root.glob("*/*/*.parquet"))
+        files = sum(1 for _ in root.glob("store/*/*/*.parquet"))
         print(f"{stored['nights']} nights, {stored['calls']:,} calls, {files:,} files\n")
-        print("   sql  client  (seconds, the median of 3)")
+        print("   sql  client  (seconds: one run of `sql`, the median of 3 in the client)")
         for title, query in QUERIES.items():
             client = seconds(partial(own_client, root / "warehouse.duckdb", query))
-            print(f"{seconds(partial(sql, query)):6.2f}  {client:6.2f}  {title}", flush=True)
+            print(f"{seconds(partial(sql, query), 1):6.2f}  {client:6.2f}  {title}", flush=True)
         scan = seconds(partial(sql, "SELECT model, sum(usd) FROM calls GROUP BY model"), 1)
         print(f"{scan:6.2f}          All of `calls`, unfiltered")
-        Warehouse.create(bench.folder / "first")
-        print(f"\n--help: {seconds(partial(bench.cli, '--help'), 5):.2f} s")
-        print(
-            f"sql on a new warehouse: {seconds(partial(sql, 'FROM runs', '--warehouse', 'first'), 5):.2f} s", flush=True
-        )
-        start_up(bench, bench.warehouse)  # Each night indexes the calls of the last; here one night indexes all.
-        for name, warehouse in (("first", "first"), ("next", bench.warehouse)):
-            print(
-                f"Start-up of the {name} night: {min(start_up(bench, warehouse) for _ in range(2)):.1f} s", flush=True
-            )
+        store = Warehouse(root)
+        store.save_run(last := store.run_ids()[-1], store.run(last))
+        print(f"\nUpdating the copies after a night: {seconds(store.refresh, 1):.1f} s")
 
 
 if __name__ == "__main__":

@@ -3,39 +3,27 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from ..schemas.errors import InputError
 from ..schemas.settings.reading import Reading
 from .columns import listed, name_key, value_at
-from .tables import BadRow, Record, Table, check_rows
+from .tables import BadRow, Record, Table, TextFile, check_rows
 
 _DECODER = json.JSONDecoder(strict=False)
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _VISIBLE = re.compile(r"\S")
+_Row = tuple[str, Any, bool]
+"""A place, its value, and whether that may hold half of a character."""
 
 
-def read_json(text: str, name: str, names: set[str], reading: Reading, *, lines: bool) -> Table:
+def read_json(file: TextFile, table: Table, names: set[str], reading: Reading, *, lines: bool) -> Table:
     """Read one document, or one value after another; `lines` is what the name suggests, and settles only doubts."""
-    table = Table(name)
-    opening = re.match(r"\s*(\[\s*(\{|\n)|\{[ \t]*\n)", text)
-    rows: Iterable[tuple[str, Any]]
-    try:
-        values = _values(text)
-        first = next(values, None)
-        if first and next(values, None) is None:
-            is_row = lines and isinstance(first[1], dict) and len(names.intersection(map(name_key, first[1]))) > 1
-            rows = [first] if is_row and not reading.records else _unwrap(first, table, names, reading)
-        else:
-            rows = list(_values(text)) if opening else _lines(text, table)
-    except (ValueError, RecursionError) as error:
-        if opening or not lines:
-            raise InputError(f"{name} is not valid JSON: {error}.") from error
-        rows = _lines(text, table)
-    halves = bool(_SURROGATE.search(text))
-    for count, (where, value) in enumerate(rows, 1):
-        check_rows(name, count)
-        place = f"{name}, {where}"
+    rows = _lines(file, table) if _starts_with_rows(file) else _document(file, table, names, reading, lines=lines)
+    for count, (where, value, halves) in enumerate(rows, 1):
+        check_rows(table.name, count)
+        place = f"{table.name}, {where}"
         if not isinstance(value, dict):
             table.bad_rows.append(BadRow(place, "the row is not a JSON object", json.dumps(value)))
         elif halves and re.search("[\ud800-\udfff]", json.dumps(value, ensure_ascii=False)):
@@ -43,6 +31,36 @@ def read_json(text: str, name: str, names: set[str], reading: Reading, *, lines:
         else:
             table.records.append(Record(place, value))
     return table
+
+
+def _starts_with_rows(file: TextFile) -> bool:
+    """Whether its first two lines are whole objects, so that it is no single document and can be read line by line."""
+    first = list(islice(filter(str.strip, file.lines()), 2))
+    try:
+        return len(first) == 2 and all(isinstance(_DECODER.decode(line), dict) for line in first)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _document(file: TextFile, table: Table, names: set[str], reading: Reading, *, lines: bool) -> Iterable[_Row]:
+    text = file.read()
+    opening = re.match(r"\s*(\[\s*(\{|\n)|\{[ \t]*\n)", text)
+    try:
+        values = _values(text)
+        first = next(values, None)
+        if first and next(values, None) is None:
+            is_row = lines and isinstance(first[1], dict) and len(names.intersection(map(name_key, first[1]))) > 1
+            rows = [first] if is_row and not reading.records else _unwrap(first, table, names, reading)
+        elif opening:
+            rows = list(_values(text))
+        else:
+            return _lines(file, table)
+    except (ValueError, RecursionError) as error:
+        if opening or not lines:
+            raise InputError(f"{table.name} is not valid JSON: {error}.") from error
+        return _lines(file, table)
+    halves = bool(_SURROGATE.search(text))
+    return ((where, value, halves) for where, value in rows)
 
 
 def _values(text: str) -> Iterator[tuple[str, Any]]:
@@ -54,12 +72,11 @@ def _values(text: str) -> Iterator[tuple[str, Any]]:
         yield f"line {line}", value
 
 
-def _lines(text: str, table: Table) -> Iterator[tuple[str, Any]]:
-    # Not splitlines(): JSON text may hold a raw U+2028.
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
+def _lines(file: TextFile, table: Table) -> Iterator[_Row]:
+    for number, ended in enumerate(file.lines(), 1):
+        if (line := ended.removesuffix("\n")).strip():
             try:
-                yield f"line {number}", _DECODER.decode(line)
+                yield f"line {number}", _DECODER.decode(line), bool(_SURROGATE.search(line))
             except (ValueError, RecursionError) as error:
                 cause = f"{error.msg}: column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
                 table.bad_rows.append(BadRow(f"{table.name}, line {number}", f"not valid JSON ({cause})", line))

@@ -4,13 +4,14 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from ..schemas.errors import InputError
 from .columns import name_key
-from .tables import MAX_BYTES, BadRow, Record, Table, check_rows
+from .spool import Spool
+from .tables import MAX_BYTES, BadRow, Record, Table, TextFile, check_rows
 
 Row = tuple[int, list[str]]
 """A row's line number and cells."""
@@ -50,34 +51,38 @@ def _filled(cells: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
-def grid_table(table: Table, rows: list[Row], search: HeaderSearch, unit: str) -> Table:
+def grid_table(table: Table, rows: Sequence[Row], search: HeaderSearch, unit: str) -> Table:
     """Fill a table from rows that are not blank."""
     if not rows:
         return table
-    start, table.has_header = search.locate(rows)
+    start, table.has_header = search.locate(list(islice(rows, HEADER_WITHIN)))
     if start:
         table.notes.append(f"{table.name}: the table starts at {unit} {rows[start][0]}; what is above it is not read.")
-    header = [cell.strip() for cell in rows[start][1]]
-    body = rows[start + table.has_header :]
-    usual = Counter(len(cells) for _, cells in body).most_common(1)[0][0] if body else 0
+    top, first = rows[start][1], start + table.has_header
+    header = [cell.strip() for cell in top]
+    widths = Counter(len(cells) for _, cells in islice(rows, first, None))
+    usual = widths.most_common(1)[0][0] if widths else 0
     names = _distinct(header) if table.has_header else [str(number + 1) for number in range(usual)]
-    for line, cells in body:
-        place = f"{table.name}, {unit} {line}"
+
+    def fault(cells: list[str]) -> str | None:
         # Even an empty extra cell betrays a stray delimiter, unless most rows end with one.
         if len(cells) > len(names) and (len(cells) > usual or _filled(cells[len(names) :])):
-            reason = f"the row has {len(cells)} cells, not {len(names)}; quote any cell that holds {table.delimiter!r}"
-        elif table.has_header and cells == rows[start][1]:
-            reason = "the row repeats the header"
-        else:
-            cells += [""] * (len(names) - len(cells))
-            table.records.append(Record(place, dict(zip(names, cells, strict=False))))
+            return f"the row has {len(cells)} cells, not {len(names)}; quote any cell that holds {table.delimiter!r}"
+        return "the row repeats the header" if table.has_header and cells == top else None
+
+    unused = {index for index in range(len(names)) if not (table.has_header and header[index])}
+    for _, cells in islice(rows, first, None) if unused else ():
+        if not fault(cells):
+            unused = {index for index in unused if index >= len(cells) or not cells[index].strip()}
+    for line, cells in islice(rows, first, None):
+        place = f"{table.name}, {unit} {line}"
+        if reason := fault(cells):
+            table.bad_rows.append(BadRow(place, reason, (table.delimiter or "\t").join(cells)))
             continue
-        table.bad_rows.append(BadRow(place, reason, (table.delimiter or "\t").join(cells)))
-    for index, name in enumerate(names):
-        unnamed = not (table.has_header and header[index])
-        if unnamed and not any(record.values[name].strip() for record in table.records):
-            for record in table.records:
-                del record.values[name]
+        values = dict(zip(names, cells + [""] * (len(names) - len(cells)), strict=False))
+        for index in unused:
+            del values[names[index]]
+        table.records.append(Record(place, values))
     return table
 
 
@@ -90,23 +95,26 @@ def _distinct(header: list[str]) -> list[str]:
     return names
 
 
-def read_delimited(text: str, name: str, search: HeaderSearch, likeliest: str) -> Table:
+def read_delimited(file: TextFile, table: Table, search: HeaderSearch, likeliest: str) -> Table:
     csv.field_size_limit(MAX_BYTES)
-    if hint := re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE):
-        delimiter, text = hint[1], text[hint.end() - 1 :]
-    else:
-        delimiter = max(likeliest + ",;\t|", key=lambda mark: _fit(text[:200_000], mark, search))
-    table = Table(name, delimiter=delimiter)
+    top = file.read(200_000)
+    hint = re.match(r'"?sep=(.)"?[,;\t]*\n', top, re.IGNORECASE)
+    table.delimiter = hint[1] if hint else max(likeliest + ",;\t|", key=lambda mark: _fit(top, mark, search))
+
+    def read(*, quoted: bool) -> Sequence[Row]:
+        lines = chain(["\n"], islice(file.lines(), 1, None)) if hint else file.lines()
+        return (Spool if isinstance(table.records, Spool) else list)(_rows(lines, table, quoted=quoted))
+
     try:
-        rows = list(_rows(text, table, quoted=True))
+        rows = read(quoted=True)
     except InputError:
-        if delimiter != "\t":
+        if table.delimiter != "\t":
             raise
         rows = None
-    if rows is None or (delimiter == "\t" and table.bad_rows):
+    if rows is None or (table.delimiter == "\t" and table.bad_rows):
         # Tab-separated files come in two dialects, and in the other a quotation mark is plain text.
-        table = Table(name, delimiter=delimiter, notes=[f"{name}: quotation marks are read as plain text."])
-        rows = list(_rows(text, table, quoted=False))
+        table.bad_rows, table.notes = [], [f"{table.name}: quotation marks are read as plain text."]
+        rows = read(quoted=False)
     return grid_table(table, rows, search, "line")
 
 
@@ -119,14 +127,18 @@ def _fit(text: str, delimiter: str, search: HeaderSearch) -> tuple[int, int]:
     return (hits if hits > 1 else 0), max(widths.values(), default=0)
 
 
-def _rows(text: str, table: Table, *, quoted: bool) -> Iterator[Row]:
-    lines = io.StringIO(text).readlines()
+def _rows(text: Iterator[str], table: Table, *, quoted: bool) -> Iterator[Row]:
+    latest = ""
+    lines = ((latest := each) for each in text)
     quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(lines, delimiter=table.delimiter or ",", quoting=quoting, skipinitialspace=True, strict=True)
     count = 0
-    while (line := reader.line_num + 1) <= len(lines):
+    while True:
+        line = reader.line_num + 1
         try:
             cells = next(reader)
+        except StopIteration:
+            return
         except csv.Error as error:
             fix = "put the whole cell in quotation marks and double those inside it"
             if reader.line_num > line:
@@ -134,7 +146,7 @@ def _rows(text: str, table: Table, *, quoted: bool) -> Iterator[Row]:
                     f"{table.name}, line {line}: a quotation mark is left open, so the rows after it cannot be "
                     f"told apart. Close it, or {fix}."
                 ) from error
-            table.bad_rows.append(BadRow(f"{table.name}, line {line}", f"stray quotation mark; {fix}", lines[line - 1]))
+            table.bad_rows.append(BadRow(f"{table.name}, line {line}", f"stray quotation mark; {fix}", latest))
             continue
         if "".join(cells).strip():
             check_rows(table.name, count := count + 1)

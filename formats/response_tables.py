@@ -1,6 +1,11 @@
 """Tables of responses: one row a response, or one row an item and one column a model."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from fnmatch import fnmatchcase
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +15,7 @@ from ..schemas.settings.reading import Reading
 from .columns import Column, Wanted, as_text, first_value, listed, match_columns, match_names, missing_column, value_at
 from .item_rows import item_rows
 from .items import distinct_ids, number_repeats
-from .layout import ITEM_COLUMNS, find_layout
+from .layout import ITEM_COLUMNS, Layout, find_layout
 from .response_rows import Gatherer, is_verdict, read_verdict
 from .tables import Record, RowError, Table
 
@@ -59,7 +64,7 @@ def read_response_table(table: Table, reading: Reading, model: str | None, gathe
 
 def _items(
     table: Table, reading: Reading, reserved: list[str], *, graded: bool, repeated: bool
-) -> list[tuple[Record, Item | str]]:
+) -> Iterator[tuple[Record, Item | str]]:
     """Each row's item, or just its id in a table of verdicts. `repeated` says that an item may have many rows."""
     layout = find_layout(table, reading.columns, reserved)
     keyed = layout.fields.keys() & {"answer", "solution", "rubric", "choices"} or reading.answer or reading.rubric
@@ -67,12 +72,51 @@ def _items(
         column = layout.fields.get("id") or layout.fields.get("question")
         if not column:
             raise missing_column(table, "id")
-        return [(record, _id(value_at(record.values, column))) for record in table.records]
-    rows = item_rows(table, layout, reading, reserved)
+        yield from ((record, _id(value_at(record.values, column))) for record in table.records)
+        return
+    firsts, places = _first_rows(table, layout, reserved, repeated=repeated)
+    rows = item_rows(firsts, layout, reading, reserved)
     if not repeated:
-        rows = distinct_ids(table, layout, rows, reading)
+        rows = distinct_ids(firsts, layout, rows, reading)
         number_repeats(rows)
-    return [(row.record, row.item) for row in rows]
+    items, faults = {row.record.place: row.item for row in rows}, {row.place: row.reason for row in firsts.bad_rows}
+    del firsts, rows
+    for record, place in zip(table.records, places, strict=True):
+        if place in items:
+            yield record, items[place]
+        else:
+            table.bad_rows.append(record.bad(faults[place]))
+
+
+def _first_rows(table: Table, layout: Layout, reserved: list[str], *, repeated: bool) -> tuple[Table, list[str]]:
+    """Each item's first row, without its replies; and for every row, the place of that one. So an item is read once."""
+    own = sorted({column[0] for column in layout.used})
+    replies = set(reserved).difference(own)
+    firsts: dict[object, Record] = {}
+    places = []
+    for record in table.records:
+        try:
+            key = blake2b(ascii([record.values.get(name) for name in own]).encode(), digest_size=16).digest()
+        except RecursionError:
+            key = record.place
+        if repeated and (first := firsts.get(key)):
+            # A column that varies between an item's rows describes the responses, not the item.
+            for name, value in first.values.items():
+                if value is not None and name not in own and not _same(value, record.values.get(name)):
+                    first.values[name] = None
+        else:
+            values = {sys.intern(name): None if name in replies else value for name, value in record.values.items()}
+            first = firsts[key if repeated else record.place] = Record(record.place, values)
+        places.append(first.place)
+    return replace(table, records=list(firsts.values()), bad_rows=[]), places
+
+
+def _same(first: Any, other: Any) -> bool:
+    if isinstance(first, str) and isinstance(other, str):
+        return first.strip() == other.strip()
+    with suppress(RecursionError):
+        return first == other
+    return True  # The item is refused for it.
 
 
 def _id(value: Any) -> str:
@@ -106,11 +150,15 @@ def _read_wide(table: Table, reading: Reading, gatherer: Gatherer, *, has_model:
     if not models:
         raise missing_column(table, "reply", ", or, with one column a model, list those columns in read.models")
     inner = {name: cell for name in models if (cell := _cell_columns(table, name))}
-    cells = [value for name in models if name not in inner for value in _cells(table, name)]
-    verdicts = reading.cells == "correct" or (not reading.cells and bool(cells) and all(map(is_verdict, cells)))
+    plain = [name for name in models if name not in inner]
+    cells = any(True for _ in _cells(table, plain))
+    verdicts = reading.cells == "correct" or (
+        not reading.cells and cells and all(map(is_verdict, _cells(table, plain)))
+    )
     graded = verdicts or (not cells and all("correct" in columns for columns in inner.values()))
     rows = _items(table, reading, models, graded=graded, repeated=False)
     if cells and verdicts and not reading.cells:
+        rows = list(rows)
         keys = [item.answer for _, item in rows if isinstance(item, Item)]
         if any(isinstance(item, Item) and len(item.choices or ()) == 2 for _, item in rows) or (
             keys and all(map(is_verdict, keys))
@@ -130,8 +178,8 @@ def _read_wide(table: Table, reading: Reading, gatherer: Gatherer, *, has_model:
     table.notes.append(f"{table.name}: read {listed(models)} as models; a blank cell is no response.")
 
 
-def _cells(table: Table, name: str) -> list[Any]:
-    return [value for record in table.records if (value := record.values.get(name)) not in (None, "")]
+def _cells(table: Table, names: list[str]) -> Iterator[Any]:
+    return (value for record in table.records for name in names if (value := record.values.get(name)) not in (None, ""))
 
 
 def _cell_columns(table: Table, name: str) -> dict[str, Column]:
@@ -155,6 +203,6 @@ def _model_columns(table: Table, reading: Reading) -> list[str]:
     fields = match_columns(table, ITEM_COLUMNS, reading.columns)
     rest = [name for name in columns if (name,) not in fields.values()]
     # Unasked, only two layouts are safe: objects that name their parts, and nothing but an id and verdicts.
-    if list(fields) == ["id"] and len(rest) > 1 and all(is_verdict(v) for name in rest for v in _cells(table, name)):
+    if list(fields) == ["id"] and len(rest) > 1 and all(map(is_verdict, _cells(table, rest))):
         return rest
     return [name for name in rest if _cell_columns(table, name)]

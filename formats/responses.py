@@ -30,7 +30,7 @@ def read_responses(source: str | Path, reading: Reading = Reading(), *, model: s
     rows = 0
     for name, path in files.paths.items():
         log = inspect_ai.open_log(path, name)
-        table = log.table if log else read_file(path, name, {**ITEM_COLUMNS, **RESPONSE_COLUMNS}, reading)
+        table = log.table if log else read_file(path, name, {**ITEM_COLUMNS, **RESPONSE_COLUMNS}, reading, spooled=True)
         check_rows(str(source), rows := rows + len(table.records))
         if log:
             logged.add(log.model)

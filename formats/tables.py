@@ -10,9 +10,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, NamedTuple
 
 from ..schemas.errors import InputError
+from .spool import Spool
 
 MAX_BYTES = 512 * 2**20
 MAX_ROWS = 1_000_000
@@ -34,8 +35,7 @@ class BadRow:
         return f"{self.place}: {self.reason}"
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
+class Record(NamedTuple):
     place: str
     """The file and the line, row or record, as a message gives them."""
     values: dict[str, Any]
@@ -48,12 +48,24 @@ class Record:
         return BadRow(self.place, str(reason), raw)
 
 
+class SpooledRecords(Spool[Record]):
+    """For a reader that goes through the rows in order, and changes none."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.columns: dict[str, Any] = {}
+
+    def append(self, entry: Record) -> None:
+        self.columns.update(entry.values)
+        super().append(entry)
+
+
 @dataclass(slots=True)
 class Table:
     """The rows of one file."""
 
     name: str
-    records: list[Record] = field(default_factory=list)
+    records: list[Record] | SpooledRecords = field(default_factory=list)
     bad_rows: list[BadRow] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     has_header: bool = True
@@ -63,6 +75,8 @@ class Table:
 
     @property
     def columns(self) -> list[str]:
+        if isinstance(self.records, SpooledRecords):
+            return list(self.records.columns)
         return list(dict.fromkeys(chain.from_iterable(record.values for record in self.records)))
 
 
@@ -88,23 +102,48 @@ def check_rows(name: str, rows: int) -> None:
         raise InputError(f"{name} has more than the limit of {MAX_ROWS:,} rows. Give a part of it.")
 
 
-def read_text(path: Path, name: str, encoding: str) -> str:
+@dataclass(frozen=True, slots=True)
+class TextFile:
     """A file's text, with every kind of line end as a line feed and no byte-order mark."""
-    try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding=encoding) as file:
-            text = file.read(MAX_BYTES + 1)
-    except UnicodeError as error:
-        raise InputError(
-            f"{name} is not {encoding} text. Save it as UTF-8, or set read.encoding to its encoding, "
-            "such as cp1252 or utf-16."
-        ) from error
-    except LookupError as error:
-        raise InputError(f"read.encoding: {encoding!r} is not the name of a text encoding.") from error
-    except (EOFError, zlib.error) as error:
-        raise InputError(f"{name} is a damaged gzip file: {error}.") from error
-    check_size(name, len(text))
-    if "\0" in text:
-        raise InputError(
-            f"{name} holds NUL bytes, so it is not {encoding} text. Save it as UTF-8, or set read.encoding."
-        )
-    return text.removeprefix("\ufeff")
+
+    path: Path
+    name: str
+    encoding: str
+
+    @contextmanager
+    def _opened(self) -> Iterator[IO[str]]:
+        name, encoding = self.name, self.encoding
+        try:
+            with (gzip.open if self.path.suffix.lower() == ".gz" else open)(self.path, "rt", encoding=encoding) as file:
+                yield file
+        except UnicodeError as error:
+            raise InputError(
+                f"{name} is not {encoding} text. Save it as UTF-8, or set read.encoding to its encoding, "
+                "such as cp1252 or utf-16."
+            ) from error
+        except LookupError as error:
+            raise InputError(f"read.encoding: {encoding!r} is not the name of a text encoding.") from error
+        except (EOFError, zlib.error) as error:
+            raise InputError(f"{name} is a damaged gzip file: {error}.") from error
+
+    def check(self) -> None:
+        """Go through it once, so that one that is too large or no text is refused before any row is parsed."""
+        size, binary = 0, False
+        with self._opened() as file:
+            while part := file.read(2**20):
+                check_size(self.name, size := size + len(part))
+                binary = binary or "\0" in part
+        if binary:
+            raise InputError(
+                f"{self.name} holds NUL bytes, so it is not {self.encoding} text. "
+                "Save it as UTF-8, or set read.encoding."
+            )
+
+    def read(self, most: int = -1) -> str:
+        with self._opened() as file:
+            return file.read(most).removeprefix("\ufeff")
+
+    def lines(self) -> Iterator[str]:
+        with self._opened() as file:
+            yield file.readline().removeprefix("\ufeff")
+            yield from file

@@ -1,6 +1,7 @@
 """The stages of `import responses`."""
 
-from dataclasses import asdict
+from collections.abc import Iterable
+from itertools import chain
 
 import polars as pl
 
@@ -15,24 +16,32 @@ from .runner.run import Run
 from .runner.stage import Context, Stage, each
 from .solving import graded
 
+_BLOCK = 1024
 
-async def _ingest(context: Context) -> list[Row]:
+
+async def _ingest(context: Context) -> Iterable[Row]:
     arguments = context.run.arguments
     found = read_responses(arguments["source"], context.config.read, model=arguments["model"])
-    responses = [ImportedResponseRow(**asdict(response)) for response in found.responses]
-    return [*item_rows(found.items, "items"), *responses, *set_aside(context, found.bad_rows, found.notes)]
+    responses = (ImportedResponseRow(**response._asdict()) for response in found.responses)
+    items = (row for item in found.items for row in item_rows([item], "items"))
+    return chain(items, responses, set_aside(context, found.bad_rows, found.notes))
 
 
 def _gates(context: Context) -> list[Gate]:
     return bad_rows_gate(context, ImportedResponseRow)
 
 
-def _answered_items(context: Context) -> list[str]:
-    return list(dict.fromkeys(context.column(ImportedResponseRow, "item_id")))
+def _blocks(context: Context) -> list[str]:
+    """Each is named by its first row. A shard of items would have no bound: any number of models may answer."""
+    return [str(start) for start in range(0, context.run.warehouse.count(context.run.id, ImportedResponseRow), _BLOCK)]
 
 
 async def _grade(context: Context) -> list[ResponseRow]:
-    items = {row.id: row for row in context.read(ItemRow, id=context.ids)}
+    if not context.ids:
+        return []
+    start, stop = int(context.ids[0]), int(context.ids[-1]) + _BLOCK
+    rows = context.run.warehouse.read_slice(context.run.id, ImportedResponseRow, start, stop)
+    items = {row.id: row for row in context.read(ItemRow, id={row.item_id for row in rows})}
 
     async def grade(row: ImportedResponseRow) -> ResponseRow:
         source = {"seed_id": row.item_id, "purpose": PURPOSE, "sample": row.sample}
@@ -55,7 +64,7 @@ async def _grade(context: Context) -> list[ResponseRow]:
             **source,
         )
 
-    return await each(grade, context.read(ImportedResponseRow, item_id=context.ids))
+    return await each(grade, rows)
 
 
 def disagreements(run: Run) -> int:
@@ -69,4 +78,4 @@ def disagreements(run: Run) -> int:
 
 
 INGEST = Stage("ingest", (ItemRow, ImportedResponseRow, SetAsideRow), _ingest, gates=_gates)
-GRADE = Stage("grade", (ResponseRow,), _grade, _answered_items, shard_size=2000)
+GRADE = Stage("grade", (ResponseRow,), _grade, _blocks, shard_size=8)

@@ -31,6 +31,8 @@ _SETTINGS = {
     "autoinstall_known_extensions": False,
     "threads": 2,
 }
+_LITTLE_MEMORY = {"memory_limit": "160MB", "threads": 1}
+"""Without a limit, DuckDB keeps all that it writes in memory."""
 
 
 @dataclass
@@ -114,18 +116,18 @@ def refresh_copies(root: Path, *, rebuild: bool = False) -> None:
             return
         # DuckDB leaves deleted rows in the file, so pruned text goes only with a new one.
         unpruned = all(state.runs[run.run_id][1] == before.runs.get(run.run_id, ["", 0])[1] for run in stale)
-        scratch = root / SCRATCH
-        shutil.rmtree(scratch, ignore_errors=True)
-        scratch.mkdir(mode=0o700)
+        extend = not rebuild and unpruned and before.has_catalog(root)
+        writer = _Writer(root, before, state, changed, extend=extend)
         try:
-            extend = not rebuild and unpruned and before.has_catalog(root)
-            writer = _Writer(root, before, state, changed, extend=extend)
-            writer.write(stale, rebuild=rebuild)
+            try:
+                writer.write(stale, _SETTINGS | _LITTLE_MEMORY, rebuild=rebuild)
+            except duckdb.Error:  # A batch of very long replies does not fit, and that shows as any of several errors.
+                writer.write(stale, _SETTINGS, rebuild=rebuild)
             writer.publish()
         except duckdb.Error as error:
             raise OSError(f"Cannot write {root / CATALOG_FILE}: {error}") from error
         finally:
-            shutil.rmtree(scratch, ignore_errors=True)
+            shutil.rmtree(root / SCRATCH, ignore_errors=True)
 
 
 class _Writer:
@@ -137,11 +139,14 @@ class _Writer:
         self.catalog = self.scratch / CATALOG_FILE
         self.written: dict[tuple[str, str], Path] = {}
 
-    def write(self, stale: list[Manifest], *, rebuild: bool) -> None:
+    def write(self, stale: list[Manifest], settings: dict[str, Any], *, rebuild: bool) -> None:
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        self.scratch.mkdir(mode=0o700)
+        self.written.clear()
         self.state.files |= {run.run_id: {} for run in stale} | {_ALL: {} if rebuild else dict(self.before.files[_ALL])}
         if self.extend:
             shutil.copyfile(self.root / CATALOG_FILE, self.catalog)
-        with duckdb.connect(str(self.catalog), config=_SETTINGS) as self.db:
+        with duckdb.connect(str(self.catalog), config=settings) as self.db:
             self.db.execute("SET enable_progress_bar = false; SET enable_external_file_cache = false")
             self.db.execute("BEGIN" if self.extend else f"BEGIN; {_schema()}")
             for view in views():

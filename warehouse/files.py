@@ -13,6 +13,8 @@ import orjson
 if TYPE_CHECKING:  # `benchwright sql` starts without pyarrow.
     import pyarrow as pa
 
+ROW_GROUP = 8192
+
 
 @contextmanager
 def published(path: Path) -> Iterator[Path]:
@@ -36,7 +38,7 @@ def write_parquet(path: Path, table: "pa.Table") -> None:
     import pyarrow.parquet as pq
 
     with published(path) as scratch:
-        pq.write_table(table, scratch, compression="zstd", row_group_size=8192)
+        pq.write_table(table, scratch, compression="zstd", row_group_size=ROW_GROUP)
 
 
 def write_json(path: Path, content: Any) -> None:

@@ -1,7 +1,7 @@
 """Reading and writing a warehouse's tables."""
 
 import shutil
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from .access import protect
 from .arrow import R, arrow_schema, from_arrow, to_arrow, with_added_columns
 from .connection import connect
 from .copies import refresh_copies
-from .files import published, write_json, write_parquet
+from .files import ROW_GROUP, published, write_json, write_parquet
 from .layout import (
     FORMAT_FILE,
     FORMAT_VERSION,
@@ -160,6 +160,21 @@ class Warehouse:
         """Write rows that no view shows until their token is committed."""
         write_parquet(folder(self.root, model.table, run_id) / f"{token}-{part:05}.parquet", to_arrow(model, rows))
 
+    @contextmanager
+    def writing(self, run_id: str, token: str, part: int, model: type[R]) -> Iterator[Callable[[R], None]]:
+        """The same, row by row, for more rows than memory holds."""
+        path, waiting = folder(self.root, model.table, run_id) / f"{token}-{part:05}.parquet", list[R]()
+        with published(path) as scratch, pq.ParquetWriter(scratch, arrow_schema(model), compression="zstd") as writer:
+
+            def add(row: R) -> None:
+                if len(waiting) == ROW_GROUP:
+                    writer.write_table(to_arrow(model, waiting))
+                    waiting.clear()
+                waiting.append(row)
+
+            yield add
+            writer.write_table(to_arrow(model, waiting))
+
     def commit(self, run_id: str, token: str, row: StageRow) -> None:
         name = Commit(row.position, row.stage, row.batch, token).file_name
         write_parquet(folder(self.root, "stages", run_id) / name, to_arrow(StageRow, [row]))
@@ -215,6 +230,23 @@ class Warehouse:
                         part = file.read_row_group(group, wanted, use_threads=False)
                         parts.append(part if keep is None else part.filter(keep))
         return pa.concat_tables(parts)
+
+    def count(self, run_id: str, model: type[Row]) -> int:
+        manifest = self._manifest(run_id)
+        return sum(manifest.entry(model.table, name).rows for name in manifest.current(model.table))
+
+    def read_slice(self, run_id: str, model: type[R], start: int, stop: int) -> list[R]:
+        """The rows in these places. No other row group is read."""
+        parts, first = [arrow_schema(model).empty_table()], 0
+        for path in self._paths(run_id, model.table, None):
+            with self._opened(model, path) as file:
+                for group in range(file.num_row_groups):
+                    size = file.metadata.row_group(group).num_rows
+                    if first < stop and start < first + size:
+                        rows = file.read_row_group(group, list(model.model_fields), use_threads=False)
+                        parts.append(rows[max(0, start - first) : stop - first])
+                    first += size
+        return from_arrow(model, pa.concat_tables(parts))
 
     def _paths(self, run_id: str, table: str, tokens: Sequence[str] | None) -> list[Path]:
         """The files that hold rows, in the order of their attempts."""

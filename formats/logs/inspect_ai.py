@@ -77,7 +77,7 @@ def _log(name: str, header: dict[str, Any], samples: Any) -> Log:
         check_rows(name, count)
         place = f"{name}, sample {sample['id']}, epoch {sample.get('epoch', 1)}"
         table.records.append(Record(place, _cut_down(sample)))
-    table.records.sort(key=lambda record: record.values["@epoch"])
+    table.records = sorted(table.records, key=lambda record: record.values["@epoch"])
     if header.get("status") != "success":
         table.notes.append(f"{name}: the run did not finish, so it may lack samples.")
     return Log(header["eval"]["model"], header["eval"]["task"], table)

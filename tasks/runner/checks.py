@@ -53,7 +53,7 @@ def _check_structure(context: Context, token: str, review: Review) -> None:
         stored = run.warehouse.stored_schema(run.id, model, token)
         keys = run.warehouse.arrow(run.id, model, columns=checked_columns(model) or stored.names[:1], tokens=[token])
         parents = {
-            name: {value for table, column in sources for value in context.column(tables()[table], column)}
+            name: {value for table, column in sources for value in _distinct(context, table, column)}
             if keys.num_rows
             else set()
             for name, sources in model.parents.items()
@@ -67,6 +67,10 @@ def _check_structure(context: Context, token: str, review: Review) -> None:
                 SetAsideRow(stage=label, place=model.table, reason=finding.name, content=str(example))
                 for example in (keys.take(finding.places).to_pylist() if finding.places else ())
             ]
+
+
+def _distinct(context: Context, table: str, column: str) -> list[str]:
+    return context.arrow(tables()[table], [column])[column].unique().to_pylist()
 
 
 def _check_team_suite(context: Context, token: str, suite: Suite, review: Review) -> None:

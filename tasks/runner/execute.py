@@ -2,9 +2,10 @@
 
 import time
 import uuid
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from ...schemas.errors import BenchwrightError, BudgetSpent, GateFailed, Stopped
@@ -35,16 +36,17 @@ def work_shard(run: Run, shard: Shard, progress: Progress | None = None) -> Tall
     context = Context(run, shard.stage, shard.ids)
     if progress:
         progress.watch(context.tally)
-    by_table: dict[type[Row], list[Row]] = {model: [] for model in shard.stage.writes}
 
-    async def work() -> None:
-        for row in await shard.stage.work(context):
-            by_table[type(row)].append(row)
+    async def work() -> Iterable[Row]:
+        return await shard.stage.work(context)
 
-    run.wait(work())
-    for model, rows in by_table.items():
-        run.warehouse.write(run.id, shard.token, shard.part, model, rows)
-        context.tally.rows += len(rows)
+    rows = run.wait(work())
+    with ExitStack() as files:
+        writing = partial(run.warehouse.writing, run.id, shard.token, shard.part)
+        add = {model: files.enter_context(writing(model)) for model in shard.stage.writes}
+        for row in rows:
+            add[type(row)](row)
+            context.tally.rows += 1
     if context.tally.failed:
         context.tally.lost = lost = run.client.lost
         context.tally.errors |= {name: lost[name] for name in context.tally.errors if name in lost}

@@ -1,8 +1,10 @@
 import json
 import zipfile
 
+import polars as pl
 import pytest
 
+from benchwright.formats import spool
 from benchwright.formats.items import read_items
 from benchwright.formats.responses import Response, read_responses
 from benchwright.schemas.errors import InputError
@@ -152,3 +154,21 @@ def test_inspect_logs(write, tmp_path, suffix):
 def test_an_unusable_file_gets_its_cause(write, name, content, message):
     with pytest.raises(InputError, match=message):
         read_responses(write(name, content))
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".parquet"])
+def test_rows_that_are_kept_on_the_disk_are_read_like_any_other(tmp_path, monkeypatch, suffix):
+    rows = [
+        {"id": f"q{item}", "question": f"Sum {item}?", "answer": str(item + 5) * (item != 2), "topic": "sums"}
+        | {"model": model, "reply": f"{model} {item}", "seconds": f"{item}{model}"}
+        for model in "aab"
+        for item in range(7)
+    ]
+    frame, path = pl.DataFrame(rows), tmp_path / f"replies{suffix}"
+    {".jsonl": frame.write_ndjson, ".csv": frame.write_csv, ".parquet": frame.write_parquet}[suffix](path)
+    monkeypatch.setattr(spool, "BATCH", 4)
+    found = read_responses(path)
+    kept = [(f"q{n}", m, s, f"{m} {n}") for m, s in (("a", 0), ("a", 1), ("b", 0)) for n in range(7) if n != 2]
+    assert [response[:4] for response in found.responses] == kept and found.responses[9][:4] == kept[9]
+    assert [item.metadata for item in found.items] == [{"topic": "sums"}] * 6
+    assert len({row.place for row in found.bad_rows}) == 3 and '"b 2"' in found.bad_rows[2].raw

@@ -17,7 +17,7 @@ from benchwright.warehouse.layout import FORMAT_VERSION
 from benchwright.warehouse.manifest import record_written
 from benchwright.warehouse.store import Warehouse
 from benchwright.warehouse.views import views
-from support.stored import commit, item, rows_by_each_way, store_items, write
+from support.stored import commit, item, rows_by_each_way, store_items, views_that_differ, write
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +52,7 @@ def test_every_view_of_a_new_warehouse_is_empty_typed_and_described(store):
         described = client.execute("SELECT table_name, column_name, data_type, comment FROM duckdb_columns").fetchall()
         assert not any(client.execute(f'FROM "{name}"').fetchall() for name in models)
     for name, model in models.items():
-        declared = {(name, c.name, c.sql_type.replace("JSON", "VARCHAR"), c.description) for c in columns(model)}
+        declared = {(name, c.name, c.sql_type.replace("JSON", "VARCHAR"), c.meaning) for c in columns(model)}
         assert declared <= set(described) and all(column.description for column in columns(model))
         assert "filename" not in model.model_fields
 
@@ -191,3 +191,24 @@ def test_a_catalog_that_does_not_fit_is_an_os_error_and_is_made_next_time(blank,
     assert "OSError: Cannot write" in failed.stderr
     assert [path.name for path in tmp_path.iterdir() if path.is_file()] == [".gitignore"]
     assert in_client(Warehouse.create(tmp_path).root, "FROM current_items") == []
+
+
+def test_rows_written_one_by_one_come_back_in_any_slice(tmp_path, monkeypatch):
+    monkeypatch.setattr("benchwright.warehouse.store.ROW_GROUP", 3)
+    store, rows = Warehouse.create(tmp_path), [item(str(number)) for number in range(12)]
+    for part, own in enumerate([rows[:6], [], rows[6:]]):
+        with store.writing("r", "token", part, ItemRow) as add:
+            for row in own:
+                add(row)
+    commit(store, "r", "token")
+    assert store.count("r", ItemRow) == 12
+    for start, stop in [(0, 12), (2, 4), (3, 6), (5, 99), (12, 13)]:
+        assert store.read_slice("r", ItemRow, start, stop) == rows[start:stop]
+
+
+def test_copies_are_made_also_of_rows_that_need_more_memory(tmp_path, monkeypatch):
+    store = Warehouse.create(tmp_path)
+    store_items(store, "r", "a")
+    monkeypatch.setattr("benchwright.warehouse.copies._LITTLE_MEMORY", {"memory_limit": "1MB"})
+    store.refresh()
+    assert views_that_differ(tmp_path, ["items"]) == [] and len(store.query("FROM items")) == 1
