@@ -31,7 +31,7 @@ from tests.support.documented import QUERIES
 from tests.support.providers import Provider
 from tests.support.simulation import World, make_seeds
 
-SEEDS, CALLS = 58, 6700
+SEEDS, CALLS = 150, 6700
 """A cap makes the night work in batches, and so write the most files."""
 
 
@@ -100,8 +100,9 @@ def main() -> None:
         price = {"price": {"input": 1, "output": 4}}
         bench = Bench(asked.folder or scratch, provider, seeds, budget={"calls": CALLS}, entry=price)
         root, sql = Path(bench.warehouse), partial(bench.cli, "sql", "--format", "csv", check=True)
-        if not root.exists():
+        if not (bench.folder / "first").exists():
             bench.cli("nightly", "--warehouse", "first", check=True)
+        if not root.exists():
             repeat_night(bench.folder / "first", root, asked.nights)
         if not CopyState.read(root).runs:
             print(f"Making the copies anew: {seconds(Warehouse(root).refresh, 1):.0f} s", flush=True)

@@ -35,6 +35,7 @@ SELECT run_id, n.benchmark, n.version, release_status, is_current, item_id, mode
     private, kind, operator, level, seed_id, seed_metadata
 FROM (SELECT *, id AS item_id FROM released_items) JOIN results USING (run_id, item_id)
 JOIN run_nights AS n USING (run_id) LEFT JOIN {_SEEDS} USING (run_id, seed_id)
+ANTI JOIN unscored_items USING (run_id, item_id)
 WHERE NOT (run_id IN (SELECT run_id FROM rotated) AND list_contains(panel, model))
 """
 

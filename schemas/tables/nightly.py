@@ -75,6 +75,15 @@ class RetirementRow(Row):
     replaced_by: str | None = Field(description="The new item, if there is one.")
 
 
+class UnscoredItemRow(Row):
+    """The items of a night's release that its scores leave out, because the budget ended before their turn."""
+
+    table: ClassVar[str] = "unscored_items"
+    unique: ClassVar[tuple[str, ...]] = ("item_id",)
+
+    item_id: str = Field(description="The item.")
+
+
 class SetbackRow(Row):
     """The seeds whose last tries gave no item, as of each night. They rest for longer after each."""
 

@@ -13,6 +13,7 @@ from benchwright.schemas.tables.evolution import CandidateRow
 from benchwright.tasks.evolution.gates import invalid_flags
 from benchwright.warehouse.store import Warehouse
 from support.eventful import LOOSE, eventful
+from support.nights import night, quick
 from support.simulation import make_seeds
 from support.stored import repeated_keys, views_that_differ
 
@@ -100,3 +101,15 @@ def test_families_count_as_in_the_check_and_a_chain_lists_all_its_seeds(bench):
     parts = {row["id"]: sorted(row["parts"]) for row in made.release()}
     listed = made.sql("SELECT item_id, list(seed_id ORDER BY seed_id) AS seeds FROM item_seeds GROUP BY ALL")
     assert parts and {row["item_id"]: row["seeds"] for row in listed} == parts
+
+
+def test_a_night_that_runs_out_of_budget_has_results_only_on_what_it_scored(bench):
+    made = bench(make_seeds(12), **quick(nightly={"anchors": 8, "turnover": 0}))
+    night(made)
+    run_id = night(made, "budget.calls=95")
+    assert 0 < made.value("SELECT count(*) FROM unscored_items") < 12
+    query = "SELECT model, avg(correct) AS value FROM release_results WHERE run_id = ? GROUP BY ALL ORDER BY model"
+    scores = (
+        "SELECT model, value FROM scores WHERE run_id = ? AND item_set = 'release' AND metric = 'accuracy' AND n > 0"
+    )
+    assert made.sql(query, run_id) == [pytest.approx(row) for row in made.sql(f"{scores} ORDER BY model", run_id)]
