@@ -8,16 +8,14 @@ Usage: python -m benchmarks.importing [--rows 100000 1000000] [--models 20] [--f
 import argparse
 import csv
 import json
+import os
 import random
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
-
-import psutil
 
 from benchwright.warehouse.store import Warehouse
 
@@ -48,18 +46,13 @@ def save(rows: Iterator[dict[str, str]], path: Path) -> None:
 
 
 def measure(path: Path) -> str:
-    """Prefect's temporary server is a process of its own, and is sampled with the command's other children."""
-    start, own, together, cpu = time.monotonic(), 0, 0, 0.0
-    command = [sys.executable, "-m", "benchwright", "import", "responses", path]
-    with psutil.Popen(command, cwd=path.parent, stdout=subprocess.DEVNULL) as child:
-        while child.poll() is None:
-            with suppress(psutil.Error):
-                sizes = [each.memory_info().rss for each in (child, *child.children(recursive=True))]
-                own, together, cpu = max(own, sizes[0]), max(together, sum(sizes)), sum(child.cpu_times()[:2])
-            time.sleep(0.05)
-    assert child.returncode == 0
-    seconds = time.monotonic() - start
-    return f"{seconds:.0f} s, {cpu:.0f} s of CPU, {own / 1e6:,.0f} MB, {together / 1e6:,.0f} MB with Prefect's server"
+    """Set PREFECT_API_URL, or the figures include the start of Prefect's temporary server."""
+    start, command = time.monotonic(), [sys.executable, "-m", "benchwright", "import", "responses", path]
+    child = subprocess.Popen(command, cwd=path.parent, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    assert status == 0
+    cpu, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+    return f"{time.monotonic() - start:.0f} s, {cpu:.0f} s of CPU, {megabytes:,.0f} MB at the peak"
 
 
 def main() -> None:

@@ -31,8 +31,7 @@ from tests.support.documented import QUERIES
 from tests.support.providers import Provider
 from tests.support.simulation import World, make_seeds
 
-SEEDS, CALLS = 150, 6700
-"""A cap makes the night work in batches, and so write the most files."""
+SEEDS = 110
 
 
 def repeat_night(source: Path, root: Path, nights: int) -> None:
@@ -98,7 +97,7 @@ def main() -> None:
     seeds = make_seeds(SEEDS)
     with tempfile.TemporaryDirectory() as scratch, Provider(World(seeds).respond) as provider:
         price = {"price": {"input": 1, "output": 4}}
-        bench = Bench(asked.folder or scratch, provider, seeds, budget={"calls": CALLS}, entry=price)
+        bench = Bench(asked.folder or scratch, provider, seeds, entry=price)
         root, sql = Path(bench.warehouse), partial(bench.cli, "sql", "--format", "csv", check=True)
         if not (bench.folder / "first").exists():
             bench.cli("nightly", "--warehouse", "first", check=True)
