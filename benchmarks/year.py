@@ -31,7 +31,7 @@ from tests.support.documented import QUERIES
 from tests.support.providers import Provider
 from tests.support.simulation import World, make_seeds
 
-SEEDS = 110
+SEEDS = 165
 
 
 def repeat_night(source: Path, root: Path, nights: int) -> None:

@@ -4,8 +4,10 @@
 """
 
 import json
+import re
 import shutil
 import tempfile
+import textwrap
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,6 +18,8 @@ from typing import Any
 from .store import Warehouse
 from .suites import built, new_context
 
+_REMOTE_LOGO = re.compile(r"https://great-expectations-web-assets[\w./?=-]*")
+"""Its address carries the time of the build, and would tell Great Expectations' makers of each visit."""
 # Of a check that many stages pass, the last result stands for all. Every failure is shown.
 _CHECKS = """
     SELECT c.*, s.started_at, min(s.started_at) OVER (PARTITION BY run_id) AS run_started_at
@@ -50,6 +54,9 @@ def build_data_docs(warehouse: Warehouse, run_ids: Sequence[str]) -> Path | None
         for checks in validations.values():
             context.validation_results_store.set(*_validation(checks))
         context.build_data_docs()
+        for page in Path(scratch).rglob("*.html"):
+            logo = "../" * (len(page.relative_to(scratch).parts) - 1) + "static/images/logo-long.png"
+            page.write_text(_REMOTE_LOGO.sub(logo, page.read_text("utf-8")), "utf-8")
         (saved := Path(scratch, "suites")).mkdir()
         for name, expectations in suites.items():
             content = {"name": name, "expectations": list(expectations.values())}
@@ -110,9 +117,15 @@ def _result(check: dict[str, Any]) -> Any:
         found = {"element_count": check["rows"], "unexpected_count": check["failing_rows"], "unexpected_percent": share}
     elif not any(key in check["expectation"]["kwargs"] for key in ("min_value", "max_value", "value")):
         found = {}
-    outcome = "" if check["passed"] else ", which it stopped" if check["blocking"] else ", as a warning"
-    note = f"Check `{check['name']}` of stage `{check['stage']}`{outcome}."
-    if not check["passed"] and check["query"]:
-        note += f" The rows: `{check['query']}`"
-    expectation = built(_as_text(check["expectation"]), notes=_as_text(note))
+    told = {} if check["passed"] else {"description": _as_text(_failure(check)).replace("$", "$$")}
+    expectation = built(_as_text(check["expectation"]), **told)
     return ExpectationValidationResult(check["passed"], expectation.configuration, found)
+
+
+def _failure(check: dict[str, Any]) -> str:
+    """It takes the place of the expectation's own wording, since a result's page shows no notes."""
+    kind, given = check["expectation"]["type"], check["expectation"]["kwargs"]
+    arguments = textwrap.shorten(", ".join(f"{name}: {value}" for name, value in given.items()), 300)
+    outcome = "which it stopped" if check["blocking"] else "as a warning"
+    rows = f" The rows: {check['query']}" if check["query"] else ""
+    return f"Check {check['name']} failed in stage {check['stage']}, {outcome}: {kind} ({arguments}).{rows}"

@@ -70,6 +70,7 @@ def test_a_suite_on_calls_runs_in_each_stage_that_makes_some(stopped):
     assert set(checked) == set(stopped.value("SELECT list(DISTINCT stage) FROM calls"))
 
 
+@pytest.mark.slow
 def test_data_docs_show_the_failures_and_no_item(stopped):
     site = Path(command(stopped, "data-docs").out.strip()).parent
     pages = {str(path): path.read_text("utf-8") for path in site.rglob("*") if path.suffix in (".html", ".json")}
@@ -80,6 +81,7 @@ def test_data_docs_show_the_failures_and_no_item(stopped):
     secrets = {value[:40] for row in rows for value in row.values() if value}
     assert secrets and not [secret for secret in secrets if any(secret in text for text in pages.values())]
     assert not [name for name, text in pages.items() if name.endswith(".html") and HOSTILE in text]
+    assert not any("web-assets" in text or text.count("<style") != text.count("</style") for text in pages.values())
 
 
 @pytest.fixture(scope="module")
