@@ -63,7 +63,7 @@ def climbs_in(source: Source) -> Climbs:
         rows=[[seed, " → ".join(row.summary for row in steps[seed]), _ending(items[seed])] for seed in named],
         operators=Counter(row.operator for row in source.released),
         tactics=Counter(
-            row.evidence.get("tactic") for row in new if row.evidence.get("tactic") and row.seed_id in named
+            row.evidence["tactic"] for row in new if row.evidence.get("tactic") and row.seed_id in named
         ),
         mastered=[seed for seed in named if seed in mastered],
         mastered_count=len(mastered),
