@@ -30,7 +30,7 @@ class Evolution(Section):
     max_level: int | None = Field(None, ge=2, description="The highest level of a family, chain or combination.")
     draws: int = Field(3, ge=1, le=20, description="The most questions of one level that a model is probed with.")
     items_per_seed: int = Field(1, ge=1, le=20, description="Items to release for each seed.")
-    rounds: int = Field(8, ge=1, le=20, description="The most tries at a family or a rewrite for each seed.")
+    rounds: int = Field(10, ge=1, le=20, description="The most tries at a family or a rewrite for each seed.")
     candidates: int = Field(1, ge=1, le=50, description="Rewrites in each try.")
     demonstrations: int = Field(1, ge=1, description="Earlier rewrites that the generator is shown whole.")
     keep_context: bool = Field(True, description="Whether a rewrite must keep its seed's passage, policy or schema.")
