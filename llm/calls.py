@@ -37,6 +37,8 @@ class Call:
         self.stream: bool | None = None
         """Set while it tries the other way than its model's."""
         self.tried_both_ways = False
+        self.may_be_slow = False
+        """Whether a try has timed out or broken, as a long reply that is not streamed does."""
         self.batched_as: dict[str, Any] | None = None
         self.room_at_most: int | None = None
         """What is left to try, once a batch has refused its room."""

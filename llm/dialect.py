@@ -7,6 +7,7 @@ from ..schemas.settings.models import ModelSpec
 from .calls import Call
 from .faults import Fault, UnfinishedStream
 from .text import to_json
+from .transports.wire import Usage
 
 _REFUSES = re.compile(
     r"unsupported|n[o']t (currently )?(support|allow|permit|accept|enabled)|unrecognized|unknown|unexpected|deprecated"
@@ -33,7 +34,7 @@ class Dialect:
         self.refused_schemas: set[bytes] = set()
         self._stream: bool | None = spec.params.get("stream") if remote else False
         """None while either way will do."""
-        self._has_streamed, self._bad_streams, self._quick = False, 0, 0
+        self._has_streamed, self._thinks, self._bad_streams, self._quick = False, False, 0, 0
 
     def body(self, call: Call, *, live: bool = True) -> dict[str, Any]:
         request = call.request
@@ -49,28 +50,32 @@ class Dialect:
             shape = {"name": "reply", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": shape}
         body |= self._params
-        if live and (self._streams() if call.stream is None else call.stream):
+        if live and (self._streams(call) if call.stream is None else call.stream):
             body |= {"stream": True, "stream_options": {"include_usage": True}}
         for field in self.refused:
             body.pop(field, None)
         return body
 
-    def _streams(self) -> bool:
-        """A stream costs processor time for every token, so a model whose replies are all quick does without."""
+    def _streams(self, call: Call) -> bool:
+        """A stream costs processor time for every token, so a model that never thinks and is quick does without."""
         if self._stream is not None:
             return self._stream
-        return self._quick < _QUICK_REPLIES and (self._has_streamed or self._bad_streams < _BAD_STREAMS)
+        wanted = call.may_be_slow or self._thinks or self._quick < _QUICK_REPLIES
+        return wanted and (self._has_streamed or self._bad_streams < _BAD_STREAMS)
 
-    def replied(self, call: Call, sent: dict[str, Any], share_of_timeout: float, tokens: int) -> None:
+    def replied(self, call: Call, sent: dict[str, Any], share_of_timeout: float, usage: Usage) -> None:
         if call.stream is not None:
             self._stream = call.stream
         self._has_streamed |= "stream" in sent
-        self._quick = self._quick + 1 if share_of_timeout < 0.05 and tokens < _QUICK_TOKENS else 0
+        self._thinks |= bool(usage.reasoning)
+        self._quick = self._quick + 1 if share_of_timeout < 0.05 and (usage.output or 0) < _QUICK_TOKENS else 0
 
     def learn(self, call: Call, sent: dict[str, Any], fault: Fault, *, live: bool = True) -> bool:
         """Give up the field that a refusal names. True if the call's request is now another one."""
+        if fault.kind in ("timeout", "server"):  # A gateway ends a silent request with a 5xx or a reset.
+            self._quick, call.may_be_slow = 0, True
         if fault.kind == "timeout":
-            self._quick = self._bad_streams = 0
+            self._bad_streams = 0
         if isinstance(fault, UnfinishedStream):
             self._bad_streams += _BAD_STREAMS if fault.empty else 1
         if fault.kind != "rejected":

@@ -77,8 +77,7 @@ class Model:
                 outcome.settings = self.settings(call, body, completion.sent)
                 self.received(call, completion, outcome)
                 if outcome.completion:
-                    tokens = completion.usage.output or 0
-                    self.dialect.replied(call, body, outcome.seconds / self.transport.timeout, tokens)
+                    self.dialect.replied(call, body, outcome.seconds / self.transport.timeout, completion.usage)
                 return
         outcome.error = (outcome.error != BLANK and outcome.error) or self.lost or "cancelled"
 

@@ -49,6 +49,21 @@ def test_endpoints_that_stream_always_or_never(tmp_path, route, way):
         assert provider.requests <= count + 1 and (route != "direct" or len(provider.served) == count)
 
 
+@pytest.mark.parametrize(("thinks", "fault", "streams"), [("", None, False), ("hmm", None, True), ("", "reset", True)])
+def test_only_a_quick_model_that_never_thinks_goes_without_a_stream(tmp_path, provider, thinks, fault, streams):
+    provider.respond = lambda *_: Answer("42", reasoning=thinks if provider.requests == 1 else "")
+    provider.script.extend([None] * 39 + [fault])
+    Rig(tmp_path, m=provider.entry(concurrency=1)).ask(questions(40))
+    assert provider.last_body.get("stream", False) == streams
+
+
+def test_a_model_that_takes_tools_only_through_the_responses_api_is_asked_there(tmp_path, provider):
+    said = "Function tools with reasoning_effort are not supported in /v1/chat/completions. Use /v1/responses."
+    provider.script.append(refusal(400, said))
+    Rig(tmp_path, m=provider.entry("openai", "my-deployment"), retries=QUICKLY).ask([question(tools=[TOOL])])
+    assert [heard.split()[0] for heard in provider.heard][:2] == ["/v1/chat/completions", "/v1/responses"]
+
+
 def test_a_filter_is_a_missing_reply_with_its_category(tmp_path, provider, route):
     provider.respond = lambda *_: Answer("Answer: 4", finish="filtered")
     provider.script.extend([None] if route == "gemini" else [None, "filter"])

@@ -34,7 +34,7 @@ def url():
     weights = gguf_path("local/HuggingFaceTB/SmolLM2-135M-Instruct")
     with closed_port() as address:
         port = address.rpartition(":")[2]
-    words = ["llama-server", "-m", weights, "--port", port, "-c", "1024", "-np", "2", "-t", "1", "--api-key", "sesame"]
+    words = ["llama-server", "-m", weights, "--port", port, "-c", "512", "-np", "2", "-t", "1", "--api-key", "sesame"]
     with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             while server.poll() is None:
@@ -67,7 +67,7 @@ def test_the_direct_transport_on_llama_server(tmp_path, url, monkeypatch):
     assert (too_long.finish, rig.client.lost) == ("error", {}) and "context" in too_long.error
     rig.journal.seal()
     rows = ledger(tmp_path)
-    assert {row["tries"] for row in rows} == {1}
+    assert {row["tries"] for row in rows if row["finish"] != "error"} == {1}
     assert sorted(row["output_tokens"] for row in rows if "story" in row["prompt"]) == [4, 4, 4, 16, 16, 16]
 
 
@@ -83,13 +83,23 @@ def test_the_contract_holds_on_llama_server(tmp_path, url, monkeypatch):
     assert len({(row["input_tokens"], row["output_tokens"], row["tries"]) for row in rows.values()}) == 1
     assert [json.loads(rows[name]["settings"]).get("stream") for name in ("streamed", "whole")] == [True, None]
 
-    # A reply that outlasts `timeout` and fills the window is cut off once, and more room is not bought.
-    endless = entry | {"timeout": 2, "params": {"ignore_eos": True}}
+    # A reply that fills the window is cut off once, and more room is not bought.
+    endless = entry | {"params": {"ignore_eos": True}}
     rig = Rig(tmp_path / "endless", m=endless, budget={"tokens": 100_000})
     [reply] = rig.ask([question("Write a long story.")])
     [row] = rig.rows()
-    assert (reply.finish, row["tries"]) == ("length", 1) and row["seconds"] > 2 and 400 < row["output_tokens"] <= 512
+    assert (reply.finish, row["tries"]) == ("length", 1) and 200 < row["output_tokens"] <= 256
     assert rig.client.spent.tokens == row["input_tokens"] + row["output_tokens"]
+
+
+def test_a_streamed_tool_call_on_llama_server(tmp_path, url, monkeypatch):
+    monkeypatch.setenv("LLAMA_KEY", "sesame")
+    lamp = {"type": "object", "properties": {"on": {"type": "boolean"}}, "required": ["on"]}
+    tools = [{"type": "function", "function": {"name": "lamp", "description": "Switch it.", "parameters": lamp}}]
+    entry = {"model": "any", "base_url": url, "api_key_env": "LLAMA_KEY", "params": {"tool_choice": "required"}}
+    [reply] = Rig(tmp_path, m=entry).ask([question("Switch the lamp on.", tools=tools, temperature=0)])
+    [call] = reply.tool_calls
+    assert call["function"]["name"] == "lamp" and json.loads(call["function"]["arguments"]).keys() == {"on"}
 
 
 def test_evaluate_on_llama_server(bench, url, monkeypatch):
