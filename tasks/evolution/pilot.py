@@ -1,12 +1,13 @@
 """What the seeds that a run has finished took, which says more of the next seeds than any guess."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 from math import sqrt
 from statistics import fmean, stdev
 
 import numpy as np
 
+from ...llm.prices import rates_of
 from ...schemas.config import Config
 from ...schemas.tables.evolution import PlanRow
 from ...schemas.tables.nightly import NightRow
@@ -36,17 +37,26 @@ def pilot_of(warehouse: Warehouse, run_id: str, config: Config) -> Pilot | None:
     payers = [
         run for run in runs_that_paid_for(warehouse, run_id) if does_same_work(warehouse.run(run), config, _SETTINGS)
     ]
-    calls, tokens = [], Counter[str]()
+    rates = {name: rates_of(spec) for name, spec in config.models.items()}
+    calls, tokens, usd = [], defaultdict(float), defaultdict(float)
     for row in past_calls(warehouse, payers if seeds else [], by_subject=True):
         # The ids of a seed's candidates and families are its own, a tilde and more.
         seed_id = row.subject if row.subject in seeds else (row.subject or "").rpartition("~")[0]
         if seed_id in seeds and row.stage in evolving:
             calls.append(row)
-            tokens[seed_id or ""] += round(row.input + row.output) or 1
+            tokens[seed_id] += row.input + row.output
+            usd[seed_id] += rate.cost(row.input, row.output) if (rate := rates[row.model]) else 0
     if not tokens:
         return None
-    error = 2 * stdev(tokens.values()) / fmean(tokens.values()) / sqrt(len(tokens)) if len(tokens) >= _FEW_SEEDS else 1
+    error = max(_two_errors(list(costs.values())) for costs in (tokens, usd))
     return Pilot(run_id, len(tokens), calls, np.array([1 / (1 + error), 1, 1 + error]))
+
+
+def _two_errors(costs: list[float]) -> float:
+    """Of their mean, as a share of it."""
+    if len(costs) < _FEW_SEEDS:
+        return 1
+    return 2 * stdev(costs) / (fmean(costs) or 1) / sqrt(len(costs))
 
 
 def latest_pilot(warehouse: Warehouse, config: Config, source: str) -> Pilot | None:
