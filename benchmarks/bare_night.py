@@ -11,9 +11,9 @@ from tests.support.bench import Bench
 
 def bare_night(bench: Bench) -> None:
     with (
-        patch("benchwright.flows.nightly.do", run_stage),
-        patch("benchwright.flows.evolve.do", run_stage),
-        patch("benchwright.flows.orchestration._tolerating"),
+        patch("benchwright.flows.nightly.run_task", run_stage),
+        patch("benchwright.flows.evolve.run_task", run_stage),
+        patch("benchwright.runtime.tasks._best_effort"),
         patch("benchwright.tasks.runner.checks._check_structure"),
         suppress(ReleaseHeld),
     ):

@@ -6,7 +6,7 @@ import random
 import re
 import tempfile
 
-from benchwright.flows.temporary_server import temporary_server
+from benchwright.runtime.temporary_server import temporary_server
 from tests.support.bench import Bench
 from tests.support.providers import Provider
 from tests.support.providers_wire import Answer

@@ -4,7 +4,7 @@ import argparse
 import os
 import tempfile
 
-from benchwright.flows.temporary_server import temporary_server
+from benchwright.runtime.temporary_server import temporary_server
 from tests.support.crashes import EXITS, SEEDS, Trial, break_runs
 from tests.support.providers import Provider
 from tests.support.simulation import World

@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import threading
 
-from benchwright.flows.temporary_server import temporary_server
+from benchwright.runtime.temporary_server import temporary_server
 from benchwright.schemas.items import Item
 from tests.support.bench import COMMAND, Bench
 from tests.support.providers import BILLED, ROUTES, Provider

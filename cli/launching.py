@@ -23,7 +23,7 @@ _INTERRUPTED = 130
 @contextmanager
 def prefect_server(*modules: str) -> Iterator[None]:
     """Use the user's Prefect server if one is set, and otherwise a temporary one. `modules` load while it starts."""
-    from ..flows.temporary_server import temporary_server, user_has_server
+    from ..runtime.temporary_server import temporary_server, user_has_server
 
     # We report progress and errors ourselves. The server's UI still gets every log line.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")

@@ -28,9 +28,9 @@ def schedule(
     settings: options.Settings = None,
 ) -> None:
     """Deploy the nightly schedule, and the other flows, to your Prefect server. Run it again to change them."""
-    from ..flows.temporary_server import user_has_server
     from ..formats.config import item_source, load_config
     from ..formats.keys_file import load_keys
+    from ..runtime.temporary_server import user_has_server
 
     pairs = [*(settings or []), *([f"execution.deadline={deadline}"] if deadline else [])]
     setup = load_config(options.require_config(config), pairs)
@@ -41,8 +41,8 @@ def schedule(
         )
     with prefect_server():
         from ..flows.deployments import check_schedule, deploy
-        from ..flows.notifying import blocks_of, send
-        from ..flows.scheduled import require_budget
+        from ..flows.nightly import require_budget
+        from ..runtime.notifications import blocks_of, send
         from ..tasks.evolution.roles import require_roles
 
         load_keys(setup.path)

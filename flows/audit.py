@@ -6,6 +6,7 @@ from dataclasses import replace
 from prefect import flow
 
 from ..formats.config import Setup, absolute_source, benchmark_of, load_config
+from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, run_task
 from ..schemas.config import Config
 from ..schemas.errors import InputError
 from ..schemas.flows import AUDIT
@@ -16,7 +17,6 @@ from ..tasks.ingest import connect, ingest
 from ..tasks.runner.run import Run, RunResult
 from ..warehouse.store import Warehouse
 from . import responses
-from .orchestration import DEFAULT_WAREHOUSE, do, launch
 
 
 @flow(name="benchwright-audit")
@@ -72,11 +72,11 @@ def stages(run: Run) -> None:
     if run.arguments["holds"] == "responses":
         responses.stages(run)
     elif run.arguments["holds"] == "items":
-        do(run, ingest("items"))
-        do(run, connect(*run.config.scored, *grading_judges(run), *judges))
-        do(run, probe(run.config, 1))
-        do(run, SCORE)
+        run_task(run, ingest("items"))
+        run_task(run, connect(*run.config.scored, *grading_judges(run), *judges))
+        run_task(run, probe(run.config, 1))
+        run_task(run, SCORE)
     if judges:
-        do(run, replace(connect(*judges), name="connect_judges"))
-        do(run, HEAR)
-    do(run, RANK)
+        run_task(run, replace(connect(*judges), name="connect_judges"))
+        run_task(run, HEAR)
+    run_task(run, RANK)

@@ -3,6 +3,7 @@
 from prefect import flow
 
 from ..formats.config import absolute_source, item_source, load_config
+from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, run_task
 from ..schemas.config import Config
 from ..schemas.errors import InputError
 from ..schemas.flows import EVALUATE
@@ -11,7 +12,6 @@ from ..tasks.ingest import connect, ingest
 from ..tasks.portfolio.comparing import COMPARE
 from ..tasks.portfolio.confidence import CALIBRATE
 from ..tasks.runner.run import Run, RunResult
-from .orchestration import DEFAULT_WAREHOUSE, do, launch
 
 
 @flow(name="benchwright-evaluate")
@@ -50,14 +50,14 @@ def evaluate(
 
 def stages(run: Run) -> None:
     asked = run.arguments
-    do(run, ingest("items"))
-    do(run, connect(*run.config.scored, *grading_judges(run), *asked["writers"]))
-    do(run, probe(run.config, asked["samples"]))
-    do(run, SCORE)
+    run_task(run, ingest("items"))
+    run_task(run, connect(*run.config.scored, *grading_judges(run), *asked["writers"]))
+    run_task(run, probe(run.config, asked["samples"]))
+    run_task(run, SCORE)
     if len(run.config.scored) > 1:
-        do(run, COMPARE)
+        run_task(run, COMPARE)
     if asked["confidence"]:
-        do(run, CALIBRATE)
+        run_task(run, CALIBRATE)
     if asked["robustness"] or asked["exposure"]:
         from . import portfolio
 

@@ -6,6 +6,7 @@ from itertools import count
 from prefect import flow
 
 from ..formats.config import item_source, load_config
+from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, run_task
 from ..schemas.config import Config
 from ..schemas.errors import BudgetSpent, InputError
 from ..schemas.flows import EVOLVE
@@ -28,7 +29,6 @@ from ..tasks.nightly.privacy import share_for_evolve, without_barred
 from ..tasks.release import announce
 from ..tasks.runner.run import Run, RunResult
 from ..warehouse.store import Warehouse
-from .orchestration import DEFAULT_WAREHOUSE, do, launch
 
 
 @flow(name="benchwright-evolve")
@@ -53,21 +53,21 @@ def evolve(
 
 def stages(run: Run) -> None:
     roles, models = run.config.roles, run.arguments.get("models") or run.config.scored
-    do(run, INGEST_SEEDS)
-    do(run, connect(roles.generator, *roles.judges, *models))
+    run_task(run, INGEST_SEEDS)
+    run_task(run, connect(roles.generator, *roles.judges, *models))
     evolve_seeds(run)
     if models != run.config.scored:
         with suppress(BudgetSpent):
-            do(run, ASK_BARRED)
-    do(run, SCORE)
-    do(run, PUBLISH)
+            run_task(run, ASK_BARRED)
+    run_task(run, SCORE)
+    run_task(run, PUBLISH)
     announce(run)
 
 
 def evolve_seeds(run: Run) -> None:
     """Finish batch after batch, until the seeds or the budget run out, or nothing gets harder."""
     warn_if_no_sandbox(run.config)
-    do(run, HOLD_BACK)
+    run_task(run, HOLD_BACK)
     for batch in count(1):
         try:
             _evolve_batch(run, batch)
@@ -81,12 +81,12 @@ def evolve_seeds(run: Run) -> None:
 
 def _evolve_batch(run: Run, batch: int) -> None:
     for stage in (PLAN, ABILITY, BASELINE):
-        do(run, stage.at(batch=batch))
+        run_task(run, stage.at(batch=batch))
     method = PUBLISHED_ROUND if run.config.evolution.published_method else (GENERATE, VERIFY, PROBE, JUDGE, SELECT)
     for round_ in count(1):
         if is_chosen(run, batch) or not still_climbing(run, batch, round_):
             break
         for stage in method:
-            do(run, stage.at(round=round_, batch=batch))
+            run_task(run, stage.at(round=round_, batch=batch))
     for stage in (CHOOSE, MEASURE):
-        do(run, stage.at(batch=batch))
+        run_task(run, stage.at(batch=batch))

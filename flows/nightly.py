@@ -4,8 +4,10 @@ from prefect import flow
 from prefect.runtime import flow_run
 
 from ..formats.config import item_source, load_config
+from ..runtime.notifications import on_crashed, on_failure
+from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, run_task
 from ..schemas.config import Config
-from ..schemas.errors import BudgetSpent
+from ..schemas.errors import BudgetSpent, InputError
 from ..schemas.flows import NIGHTLY
 from ..schemas.tables.nightly import NightRow, QueueRow
 from ..schemas.tables.releases import ReleaseRow
@@ -26,9 +28,6 @@ from ..tasks.release import announce
 from ..tasks.runner.run import Run, RunResult
 from ..warehouse.store import Warehouse
 from .evolve import evolve_seeds
-from .notifying import on_crashed, on_failure
-from .orchestration import DEFAULT_WAREHOUSE, do, launch
-from .scheduled import require_budget
 
 
 @flow(name="benchwright-nightly", on_failure=[on_failure], on_crashed=[on_crashed])
@@ -53,21 +52,21 @@ def stages(run: Run) -> None:
     with only_night(run.warehouse, run.config.name):
         if not run.read(ReleaseRow):
             refuse_overtaken(run)
-        do(run, INGEST_SEEDS)
-        do(run, connect(roles.generator, *roles.judges, *run.arguments["models"]))
-        do(run, CARRY)
+        run_task(run, INGEST_SEEDS)
+        run_task(run, connect(roles.generator, *roles.judges, *run.arguments["models"]))
+        run_task(run, CARRY)
         (night,) = run.read(NightRow)
         if night.anchors:
-            do(run, ASK_ANCHORS)
-            do(run, ASK_AGAIN)
-        do(run, DRIFT)
+            run_task(run, ASK_ANCHORS)
+            run_task(run, ASK_AGAIN)
+        run_task(run, DRIFT)
         if night.base_run:
-            do(run, ASK_POOL)
-            do(run, ASK_CARRIED)
-        do(run, RETIRE)
+            run_task(run, ASK_POOL)
+            run_task(run, ASK_CARRIED)
+        run_task(run, RETIRE)
         _evolve_queue(run, night)
         for stage in (REPLACE, ASK_NEW, SCORE, LINK, PUBLISH):
-            do(run, stage)
+            run_task(run, stage)
     announce(run)
 
 
@@ -78,3 +77,11 @@ def _evolve_queue(run: Run, night: NightRow) -> None:
     except BudgetSpent:
         if not night.base_run:  # With a release to carry on, the seeds simply wait.
             raise
+
+
+def require_budget(config: Config) -> None:
+    if not config.budget.model_dump(exclude_none=True):
+        raise InputError(
+            "A scheduled night spends money while nobody watches, so it needs a budget. Set budget.usd, budget.calls "
+            "or budget.tokens in the config; `benchwright evolve --estimate` shows what a first night would take."
+        )

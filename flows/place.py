@@ -3,6 +3,7 @@
 from prefect import flow
 
 from ..formats.config import load_config
+from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, run_task
 from ..schemas.config import Config
 from ..schemas.errors import InputError
 from ..schemas.flows import PLACEMENT
@@ -10,7 +11,6 @@ from ..tasks.ingest import connect
 from ..tasks.nightly.placing import PLACE, release_to_place_on
 from ..tasks.runner.run import Run, RunResult
 from ..warehouse.store import Warehouse
-from .orchestration import DEFAULT_WAREHOUSE, do, launch
 
 
 @flow(name="benchwright-place")
@@ -36,5 +36,5 @@ def place(
 
 
 def stages(run: Run) -> None:
-    do(run, connect(run.arguments["model"]))
-    do(run, PLACE)
+    run_task(run, connect(run.arguments["model"]))
+    run_task(run, PLACE)

@@ -5,6 +5,7 @@ from typing import Literal
 from prefect import flow
 
 from ..formats.config import load_config
+from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, run_task
 from ..schemas.config import Config
 from ..schemas.errors import BudgetSpent
 from ..schemas.flows import FLOWS
@@ -14,7 +15,6 @@ from ..tasks.games.conduct import CHECK
 from ..tasks.ingest import connect
 from ..tasks.rating.stage import RateOptions, rate_stage
 from ..tasks.runner.run import Run, RunResult
-from .orchestration import DEFAULT_WAREHOUSE, do, launch
 
 
 @flow(name="benchwright-play")
@@ -38,14 +38,14 @@ def stages(run: Run) -> None:
         "peer_review": (peer_review.ROUND, config.play.peer_review.rounds, [peer_review.single_judge(config)]),
         "duel": (duel.ROUND, config.play.duel.rounds, config.roles.judges),
     }[run.flow.game or ""]
-    do(run, connect(*config.scored, *helpers))
+    run_task(run, connect(*config.scored, *helpers))
     for number in range(1, rounds + 1):
         try:
             for stage in steps:
-                do(run, stage.at(round=number))
+                run_task(run, stage.at(round=number))
         except BudgetSpent:
             if number == 1:
                 raise
             break  # The finished rounds are rated, and the run ends as partial.
-    do(run, CHECK)
-    do(run, rate_stage(RateOptions()))
+    run_task(run, CHECK)
+    run_task(run, rate_stage(RateOptions()))

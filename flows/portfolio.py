@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from ..formats.corpus import corpus_files
+from ..runtime.tasks import run_task
 from ..schemas.config import Config
 from ..tasks.portfolio.exposure import EXPOSURE, RECITE, SEARCH_CORPUS
 from ..tasks.portfolio.robustness import ROBUSTNESS, probe_variants, wordings_of
 from ..tasks.portfolio.variants import PERTURB, writers
 from ..tasks.runner.run import Run
-from .orchestration import do
 
 
 def check(config: Config, corpus: str | None) -> list[str]:
@@ -22,11 +22,11 @@ def check(config: Config, corpus: str | None) -> list[str]:
 def stages(run: Run) -> None:
     asked = run.arguments
     if asked["corpus"]:
-        do(run, SEARCH_CORPUS)
-    do(run, PERTURB)
-    do(run, probe_variants(run.config, asked["samples"]))
+        run_task(run, SEARCH_CORPUS)
+    run_task(run, PERTURB)
+    run_task(run, probe_variants(run.config, asked["samples"]))
     if asked["robustness"]:
-        do(run, ROBUSTNESS)
+        run_task(run, ROBUSTNESS)
     if asked["exposure"]:
-        do(run, RECITE)
-        do(run, EXPOSURE)
+        run_task(run, RECITE)
+        run_task(run, EXPOSURE)

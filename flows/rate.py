@@ -3,12 +3,12 @@
 from prefect import flow
 
 from ..formats.config import item_source, load_config
+from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, run_task
 from ..schemas.config import Config
 from ..schemas.flows import IMPORT_VOTES
 from ..tasks.rating.stage import RateOptions, rate_stage
 from ..tasks.rating.votes import INGEST_VOTES
 from ..tasks.runner.run import Run, RunResult
-from .orchestration import DEFAULT_WAREHOUSE, do, launch
 
 
 @flow(name="benchwright-import-votes")
@@ -26,5 +26,5 @@ def import_votes(
 
 
 def stages(run: Run) -> None:
-    do(run, INGEST_VOTES)
-    do(run, rate_stage(RateOptions(consensus=run.arguments["consensus"])))
+    run_task(run, INGEST_VOTES)
+    run_task(run, rate_stage(RateOptions(consensus=run.arguments["consensus"])))

@@ -6,12 +6,12 @@ from prefect import flow, get_client
 from prefect.runtime import flow_run
 
 from ..formats.config import benchmark_of, parse_settings
+from ..runtime.tasks import DEFAULT_WAREHOUSE, execute_run, own_suffix
 from ..tasks.nightly.opening import only_night, refuse_overtaken
 from ..tasks.runner.progress import say
 from ..tasks.runner.resume import latest_successor, reopen
 from ..tasks.runner.run import Run, RunResult
 from ..warehouse.store import Warehouse
-from .orchestration import DEFAULT_WAREHOUSE, carry_out, own_suffix
 
 # Labels on the Prefect flow run, by which its Retry knows what the earlier tries did.
 _RUN, _REOPENED = "benchwright.run", "benchwright.reopened"
@@ -51,7 +51,7 @@ def rerun(
             suffix=own_suffix(),
         )
         client.update_flow_run_labels(own, {_REOPENED: True})
-    return carry_out(reopened)
+    return execute_run(reopened)
 
 
 def _refuse_early(run: Run, *, redo: bool) -> None:

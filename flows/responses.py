@@ -3,6 +3,7 @@
 from prefect import flow
 
 from ..formats.config import absolute_source, load_config
+from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, run_task
 from ..schemas.config import Config
 from ..schemas.flows import IMPORT_RESPONSES
 from ..tasks.evaluation import SCORE, grading_judges
@@ -10,7 +11,6 @@ from ..tasks.importing import GRADE, INGEST
 from ..tasks.ingest import connect
 from ..tasks.portfolio.comparing import COMPARE
 from ..tasks.runner.run import Run, RunResult
-from .orchestration import DEFAULT_WAREHOUSE, do, launch
 
 
 @flow(name="benchwright-import-responses")
@@ -28,8 +28,8 @@ def import_responses(
 
 
 def stages(run: Run) -> None:
-    do(run, INGEST)
-    do(run, connect(*grading_judges(run)))
-    do(run, GRADE)
-    do(run, SCORE)
-    do(run, COMPARE)
+    run_task(run, INGEST)
+    run_task(run, connect(*grading_judges(run)))
+    run_task(run, GRADE)
+    run_task(run, SCORE)
+    run_task(run, COMPARE)

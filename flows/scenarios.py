@@ -5,13 +5,13 @@ from pathlib import Path
 from prefect import flow
 
 from ..formats.config import absolute_source, load_config
+from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, run_task
 from ..schemas.config import Config
 from ..schemas.errors import InputError
 from ..schemas.flows import SCENARIOS
 from ..tasks.ingest import connect
 from ..tasks.portfolio.scenarios import INGEST, PLAY, SCORE
 from ..tasks.runner.run import Run, RunResult
-from .orchestration import DEFAULT_WAREHOUSE, do, launch
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "scenarios"
 
@@ -37,7 +37,7 @@ def scenarios(
 
 
 def stages(run: Run) -> None:
-    do(run, INGEST)
-    do(run, connect(*run.config.scored))
-    do(run, PLAY)
-    do(run, SCORE)
+    run_task(run, INGEST)
+    run_task(run, connect(*run.config.scored))
+    run_task(run, PLAY)
+    run_task(run, SCORE)

@@ -3,11 +3,11 @@
 from prefect import flow
 
 from ..formats.config import absolute_source, load_config
+from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, run_task
 from ..schemas.config import Config
 from ..schemas.flows import IMPORT_TRACES
 from ..tasks.portfolio.traces import INGEST, RATES, SEEDS
 from ..tasks.runner.run import Run, RunResult
-from .orchestration import DEFAULT_WAREHOUSE, do, launch
 
 
 @flow(name="benchwright-import-traces")
@@ -25,6 +25,6 @@ def import_traces(
 
 
 def stages(run: Run) -> None:
-    do(run, INGEST)
-    do(run, RATES)
-    do(run, SEEDS)
+    run_task(run, INGEST)
+    run_task(run, RATES)
+    run_task(run, SEEDS)

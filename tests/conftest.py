@@ -19,7 +19,7 @@ def prefect_server():
     from prefect.events.worker import EventsWorker
     from prefect.settings import PREFECT_API_URL, temporary_settings
 
-    from benchwright.flows.temporary_server import temporary_server
+    from benchwright.runtime.temporary_server import temporary_server
 
     with ExitStack() as stack:
         url = os.environ.get("BENCHWRIGHT_TEST_PREFECT")

@@ -62,9 +62,7 @@ def climbs_in(source: Source) -> Climbs:
     return Climbs(
         rows=[[seed, " → ".join(row.summary for row in steps[seed]), _ending(items[seed])] for seed in named],
         operators=Counter(row.operator for row in source.released),
-        tactics=Counter(
-            row.evidence["tactic"] for row in new if row.evidence.get("tactic") and row.seed_id in named
-        ),
+        tactics=Counter(row.evidence["tactic"] for row in new if row.evidence.get("tactic") and row.seed_id in named),
         mastered=[seed for seed in named if seed in mastered],
         mastered_count=len(mastered),
         misses=Counter(miss for row in replies if (miss := miss_of(row))),

@@ -4,8 +4,8 @@ import pytest
 from prefect import flow
 from prefect.runtime import task_run
 
-from benchwright.flows.orchestration import do
 from benchwright.formats.config import load_config
+from benchwright.runtime.tasks import run_task
 from benchwright.schemas.errors import GateFailed
 from benchwright.schemas.tables.items import ItemRow
 from benchwright.tasks.runner.execute import run_stage
@@ -49,7 +49,7 @@ def test_a_stage_is_one_prefect_task_with_no_arguments_and_is_done_once(prefect_
     @flow
     def twice():
         for _ in range(2):
-            do(run, Stage("many", (ItemRow,), items, subjects))
+            run_task(run, Stage("many", (ItemRow,), items, subjects))
 
     twice()
     assert seen == [("many", {})] and len(run.read(ItemRow)) == 2000

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from benchwright.flows.cluster import deal
 from benchwright.flows.evaluate import evaluate
-from benchwright.flows.lanes import Lane, installation, work_lane
+from benchwright.runtime.cluster import deal
+from benchwright.runtime.worker import WorkerJob, installation, run_job
 from benchwright.schemas.errors import BenchwrightError, BudgetSpent
 from benchwright.tasks.evolution.probe import PROBE
 from benchwright.tasks.runner.execute import Shard
@@ -24,25 +24,27 @@ from support.simulation import make_seeds
 def test_every_id_is_dealt_once_in_order_and_evenly(ids, size, workers):
     names = [str(number) for number in range(ids)]
     shards = [Shard(PROBE, "t", part, names[at : at + size]) for part, at in enumerate(range(0, ids, size))]
-    lanes = deal(shards, workers)
-    cut = sorted((shard for lane in lanes for shard in lane), key=lambda shard: shard.part)
-    loads = [sum(len(shard.ids) for shard in lane) for lane in lanes]
+    jobs = deal(shards, workers)
+    cut = sorted((shard for job in jobs for shard in job), key=lambda shard: shard.part)
+    loads = [sum(len(shard.ids) for shard in job) for job in jobs]
     assert [name for shard in cut for name in shard.ids] == names and all(0 < len(s.ids) <= size for s in cut)
-    assert len(lanes) == min(ids, workers) and max(loads) - min(loads) <= 2
+    assert len(jobs) == min(ids, workers) and max(loads) - min(loads) <= 2
 
 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"leash": "/not/shared/leash.lock"}, "Share that folder"),
+        ({"cancel_lock": "/not/shared/cancel_lock.lock"}, "Share that folder"),
         ({"installation": ("0.0.1", {})}, "another Benchwright"),
         ({"keys": ["UNSET_MODEL_KEY"]}, "lacks UNSET_MODEL_KEY"),
     ],
 )
 def test_an_unfit_worker_says_what_it_lacks(tmp_path, change, cause):
-    with Warehouse.create(tmp_path).lock("leash") as leash:
-        lane = Lane(str(tmp_path), "run", [Shard(PROBE, "t", 0, ["s"])], 0.5, leash.lock_file, installation(), [])
-        assert cause in str(work_lane(replace(lane, **change).packed()).error)
+    with Warehouse.create(tmp_path).lock("cancel_lock") as cancel_lock:
+        job = WorkerJob(
+            str(tmp_path), "run", [Shard(PROBE, "t", 0, ["s"])], 0.5, cancel_lock.lock_file, installation(), []
+        )
+        assert cause in str(run_job(replace(job, **change).packed()).error)
 
 
 @pytest.fixture(scope="module")

@@ -7,11 +7,11 @@ import pytest
 from prefect import get_client
 from prefect.client.schemas.filters import FlowRunFilter
 
-from benchwright.flows.deadline import Deadline
 from benchwright.flows.evaluate import evaluate
 from benchwright.flows.nightly import nightly
-from benchwright.flows.notifying import send
 from benchwright.formats.config import load_config
+from benchwright.runtime.deadline import Deadline
+from benchwright.runtime.notifications import send
 from benchwright.schemas.errors import BenchwrightError, GateFailed, InputError
 from benchwright.schemas.settings.operations import Notify
 from benchwright.tasks.evaluation import probe

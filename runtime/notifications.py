@@ -26,7 +26,7 @@ from ..warehouse.store import Warehouse
 
 _LONGEST_CAUSE = 1200
 """Discord takes 2,000 characters, and the command at the end must survive."""
-_told: set[str] = set()
+_notified: set[str] = set()
 """The Prefect flow runs whose attempt in this process has had its message."""
 
 
@@ -81,13 +81,13 @@ def last_stage(run: Run) -> str:
     return f"after {name}" if reached[-1].status in ("done", "degraded") else name
 
 
-def tell_of(run: Run) -> None:
+def notify(run: Run) -> None:
     """Tell of a run that failed or was stopped, and of a night that finished with gaps or warnings."""
     row = run.row
     if row.status == "interrupted" or row.config["notify"] == Notify.model_validate({}).model_dump():
         return
     if row.error:
-        _told.add(str(current_flow_run.id))
+        _notified.add(str(current_flow_run.id))
         _tell_cause(run, row.status, last_stage(run), row.error)
     elif run.flow.continues:
         gaps = [stage for stage in run.warehouse.stages(run.id) if stage.status == "degraded"]
@@ -119,8 +119,8 @@ def _tell_cause(run: Run, outcome: str, stage: str, cause: str) -> None:
 
 def on_failure(flow: Flow[..., Any], flow_run: FlowRun, state: State) -> None:
     """Prefect's hook for a night that failed before its run began, as with a broken config."""
-    if str(flow_run.id) in _told:
-        _told.remove(str(flow_run.id))
+    if str(flow_run.id) in _notified:
+        _notified.remove(str(flow_run.id))
     else:
         _tell_unbegun(flow_run, (state.message or "").removeprefix("Flow run encountered an exception: "))
 

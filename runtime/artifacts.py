@@ -12,7 +12,7 @@ from ..tasks.redaction import redacted
 from ..tasks.runner.lifecycle import next_step
 from ..tasks.runner.progress import title
 from ..tasks.runner.run import Run
-from .notifying import last_stage, portable
+from .notifications import last_stage, portable
 
 
 def post_summary(run: Run) -> None:

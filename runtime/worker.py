@@ -1,4 +1,4 @@
-"""What a Dask worker does: one lane of a stage's shards, for as long as the flow waits for it."""
+"""What a Dask worker does: its part of a stage's shards, for as long as the flow waits for it."""
 
 import asyncio
 import os
@@ -22,17 +22,17 @@ from ..tasks.runner.run import Run
 from ..tasks.runner.stage import Context, Tally
 from ..warehouse.store import Warehouse
 
-_LEASH_SECONDS = 0.25
+_CANCEL_POLL_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
-class Lane:
+class WorkerJob:
     warehouse: str
     run_id: str
     shards: Sequence[Shard]
     share: float
-    leash: str
-    """A lock that the flow holds while it wants the work. Dask cannot stop a task, so a lane watches this."""
+    cancel_lock: str
+    """A lock that the flow holds while it wants the work. Dask cannot stop a task, so a job watches this."""
     installation: tuple[str, dict[str, str]]
     keys: Sequence[str]
     """The variables that must hold keys. Their values never travel."""
@@ -44,7 +44,7 @@ class Lane:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class JobResult:
     """An error is returned, so that the calls made before it still count, and the worker logs no item."""
 
     tally: Tally
@@ -56,53 +56,53 @@ def installation() -> tuple[str, dict[str, str]]:
     return version("benchwright"), prompt_hashes()
 
 
-def work_lane(packed: bytes) -> Outcome:
-    lane: Lane = pickle.loads(packed)
-    progress = Progress(lane.shards[0].stage)
+def run_job(packed: bytes) -> JobResult:
+    job: WorkerJob = pickle.loads(packed)
+    progress = Progress(job.shards[0].stage)
     try:
-        _require_fit(lane)
-        run = Run(Warehouse(lane.warehouse), lane.run_id, share=lane.share)
+        _require_fit(job)
+        run = Run(Warehouse(job.warehouse), job.run_id, share=job.share)
         try:
-            load_sent_plugins(run.config.plugins, run.row.config_path, lane.plugins)
-            for shard in lane.shards:
-                stage = replace(shard.stage, work=partial(_while_wanted, lane.leash, shard.stage.work))
+            load_sent_plugins(run.config.plugins, run.row.config_path, job.plugins)
+            for shard in job.shards:
+                stage = replace(shard.stage, work=partial(_while_wanted, job.cancel_lock, shard.stage.work))
                 work_shard(run, replace(shard, stage=stage), progress)
         finally:
             run.settle()
             run.close()
     except Exception as error:
-        return Outcome(progress.tally(), error)
-    return Outcome(progress.tally())
+        return JobResult(progress.tally(), error)
+    return JobResult(progress.tally())
 
 
-def _require_fit(lane: Lane) -> None:
+def _require_fit(job: WorkerJob) -> None:
     worker = f"The Dask worker on {socket.gethostname()}"
-    if not Path(lane.leash).exists():
-        raise BenchwrightError(f"{worker} does not see {lane.warehouse}. Share that folder, at the same path.")
-    if not _is_held(lane.leash):
-        raise BenchwrightError(f"{worker} does not see this machine's file locks in {lane.warehouse}.")
-    if lane.installation != installation():
-        raise BenchwrightError(f"{worker} has another Benchwright than the flow's {lane.installation[0]}.")
-    if missing := [name for name in lane.keys if not os.environ.get(name)]:
+    if not Path(job.cancel_lock).exists():
+        raise BenchwrightError(f"{worker} does not see {job.warehouse}. Share that folder, at the same path.")
+    if not _is_held(job.cancel_lock):
+        raise BenchwrightError(f"{worker} does not see this machine's file locks in {job.warehouse}.")
+    if job.installation != installation():
+        raise BenchwrightError(f"{worker} has another Benchwright than the flow's {job.installation[0]}.")
+    if missing := [name for name in job.keys if not os.environ.get(name)]:
         raise BenchwrightError(f"{worker} lacks {', '.join(missing)}. Start it with the keys in its environment.")
 
 
-def _is_held(leash: str) -> bool:
+def _is_held(cancel_lock: str) -> bool:
     try:
-        with FileLock(leash).acquire(blocking=False):
+        with FileLock(cancel_lock).acquire(blocking=False):
             return False
     except Timeout:
         return True
 
 
 async def _while_wanted(
-    leash: str, work: Callable[[Context], Awaitable[Iterable[Row]]], context: Context
+    cancel_lock: str, work: Callable[[Context], Awaitable[Iterable[Row]]], context: Context
 ) -> Iterable[Row]:
     working = asyncio.ensure_future(work(context))
     try:
-        while _is_held(leash):
-            if (await asyncio.wait([working], timeout=_LEASH_SECONDS))[0]:
+        while _is_held(cancel_lock):
+            if (await asyncio.wait([working], timeout=_CANCEL_POLL_SECONDS))[0]:
                 return working.result()
-        raise BenchwrightError("The flow no longer waits for this lane.")
+        raise BenchwrightError("The flow has stopped, so this worker stops too.")
     finally:
         working.cancel()

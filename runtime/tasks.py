@@ -2,7 +2,8 @@
 
 import importlib
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from contextvars import copy_context
 from typing import Any
 from uuid import UUID
@@ -15,9 +16,10 @@ from prefect.states import Completed
 
 from ..formats.config import Setup
 from ..formats.keys_file import load_keys
-from ..schemas.errors import BudgetSpent
+from ..schemas.errors import BenchwrightError, BudgetSpent
 from ..schemas.flows import Flow
-from ..tasks.runner.execute import FINISHED, Shard, current_attempt, run_stage, work_here
+from ..tasks.redaction import redacted
+from ..tasks.runner.execute import FINISHED, Shard, current_attempt, describe, run_stage, work_here
 from ..tasks.runner.lifecycle import attempting, start_run
 from ..tasks.runner.progress import Progress, say, summary, title
 from ..tasks.runner.resume import reopen
@@ -26,16 +28,15 @@ from ..tasks.runner.stage import Stage, Tally
 from ..tasks.runner.team_suites import team_suites
 from ..warehouse.access import protect
 from ..warehouse.store import Warehouse
-from .artifact import post_summary
+from .artifacts import post_summary
 from .cluster import work_on_cluster
 from .deadline import deadline_of
-from .discretion import discreet_errors
-from .notifying import tell_of
+from .notifications import notify
 
 DEFAULT_WAREHOUSE = "benchwright-data"
 
 
-def do(run: Run, stage: Stage) -> None:
+def run_task(run: Run, stage: Stage) -> None:
     """Run a stage as a Prefect task, unless it is finished already."""
     previous = current_attempt(run, stage)
     if previous and previous.status in FINISHED:
@@ -53,7 +54,7 @@ def do(run: Run, stage: Stage) -> None:
     @task(name=stage.name, task_run_name=title(stage.label, stage.batch), cache_policy=NO_CACHE, persist_result=False)
     def stage_task() -> State | None:
         try:
-            with discreet_errors(run):
+            with redact_errors(run):
                 row = run_stage(run, deadline.imposed_on(stage) if deadline else stage, workers)
         except BudgetSpent as error:  # A night is meant to end this way, so the task is not shown as failed.
             spent.append(error)
@@ -79,13 +80,13 @@ def retried_run(warehouse: Warehouse) -> Run | None:
 def launch(flow: Flow, setup: Setup, warehouse: str, arguments: Mapping[str, Any]) -> RunResult:
     """Start a run of `flow` and see it through. `arguments` are stored, and must hold absolute paths."""
     store = Warehouse.create(warehouse)
-    return carry_out(retried_run(store) or start_run(store, flow.name, setup, arguments, suffix=own_suffix()))
+    return execute_run(retried_run(store) or start_run(store, flow.name, setup, arguments, suffix=own_suffix()))
 
 
-def carry_out(run: Run) -> RunResult:
+def execute_run(run: Run) -> RunResult:
     """Call the `stages(run)` of the run's flow, and tell how it ended."""
     say(f"Run {run.id}")
-    _tolerating("name the flow run", _name_flow_run, run)
+    _best_effort("name the flow run", _name_flow_run, run)
     ours = False
     try:
         with attempting(run):
@@ -95,15 +96,15 @@ def carry_out(run: Run) -> RunResult:
             load_keys(run.row.config_path)
             deadline_of(run)
             team_suites(run)
-            importlib.import_module(f".{run.flow.module}", __package__).stages(run)
+            importlib.import_module(f"..flows.{run.flow.module}", __package__).stages(run)
     finally:
         if ours:
-            _tolerating("update the copies for other tools; try `benchwright refresh`", _refresh, run)
+            _best_effort("update the copies for other tools; try `benchwright refresh`", _refresh, run)
         if ours and run.row.status != "interrupted":
-            _tolerating("send the notification", tell_of, run)
-            _tolerating("post the summary to Prefect", post_summary, run)
+            _best_effort("send the notification", notify, run)
+            _best_effort("post the summary to Prefect", post_summary, run)
             if run.flow.continues:
-                _tolerating("write the report", _write_report, run)
+                _best_effort("write the report", _write_report, run)
     return RunResult(run.id, run.row.status, str(run.warehouse.root))
 
 
@@ -123,9 +124,24 @@ def _write_report(run: Run) -> None:
     write_report(run.warehouse, run.id)
 
 
-def _tolerating(doing: str, step: Callable[[Run], object], run: Run) -> None:
-    """Telling of a run must not change how it ends."""
+def _best_effort(doing: str, step: Callable[[Run], object], run: Run) -> None:
+    """A failed report or notification must not change how the run ends."""
     try:
         step(run)
     except Exception as error:
         logging.getLogger(__name__).warning("Could not %s (%s).", doing, type(error).__name__)
+
+
+@contextmanager
+def redact_errors(run: Run) -> Iterator[None]:
+    """An error that quotes an item leaves the block reworded, and without the chain that Prefect would log."""
+    try:
+        yield
+    except BudgetSpent:
+        raise
+    except Exception as error:
+        said = describe(error)
+        if (safe := redacted(run, said)) == said:
+            raise error from None
+        kind = type(error) if isinstance(error, BenchwrightError) else BenchwrightError
+        raise kind(safe).with_traceback(error.__traceback__) from None

@@ -20,7 +20,7 @@ from ..tasks.runner.progress import Progress, title
 from ..tasks.runner.run import Run
 from ..tasks.runner.stage import Tally
 from .deadline import Deadline
-from .lanes import Lane, Outcome, installation, work_lane
+from .worker import JobResult, WorkerJob, installation, run_job
 
 if TYPE_CHECKING:
     from prefect_dask.task_runners import DaskTaskRunner
@@ -30,7 +30,7 @@ _WORKER_SECONDS = 120
 
 
 def work_on_cluster(deadline: Deadline | None, run: Run, shards: Sequence[Shard], progress: Progress) -> list[Tally]:
-    """Give each worker one lane of shards, and an equal part of every model's limits."""
+    """Give each worker one job, a list of shards, and an equal part of every model's limits."""
     stage = shards[0].stage
     # This process's client would not count what the workers spend, so a later stage makes itself a new one.
     run.settle()
@@ -42,33 +42,33 @@ def work_on_cluster(deadline: Deadline | None, run: Run, shards: Sequence[Shard]
         dealt = deal(shards, int(min(len(cast(dict[str, int], runner.client.nthreads())), most)))
         named = {spec.api_key_env for spec in run.config.models.values() if spec.api_key_env}
         keys = sorted(name for name in named if os.environ.get(name))
-        leash = run.warehouse.lock(f"lanes-{run.id}-{shards[0].token}")
-        stack.callback(Path(leash.lock_file).unlink, missing_ok=True)
-        stack.enter_context(leash)
+        cancel_lock = run.warehouse.lock(f"jobs-{run.id}-{shards[0].token}")
+        stack.callback(Path(cancel_lock.lock_file).unlink, missing_ok=True)
+        stack.enter_context(cancel_lock)
         futures = []
         for number, own in enumerate(dealt, 1):
-            lane = Lane(
+            job = WorkerJob(
                 str(run.warehouse.root),
                 run.id,
                 own,
                 1 / len(dealt),
-                leash.lock_file,
+                cancel_lock.lock_file,
                 installation(),
                 keys,
                 plugin_sources(run.config.plugins),
             )
-            name = f"{title(stage.label, stage.batch)}, lane {number} of {len(dealt)}"
-            job = task(name=f"{stage.name} lane", task_run_name=name, cache_policy=NO_CACHE, persist_result=False)
-            futures.append(runner.submit(job(work_lane), {"packed": lane.packed()}))
-        outcomes: list[Outcome] = []
+            name = f"{title(stage.label, stage.batch)}, job {number} of {len(dealt)}"
+            as_task = task(name=f"{stage.name} job", task_run_name=name, cache_policy=NO_CACHE, persist_result=False)
+            futures.append(runner.submit(as_task(run_job), {"packed": job.packed()}))
+        outcomes: list[JobResult] = []
         try:
             while futures:
                 for future in [future for future in futures if future.wrapped_future.done()]:
                     futures.remove(future)
                     outcomes.append(_outcome(future))
                     progress.watch(outcomes[-1].tally)
-                if leash.is_locked and any(outcome.error for outcome in outcomes):
-                    leash.release()  # The other lanes stop, once their calls in flight have landed.
+                if cancel_lock.is_locked and any(outcome.error for outcome in outcomes):
+                    cancel_lock.release()  # The other jobs stop, once their calls in flight have landed.
                 if futures:
                     _wait(runner, deadline)
         finally:
@@ -81,13 +81,13 @@ def work_on_cluster(deadline: Deadline | None, run: Run, shards: Sequence[Shard]
 def deal(shards: Sequence[Shard], workers: int) -> list[list[Shard]]:
     """The same ids in the same order, cut finely enough for each worker to get an even part."""
     ids = [subject for shard in shards for subject in shard.ids]
-    lanes = min(workers, len(ids))
-    count = min(len(ids), lanes * math.ceil(len(shards) / lanes))
+    jobs = min(workers, len(ids))
+    count = min(len(ids), jobs * math.ceil(len(shards) / jobs))
     cut = [
         replace(shards[0], part=part, ids=ids[len(ids) * part // count : len(ids) * (part + 1) // count])
         for part in range(count)
     ]
-    return [cut[lane::lanes] for lane in range(lanes)]
+    return [cut[job::jobs] for job in range(jobs)]
 
 
 def _connect(stack: ExitStack, address: str | None) -> "DaskTaskRunner":
@@ -116,13 +116,13 @@ def _require_workers(runner: "DaskTaskRunner") -> None:
 def _wait(runner: "DaskTaskRunner", deadline: Deadline | None) -> None:
     time.sleep(0.05)
     _require_workers(runner)
-    # A running lane minds the deadline itself. This is for one that still queues behind other people's work.
+    # A running job minds the deadline itself. This is for one that still queues behind other people's work.
     if deadline and deadline.seconds_left() < -_WORKER_SECONDS:
         raise deadline.missed()
 
 
-def _outcome(future: Any) -> Outcome:
+def _outcome(future: Any) -> JobResult:
     try:
         return future.result()
     except Exception as error:
-        return Outcome(Tally(), BenchwrightError(f"Dask could not run a lane ({type(error).__name__}: {error})."))
+        return JobResult(Tally(), BenchwrightError(f"Dask could not run a job ({type(error).__name__}: {error})."))
