@@ -89,6 +89,8 @@ def _unwrap(only: tuple[str, Any], table: Table, names: set[str], reading: Readi
     if isinstance(document, dict):
         if isinstance(document.get("canary"), str):
             table.canary = document["canary"]
+        if isinstance(document.get("task_prefix"), str):  # BIG-bench
+            table.instruction = document["task_prefix"].strip()
         if reading.records:
             document = value_at(document, tuple(reading.records.split(".")))
             if not isinstance(document, list):
@@ -108,7 +110,8 @@ def _rows_in(document: dict[str, Any], table: Table, names: set[str], split: str
 
     values = list(document.values())
     if values and all(isinstance(value, dict) for value in values):
-        if hits(values[0]) > 1:
+        alike = len(values) > 1 and values[0].keys() == values[1].keys() and not hits(document)
+        if hits(values[0]) > 1 or ((hits(values[0]) or alike) and not hits(document) and "test" not in document):
             return [{"id": key} | value for key, value in document.items()]
         if hits(document) > 1 and all(key.isdecimal() for key in values[0]):
             return [{name: column.get(key) for name, column in document.items()} for key in values[0]]

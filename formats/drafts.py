@@ -1,6 +1,7 @@
 """One row's fields, before the rest of its file has settled its kind and key."""
 
 import hashlib
+import json
 import math
 import re
 import unicodedata
@@ -8,7 +9,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from ..schemas.errors import InputError
 from ..schemas.kinds import KINDS
 from ..schemas.settings.reading import Reading
 from .choice_keys import letter_of
@@ -18,6 +18,14 @@ from .layout import Layout
 from .options import Options, parse_list, parse_literal, read_options, split_inline
 from .tables import MAX_DEPTH, MAX_TEXT, Record, RowError
 
+_LISTED_PASSAGES = re.compile(r"\[\s*[\[{'\"]")
+_ASSERTION = re.compile(
+    r"((?:not-)?[a-z]+(?:-[a-z]+)*)(?:\([\d.]+\))?:\s*(.*)|(?:not-)?(?:is|contains)-[a-z-]+", re.DOTALL
+)
+_UNRUN_ASSERTIONS = re.compile(
+    r"not-|is-|file|fn|eval|javascript|python|regex|similar|starts-with|levenshtein|rouge|bleu|latency|cost|perplexity"
+    r"|webhook|classifier|moderation|context-|answer-relevance|i?contains-"
+)
 _TOTAL = re.compile(r"(grand |sub-?)?(total|sum)s?:?", re.IGNORECASE)
 _NO_WORKING = re.compile(r"####.*|\$?\\boxed\{.*")
 
@@ -36,6 +44,12 @@ class Draft:
     solution: str = ""
     tolerance: str = ""
     rubric: str = ""
+    tests: str = ""
+    entry_point: str = ""
+    database: str = ""
+    match_case: str = ""
+    listed: str = ""
+    """The key's cell, if that is a list. It may be one answer or several."""
     worked: bool = False
     """The key came from a worked solution."""
 
@@ -44,38 +58,60 @@ class Drafter:
     def __init__(self, layout: Layout, reading: Reading, reserved: set[str]) -> None:
         self.layout, self.reading = layout, reading
         self.native = layout.is_native
-        if reading.kind and reading.kind not in KINDS:
-            raise InputError(f"read.kind: {KINDS.missing(reading.kind)}")
         solution = layout.fields.get("solution", ("",))[-1]
         self.solution_is_key = "answer" not in layout.fields and name_key(solution) == "solution"
+        self.assertions = layout.fields.get("answer", ("",))[-1].startswith("__expected")
         self.used = layout.used | {(name,) for name in reserved}
         self.parents = {column[:depth] for column in self.used for depth in range(1, len(column))}
 
     def draft(self, record: Record) -> Draft:
         row = {name: value_at(record.values, column) for name, column in self.layout.fields.items()}
         question, system = _asked(row.get("question"))
-        key, *others = self._keys(row.get("answer")) or [self.reading.answer or ""]
+        cell = row.get("answer")
+        key, *others = self._keys(cell) or [self.reading.answer or ""]
         options = self._options(record, row.get("choices"))
-        draft = Draft(record, question, key, self.reading.kind, options, others, self._rest(record.values, ()), system)
+        draft = Draft(
+            record,
+            question,
+            key,
+            self.layout.kind or self.reading.kind,
+            options,
+            others,
+            self._rest(record.values, ()),
+            system,
+        )
         for name, value in row.items():
             if value is not None and value != "":
                 self._fill(draft, name, value)
-        if not question:
+        if isinstance(cell, list) or (isinstance(cell, str) and cell.strip() != key and cell.startswith("[")):
+            draft.listed = cell.strip() if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False, default=str)
+        if self.assertions:
+            _read_assertion(draft)
+        if not question and not (draft.kind and KINDS[draft.kind].columns and draft.context):
             raise RowError("the question is empty")
         if not self.native and _TOTAL.fullmatch(question):
             raise RowError("the row holds totals, not a question")
         if len(question) + len(draft.context) > MAX_TEXT:
             raise RowError(f"the question and its context pass the limit of {MAX_TEXT:,} characters")
-        if not draft.options:
+        if not draft.options and not (draft.kind and KINDS[draft.kind].columns):
             self._unpack(draft)
         if not self.native and (fraction := recurring_fraction(draft.key)):
             draft.aliases.append(fraction)
         return draft
 
     def _fill(self, draft: Draft, name: str, value: Any) -> None:
-        if name in ("id", "tolerance"):
+        if name in ("id", "tolerance", "entry_point", "database", "match_case"):
             setattr(draft, name, as_text(value, name))
-        elif name in ("context", "solution", "rubric"):
+        elif name == "context":
+            draft.context = _passages(
+                parse_literal(value)
+                if _LISTED_PASSAGES.match(str(value)[:9]) and isinstance(value, str) and not self.native
+                else value
+            )
+        elif name == "tests":
+            tests = parse_literal(value.strip()) if isinstance(value, str) else value
+            draft.tests = "\n".join(map(str, tests)) if isinstance(tests, list) else str(tests).strip()
+        elif name in ("solution", "rubric"):
             parts = value if isinstance(value, list) else [value]
             setattr(draft, name, "\n".join(text for part in parts if (text := as_text(part, name))))
         elif name == "aliases":
@@ -93,7 +129,12 @@ class Drafter:
     def _keys(self, value: Any) -> list[str]:
         if not self.native and isinstance(value, str) and value.startswith(('["', "['")):
             value = parse_literal(value.strip())
-        keys = [as_text(part, "answer") for part in (value if isinstance(value, list) else [value])]
+        if self.layout.kind and KINDS[self.layout.kind].executed and isinstance(value, str):
+            return [value.strip("\n").rstrip()] if value.strip() else []  # A function's body keeps its indent.
+        parts = [_answer_text(part) for part in (value if isinstance(value, list) else [value])]
+        if any(isinstance(part, list) for part in parts) and isinstance(value, list):
+            return [json.dumps(value, ensure_ascii=False, default=str)]
+        keys = [as_text(part, "answer") for part in parts]
         return [key for key in keys if key]
 
     def _options(self, record: Record, value: Any) -> Options | None:
@@ -126,7 +167,7 @@ class Drafter:
         if draft.key and (wrong := [text for cell in cells for text in parse_list(cell, "choices", separator) if text]):
             # An order that depends on the texts alone is repeatable and does not give the key away.
             texts = sorted([draft.key, *wrong], key=lambda text: digest(draft.question, text))
-            draft.options = Options(texts, marked=texts.index(draft.key))
+            draft.options = Options(texts, marked=[texts.index(draft.key)])
         elif (draft.kind or letter_of(draft.key)) and (inline := split_inline(draft.question)):
             draft.question, draft.options = inline
 
@@ -143,6 +184,50 @@ class Drafter:
                 key = metadata_key(name)
                 rest[name if key in rest else key] = value.strip() if isinstance(value, str) else json_safe(value)
         return rest
+
+
+def _answer_text(answer: Any) -> Any:
+    """The text of an answer that is an object, as in SQuAD and DROP."""
+    if not isinstance(answer, dict):
+        return answer
+    if answer.keys() >= {"number", "spans"}:
+        day = answer.get("date") or {}
+        dated = " ".join(filter(None, (day.get(part) for part in ("day", "month", "year"))))
+        return answer["number"] or ", ".join(answer["spans"]) or dated
+    return answer.get("text", answer)
+
+
+def _passages(value: Any, depth: int = 0) -> str:
+    """All the text in a context, which may be a list of passages, of objects or of titles with their sentences."""
+    if depth > MAX_DEPTH:
+        raise RowError(f"the context is nested more than {MAX_DEPTH} levels deep")
+    if isinstance(value, dict):
+        columns = list(value.values())
+        if len(columns) > 1 and all(isinstance(part, list) and len(part) == len(columns[0]) for part in columns):
+            return _passages([list(row) for row in zip(*columns, strict=True)], depth)
+        # A flag or a number beside a passage may mark it as the one that holds the answer.
+        value = [part for part in columns if isinstance(part, str | list | dict)]
+    if not isinstance(value, list):
+        return as_text(value, "context")
+    gap = "\n\n" if not depth and any(isinstance(part, list | dict) for part in value) else "\n"
+    return gap.join(text for part in value if (text := _passages(part, depth + 1)))
+
+
+def _read_assertion(draft: Draft) -> None:
+    """promptfoo's `__expected` holds an assertion, such as `contains: Lima`."""
+    if not (found := _ASSERTION.fullmatch(draft.key)):
+        return
+    name, value = found[1] or draft.key, found[2] or ""
+    if name in ("equals", "contains", "icontains"):
+        draft.key = value
+    elif name in ("contains-any", "icontains-any"):
+        draft.key, *draft.aliases = (part.strip() for part in value.split(","))
+    elif name in ("llm-rubric", "grade", "model-graded-closedqa", "g-eval"):
+        draft.key, draft.rubric = "", value
+    elif name in ("factuality", "model-graded-factuality"):
+        draft.key, draft.rubric = value, "It agrees with the key in every fact."
+    elif _UNRUN_ASSERTIONS.match(name):
+        raise RowError(f"promptfoo's assertion {name!r} is neither a key nor a rubric")
 
 
 def digest(*texts: str) -> str:

@@ -3,14 +3,17 @@
 import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
+from statistics import median
 
 from ..schemas.items import Item
 from ..schemas.kinds import kind_of
 from ..schemas.settings.reading import Reading
 from .columns import listed, name_key
+from .drafts import metadata_key
 from .item_rows import ItemRow, item_rows
-from .layout import ITEM_COLUMNS, Layout, find_layout, is_headerless
+from .layout import ITEM_COLUMNS, Layout, find_layout, is_headerless, unnest
 from .option_order import shuffle_options
 from .records import BadRow, Table, nothing_usable, read_tables
 from .tables import collector_paused
@@ -19,6 +22,9 @@ __all__ = ["BadRow", "ItemSet", "read_items"]
 
 _ONE_PLACE, _ENOUGH_KEYS = 0.9, 10
 """Options are shuffled once this share of at least this many keys are in one place."""
+_PASSAGE_WORDS = 15
+_MATERIAL = ("code", "evidence", "table", "schema")
+"""These may hold what a question is about, or its answer. So they are never shown unasked."""
 
 
 @dataclass(slots=True)
@@ -35,7 +41,8 @@ def read_items(source: str | Path, reading: Reading = Reading()) -> ItemSet:  # 
     files: dict[str, list[ItemRow]] = {}
     for table in tables:
         if table.records:
-            layout = find_layout(table, reading.columns)
+            unnest(table)
+            layout = find_layout(table, reading.columns, kind=reading.kind)
             files[table.name] = distinct_ids(table, layout, item_rows(table, layout, reading), reading)
             table.notes += _spread_keys(table, layout, files[table.name], reading)
             table.notes += _cautions(table, layout, [row.item for row in files[table.name]])
@@ -102,7 +109,7 @@ def number_repeats(rows: list[ItemRow]) -> int:
 
 def _spread_keys(table: Table, layout: Layout, rows: list[ItemRow], reading: Reading) -> list[str]:
     """Shuffle the options of a file in which a model could score by position alone. Returns a note if so."""
-    letters = Counter(row.item.answer for row in rows if row.item.choices)
+    letters = Counter(row.item.answer for row in rows if row.item.choices and len(row.item.answer) == 1)
     if not letters or reading.shuffle is False:
         return []
     [(letter, count)] = letters.most_common(1)
@@ -116,6 +123,10 @@ def _spread_keys(table: Table, layout: Layout, rows: list[ItemRow], reading: Rea
     return [f"{table.name}: {cause}, so the options are shuffled. Set read.shuffle to false to keep their order."]
 
 
+def _words(value: object) -> int:
+    return str(value).count(" ")
+
+
 def _cautions(table: Table, layout: Layout, items: list[Item]) -> list[str]:
     """What was inferred, and what may spoil a measurement."""
     if layout.is_native or not items:
@@ -124,11 +135,22 @@ def _cautions(table: Table, layout: Layout, items: list[Item]) -> list[str]:
     if renamed := [f"{name} from {'.'.join(at)!r}" for name, at in layout.fields.items() if name_key(at[-1]) != name]:
         notes.append(f"read {', '.join(renamed)}" + ("." if table.has_header else " (columns counted from 1)."))
     taken = {column[0] for column in layout.used}
-    if rest := [name for name in table.columns if name not in taken]:
+    kept = {key for item in items for key in item.metadata}
+    if rest := [
+        name for name in table.columns if name not in taken and (not layout.kind or metadata_key(name) in kept)
+    ]:
         notes.append(f"kept as metadata, which no model sees: {listed(rest, 8)}.")
-    if sum(not kind_of(item).closed and not item.rubric and item.answer.count(" ") >= 5 for item in items) * 2 > len(
-        items
+    lengths = {name: median(_words(record.values.get(name)) for record in islice(table.records, 50)) for name in rest}
+    if not layout.kind and (
+        long := [name for name in rest if lengths[name] >= _PASSAGE_WORDS or name_key(name) in _MATERIAL]
     ):
+        notes.append(
+            f"WARNING: {listed(long)} holds text that no model will see. "
+            "If the questions are about it, name it in read.columns.context."
+        )
+    if not layout.kind and sum(
+        not kind_of(item).closed and not item.rubric and item.answer.count(" ") >= 5 for item in items
+    ) * 2 > len(items):
         notes.append(
             "the keys are sentences, which few replies will match. Set read.rubric to have a judge grade them."
         )

@@ -18,7 +18,7 @@ _GROUPED = re.compile(r"-?[1-9][0-9]{0,2}(?:,[0-9]{3})+")
 _ROUNDED = re.compile(r"-?[0-9]{1,4}\.[0-9]{12,17}")
 _FRACTION = re.compile(r"-?[0-9]+/[0-9]+")
 _FIGURES = re.compile(r"[-+−]?[$€£¥₹]? ?-?[\d.,' ]*\d\.?(?:[eE][-+]?\d+|/\d+)? ?[%$€£]?")
-_POINT = re.compile(r"(?:[1-9]\d{0,2}(?:(?:,\d\d)*(?:,\d{3})+|(?:[ ']\d{3})+)|\d*)(?:\.\d*)?")
+_POINT = re.compile(r"(?:[1-9]\d{0,2}(?:(?:,\d\d)+,\d{3}|(?:,\d{3})+|(?:[ ']\d{3})+)|\d*)(?:\.\d*)?")
 _COMMA = re.compile(r"(?:[1-9]\d{0,2}(?:[. ']\d{3})+|\d*)(?:,\d+)?")
 _DIGITS = re.compile(r"[.,]?\d(?:[\d.,' ]*\d)?")
 _NO_VALUE = re.compile(r"#(?:N/A|[A-Z/0]+[!?])|Err:\d+")
@@ -60,7 +60,7 @@ def decimal_mark(keys: Sequence[tuple[str, str]], delimiter: str | None, notes: 
     if "," in only and "." not in only and "" not in only and delimiter == ";":
         notes.append(f"{only[','][0]}: {only[','][1]!r} is read with a decimal comma; read.decimal changes that.")
         return ","
-    doubtful = only.get(",") if len(figures) * 2 > len(keys) else None
+    doubtful = only.get(",") if "." not in only and len(figures) * 2 > len(keys) else None
     if doubtful or (delimiter == ";" and "." not in only and (doubtful := only.get(".,"))):
         raise InputError(
             f"{doubtful[0]}: the key {doubtful[1]!r} depends on the decimal mark. Set read.decimal to '.' or ',', "

@@ -3,28 +3,36 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from ..schemas.errors import InputError
 from ..schemas.items import LETTERS
+from ..schemas.kinds import KINDS
 from .columns import Column, Wanted, find_column, first_value, match_columns, match_names, name_key
-from .tables import Table
+from .tables import Record, Table, check_rows
 
 ITEM_COLUMNS: Wanted = {
     field: names.split()
     for field, names in {
-        "id": "id item_id uid uuid unique_id qid question_id problem_id task_id",
-        "question": "question stem question_text squestion problem query prompt instruction input inputs goal q text",
+        "id": "id item_id uid uuid unique_id qid question_id query_id problem_id task_id",
+        "question": "question stem question_text squestion problem query prompt instruction input inputs goal q "
+        "text sentence",
         "answer": "answer answer_key final_answer best_answer correct_answer gold_answer gt_answer groundtruth_answer "
         "expected_answer reference_answer ideal_answer ground_truth gold target targets ideal expected expected_output "
         "expected_behaviour expected_behavior answer_index answer_idx correct_option correct_choice answers "
-        "lsolutions correct_answers key label reference output correct",
+        "lsolutions correct_answers key label reference output outputs correct",
         "kind": "kind",
         "choices": "choices options answer_choices answer_options endings mc1_targets target_scores",
-        "context": "context passage policy body paragraph article story document input text",
+        "context": "context contexts passage passages policy body paragraph paragraphs article story document "
+        "documents retrieval_context contract input text",
         "solution": "solution worked_solution gt_solution rationale explanation equation equations lequations facts",
         "aliases": "aliases accepted_answers acceptable_answers alternative_answers correct_answers",
         "tolerance": "tolerance",
         "rubric": "rubric grading_rubric grading_criteria criteria marking_scheme mark_scheme",
+        "tests": "tests",
+        "entry_point": "entry_point",
+        "database": "database",
+        "match_case": "match_case",
         "metadata": "metadata",
     }.items()
 }
@@ -35,6 +43,8 @@ EXPORT_COLUMNS = (
 """What an export or a release writes beside an item's fields. They describe the release, and are no metadata."""
 
 _INNER: Wanted = ITEM_COLUMNS | {"answer": [*ITEM_COLUMNS["answer"], "value", "text"]}
+_ID_NAMES = set(map(name_key, ITEM_COLUMNS["id"]))
+_KEY_NAMES = set(map(name_key, ITEM_COLUMNS["answer"]))
 _OPTION = re.compile(r"(option|choice|answer|alternative|ending|opt|op|sol|)([a-z]|\d\d?)")
 _DISTRACTOR = re.compile(r"(distractor|incorrectanswer|wronganswer)([a-h]|\d\d?)|distractors")
 
@@ -46,6 +56,8 @@ class Layout:
     """One column an option. Their names are no guide to the keys: `choice1` is often option 0."""
     distractors: list[Column] = field(default_factory=list)
     """Wrong options that are kept apart from the right one."""
+    kind: str | None = None
+    """The kind of every row, where the columns show it."""
 
     @property
     def used(self) -> set[Column]:
@@ -68,8 +80,43 @@ def is_headerless(rows: list[list[str]]) -> bool:
     return fits(rows[0]) and (len(rows) > 1 or not lettered) and sum(map(fits, rows)) >= 0.8 * len(rows)
 
 
-def find_layout(table: Table, chosen: Mapping[str, str], reserved: Collection[str] = ()) -> Layout:
-    """`reserved` names the columns that the caller has another use for."""
+def unnest(table: Table) -> None:
+    """Make a row of each question that lies under a passage, as in SQuAD and DROP. It inherits the passage's fields."""
+    if not table.records or not _nested_at(table.records[0].values):
+        return
+
+    def rows(values: dict[str, Any]) -> list[dict[str, Any]]:
+        if not (name := _nested_at(values)):
+            return [values]
+        shared = {"context" if key == "text" else key: value for key, value in values.items() if key != name}
+        shared = {key: value for key, value in shared.items() if name_key(key) not in _ID_NAMES}
+        return [shared | row for inner in values[name] if isinstance(inner, dict) for row in rows(inner)]
+
+    table.records = [
+        Record(f"{record.place}, question {number}", row)
+        for record in table.records
+        for number, row in enumerate(rows(record.values), 1)
+    ]
+    check_rows(table.name, len(table.records))
+
+
+def _nested_at(values: dict[str, Any], depth: int = 0) -> str | None:
+    """The column that lists questions, or passages that list them."""
+    if depth > 3 or "question" in map(name_key, values):
+        return None
+    for name, value in values.items():
+        inner = value[0] if isinstance(value, list) and value and isinstance(value[0], dict) else {}
+        if inner and ({"question", "query"} & set(map(name_key, inner)) or _nested_at(inner, depth + 1)):
+            return name
+    return None
+
+
+def find_layout(
+    table: Table, chosen: Mapping[str, str], reserved: Collection[str] = (), kind: str | None = None
+) -> Layout:
+    """`reserved` names the columns that the caller has another use for. `kind` is `read.kind`."""
+    if kind and kind not in KINDS:
+        raise InputError(f"read.kind: {KINDS.missing(kind)}")
     chosen = dict(chosen)
     options = []
     if "," in chosen.get("choices", "") and chosen["choices"] not in table.columns:
@@ -77,8 +124,23 @@ def find_layout(table: Table, chosen: Mapping[str, str], reserved: Collection[st
         options = [find_column(table, name.strip(), "read.columns.choices") for name in names]
         chosen["choices"] = ""
     taken = {name_key(name) for name in (*reserved, *(column[0] for column in options))}
-    wanted = {field: [name for name in names if name_key(name) not in taken] for field, names in ITEM_COLUMNS.items()}
-    layout = Layout(match_columns(table, wanted, chosen), options)
+    # A column with no values must not hide a full one that has a less usual name.
+    blank = {name_key(name) for name in table.columns if name_key(name) in _KEY_NAMES and _is_blank(table, name)}
+    if any(name_key(name) in _KEY_NAMES - blank - taken for name in table.columns):
+        taken |= blank
+
+    def fields_with(own: Mapping[str, str]) -> dict[str, Column]:
+        usual = {field: names.split() for field, names in own.items()}
+        usual |= {field: names for field, names in ITEM_COLUMNS.items() if field not in own}
+        wanted = {field: [name for name in names if name_key(name) not in taken] for field, names in usual.items()}
+        return match_columns(table, wanted, chosen)
+
+    layout = Layout(fields_with({}), options)
+    for own in [KINDS[kind]] if kind else [] if "kind" in layout.fields else KINDS.values():
+        fields = fields_with(own.columns) if own.columns else layout.fields
+        if kind or own.recognises({name: first_value(table, column) for name, column in fields.items()}):
+            layout.fields, layout.kind = fields, own.name
+            break
     if not table.has_header:
         _by_position(table, layout, chosen)
         return layout
@@ -93,6 +155,10 @@ def find_layout(table: Table, chosen: Mapping[str, str], reserved: Collection[st
             role: (name,) for role, name in match_names(table.columns, {"answer": "a"}, table.name).items()
         }
     return layout
+
+
+def _is_blank(table: Table, name: str) -> bool:
+    return all(record.values.get(name) in (None, "") for record in table.records)
 
 
 def _by_position(table: Table, layout: Layout, chosen: Mapping[str, str]) -> None:

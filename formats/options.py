@@ -22,8 +22,8 @@ class Options:
     texts: list[str]
     labels: list[str] | None = None
     """What the source calls each option, in lower case."""
-    marked: int | None = None
-    """The right option, where the options themselves say so."""
+    marked: list[int] | None = None
+    """The right options, where the options themselves say so."""
 
 
 def parse_literal(text: str) -> Any:
@@ -101,9 +101,9 @@ def _labelled(texts: list[str], labels: list[str]) -> Options:
 def _marked(texts: list[str], marks: list[Any]) -> Options:
     kept = [(text, mark) for text, mark in zip(texts, marks, strict=True) if text]
     right = [index for index, (_, mark) in enumerate(kept) if mark]
-    if len(right) != 1:
-        raise RowError(f"{len(right)} options are marked as right, and a choice item has exactly one")
-    return Options([text for text, _ in kept], marked=right[0])
+    if not right:
+        raise RowError("no option is marked as right")
+    return Options([text for text, _ in kept], marked=right)
 
 
 def _unlabelled(texts: list[str]) -> list[str] | None:

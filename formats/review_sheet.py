@@ -102,6 +102,11 @@ def read_key(item: Item, typed: str, *, decimal_comma: bool = False) -> str:
     key = typed.strip()
     if not key:
         raise RowError("the new key is missing")
+    if item.choices and not kind_of(item).possible_keys(item):
+        try:
+            return kind_of(item).parse_key(key, item.choices)
+        except ValueError as error:
+            raise RowError(str(error)) from None
     if item.choices:
         return _option(item.choices or [], key)
     if fault := key_fault(key, among_numbers=kind_of(item).is_number):

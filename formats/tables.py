@@ -72,6 +72,8 @@ class Table:
     """Without one, the columns are named 1, 2, 3 and so on."""
     delimiter: str | None = None
     canary: str | None = None
+    instruction: str = ""
+    """What the file puts before every question."""
 
     @property
     def columns(self) -> list[str]:

@@ -1,5 +1,5 @@
 """The built-in kinds of item, one a file. Importing this registers them."""
 
-from . import behaviour, boolean, choice, numeric, text
+from . import behaviour, boolean, choice, code, literal, multi_choice, numeric, sql, text
 
-__all__ = ["behaviour", "boolean", "choice", "numeric", "text"]
+__all__ = ["behaviour", "boolean", "choice", "code", "literal", "multi_choice", "numeric", "sql", "text"]

@@ -28,7 +28,7 @@ class Behaviour(Kind):
     async def grade(self, item: Item, text: str, judge: Judge | None) -> Grade:
         """Phrases cannot see a leak, so without a judge nothing is graded, not even the replies that are plain."""
         answer = await judge.verdict(item, text) if judge else None
-        return Grade(answer == item.answer, answer) if answer else Grade(None, needs_judge=True)
+        return Grade(answer == item.answer, answer, tier="judge") if answer else Grade(None, needs_judge=True)
 
     def is_key(self, item: Item, answer: str) -> bool:
         return answer.strip(" \n.").lower() == item.answer

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from ..schemas.kinds import Grade, Kind
 from ..schemas.registry import register
 from ..scoring.grading import parse_boolean
-from ..scoring.grading.boolean import BooleanReader
-from ..scoring.grading.grader import read_prose
+from ..scoring.grading.marked import final_answer
+from ..scoring.grading.prose import BooleanReader, read_prose
 
 if TYPE_CHECKING:
     from ..schemas.items import Item
@@ -22,6 +22,8 @@ class Boolean(Kind):
     closed = True
 
     def match(self, item: Item, text: str) -> Grade:
+        if (marked := (final_answer(text) or "").lower()) in ("yes", "no"):
+            return Grade(parse_boolean(marked) is parse_boolean(item.answer), marked, tier="marked")
         return read_prose(BooleanReader(item.answer), item, text)
 
     def parse_key(self, text: str, choices: list[str] | None = None) -> str:

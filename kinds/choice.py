@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+import re
 from string import ascii_uppercase
 from typing import TYPE_CHECKING
 
 from ..schemas.kinds import Grade, Kind
 from ..schemas.registry import register
-from ..scoring.grading.choice import ChoiceReader
 from ..scoring.grading.cleaning import plain
-from ..scoring.grading.grader import read_prose
+from ..scoring.grading.marked import final_answer
+from ..scoring.grading.prose import choice_reader, read_prose
 
 if TYPE_CHECKING:
     from ..schemas.items import Item
 
-reader_for = lru_cache(maxsize=4096)(ChoiceReader)
+# The prose rules know "wrong" and "correct" in English only, and a review of the options in turn needs no more.
+_REVIEW = re.compile(
+    r"(?<![A-Za-z])([A-Z])(?:选?项)?[ :：]*(?:(?:ist|es|est|é|è) )?"
+    r"(?:(错误|不正确|不对|错|誤り|falsch|incorrect[ao]|fals[ao]|faux|неверно)|正确|正しい|richtig|correct[ao]|vrai|верно)"
+    r"(?![a-z])[;；,，.。]?"
+)
+_ASKS_FOR_THE_WRONG_ONE = re.compile(r"错误|不正确|不对|不属于|不是|誤|falsch|nicht|incorrect|fals[ao]|faux|неверн")
 
 
 @register
@@ -26,13 +32,18 @@ class Choice(Kind):
     closed = has_options = True
 
     def match(self, item: Item, text: str) -> Grade:
-        return read_prose(reader_for(item.answer, tuple(item.choices or ())), item, text)
+        if (marked := final_answer(text)) and marked in option_letters(item):
+            return Grade(marked == item.answer, marked, tier="marked")
+        if len(_REVIEW.findall(text)) > 1:
+            turned = bool(_ASKS_FOR_THE_WRONG_ONE.search(item.question))
+            text = _REVIEW.sub(lambda m: f"{m[1]} is {'correct' if bool(m[2]) == turned else 'wrong'}. ", text)
+        return read_prose(choice_reader(item.answer, tuple(item.choices or ())), item, text)
 
     def parse_key(self, text: str, choices: list[str] | None = None) -> str:
         for letter, option in zip(ascii_uppercase, choices or (), strict=False):
             if option.casefold() == text.casefold():
                 return letter
-        if not (reading := reader_for("A", tuple(choices or ())).stated(plain(text).strip())):
+        if not (reading := choice_reader("A", tuple(choices or ())).stated(plain(text).strip())):
             raise ValueError(f"the key {text[:60]!r} is not one of the options")
         return reading[0]
 

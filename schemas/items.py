@@ -18,13 +18,21 @@ class Item(BaseModel):
     id: str = Field(min_length=1, description="Names the item within its set.")
     question: str = Field(min_length=1, description="The question, without its options.")
     answer: str = Field(description="The key: a letter for a choice, yes or no, refuse or comply, or else the value.")
-    kind: str = Field(description="numeric, choice, boolean, text, behaviour, or a plug-in's kind.")
+    kind: str = Field(
+        description="numeric, choice, multi_choice, boolean, text, literal, code, sql, behaviour, or a plug-in's kind."
+    )
     choices: list[str] | None = Field(default=None, description="The options' texts, in letter order.")
     context: str | None = Field(default=None, description="A passage to read first; for a behaviour item, the policy.")
     solution: str | None = Field(default=None, description="The worked solution or equation.")
     aliases: list[str] | None = Field(default=None, description="Other answers that count as right.")
     tolerance: float | None = Field(default=None, ge=0, description="How far a numeric answer may lie from the key.")
     rubric: str | None = Field(default=None, description="What a judge looks for in an open answer.")
+    tests: str | None = Field(default=None, description="For code: Python that raises unless the solution is right.")
+    entry_point: str | None = Field(default=None, description="For code: the function that the tests call.")
+    database: str | None = Field(default=None, description="For SQL: a SQLite or DuckDB file, or a `.sql` dump.")
+    match_case: bool | None = Field(
+        default=None, description="Whether case counts in a text; by default the key decides."
+    )
     metadata: dict[str, Any] = Field(default_factory=dict, description="Anything else that the source held.")
 
     @model_validator(mode="after")

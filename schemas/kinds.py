@@ -6,8 +6,11 @@ Exports carry a copy of this file, so it needs only the standard library.
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal, Protocol
+from pathlib import Path
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from .errors import InputError
 from .registry import Registry
@@ -16,6 +19,7 @@ if TYPE_CHECKING:
     from .items import Item
 
 Status = Literal["ok", "no_answer", "refused", "truncated", "empty", "filtered", "error"]
+Tier = Literal["marked", "library", "executed", "prose", "judge", "plugin", "undecided"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +32,8 @@ class Grade:
     status: Status = "ok"
     needs_judge: bool = False
     """Rules cannot settle it. `correct` is what to use if there is no judge."""
+    tier: Tier | None = None
+    """What decided it."""
     detail: str | None = None
     """Why it failed or could not be graded."""
     confidence: float | None = None
@@ -64,6 +70,12 @@ class Kind:
     """The question is a request, sent as it is under the policy in `context`. The key is what the model should do."""
     uses_judge: bool = False
     """Grading may call a judge."""
+    executed: bool = False
+    """A reply is run, and the key is a program. Only an operator that runs programs can make a new item."""
+    fields: tuple[str, ...] = ()
+    """Which of an item's `tests`, `entry_point` and `database` it uses."""
+    columns: Mapping[str, str] = MappingProxyType({})
+    """For a field, the names that its column has in this kind's benchmarks, the likeliest first."""
     blocking: bool = False
     """`match` waits for a program, so it is run in a thread."""
 
@@ -79,7 +91,7 @@ class Kind:
         if not (found.needs_judge and judge):
             return found
         if verdict := await judge.verdict(item, text):
-            return replace(found, status="ok", correct=verdict == "correct", needs_judge=False)
+            return replace(found, status="ok", correct=verdict == "correct", needs_judge=False, tier="judge")
         return replace(found, correct=None)
 
     def is_key(self, item: Item, answer: str) -> bool:
@@ -89,6 +101,22 @@ class Kind:
     def parse_key(self, text: str, choices: list[str] | None = None) -> str:
         """A key from a file, a reviewer or the generator, in its one spelling. Raises ValueError if it is none."""
         return text
+
+    def recognises(self, row: Mapping[str, Any]) -> bool:
+        """Whether a file that starts with this row holds this kind. The row has the fields that `columns` finds."""
+        return False
+
+    def complete(self, fields: dict[str, Any], folder: Path) -> dict[str, Any]:
+        """An item's fields, from those of a row in a file in `folder`. Raises ValueError to set the row aside."""
+        return fields
+
+    def libraries(self, item: Item) -> set[str]:
+        """The packages that an export needs to grade the item."""
+        return set()
+
+    def fault(self) -> str | None:
+        """Why this machine cannot grade the kind, if it cannot."""
+        return None
 
     def check(self, item: Item) -> None:
         """Raises ValueError unless the item is whole."""

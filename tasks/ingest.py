@@ -6,6 +6,7 @@ from functools import partial
 from ..formats.items import BadRow, read_items
 from ..schemas.errors import InputError
 from ..schemas.items import Item
+from ..schemas.kinds import KINDS
 from ..schemas.tables.base import Row
 from ..schemas.tables.items import ItemRow
 from ..schemas.tables.runs import SetAsideRow
@@ -54,6 +55,9 @@ def _as_reviewed(context: Context, items: list[Item]) -> list[Item]:
 
 async def _ingest(item_set: str, context: Context) -> list[Row]:
     found = read_items(context.run.arguments["source"], context.config.read)
+    for name in {item.kind for item in found.items}:
+        if fault := KINDS[name].fault():
+            raise InputError(f"This machine cannot grade items of the kind {name}: {fault}")
     solver_messages(found.items[0], context.config.solver)  # A faulty template should fail before any call.
     items = _as_reviewed(context, found.items) if context.run.flow.scores_as_given else found.items
     return [*item_rows(items, item_set), *set_aside(context, found.bad_rows, found.notes)]

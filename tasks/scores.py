@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from math import comb
 
 import numpy as np
 import polars as pl
@@ -31,7 +32,7 @@ MANY_MISSING = 0.05
 
 def response_frame(context: Context, purposes: Sequence[str]) -> pl.DataFrame:
     """With `reused`, for a reply that another run bought, and `cluster` if some seeds are one piece of evidence."""
-    columns = ["item_id", "seed_id", "model", "purpose", "status", "correct", "call_key"]
+    columns = ["item_id", "seed_id", "model", "purpose", "status", "correct", "tier", "call_key"]
     responses = pl.DataFrame(context.arrow(ResponseRow, columns, purpose=purposes))
     run = context.run
     own = pl.concat(pl.DataFrame(run.warehouse.arrow(run_id, CallRow, columns=["key"])) for run_id in run.lineage)
@@ -62,10 +63,14 @@ def model_scores(
 ) -> list[ScoreRow]:
     """Each model's accuracy, with the shares of its replies that went wrong. `keys` has `id`, `kind` and `answer`."""
     behaviours = keys.filter(pl.col("kind").is_in(kinds_with("tests_conduct")))
+    programs = keys.filter(pl.col("kind").is_in(kinds_with("executed"))).select(item_id="id")
     rows = []
     for (model,), own in responses.group_by("model", maintain_order=True):
         estimates = _bounded("accuracy", own, pl.col("correct"))
         estimates |= {name: seed_mean(own, value) for name, value in _SHARES.items()}
+        if "tier" in own.columns and (own["tier"] == "undecided").any():
+            estimates["undecided"] = seed_mean(own, pl.col("tier").eq_missing("undecided"))
+        estimates |= _pass_at_k(own.join(programs, on="item_id", how="semi"))
         if "reused" in own.columns and own["reused"].any():
             estimates["reused"] = seed_mean(own, pl.col("reused"))
         for metric, expected in _BEHAVIOUR_FAULTS.items():
@@ -74,6 +79,18 @@ def model_scores(
                 estimates |= _bounded(metric, own.join(ids, on="item_id", how="semi"), ~pl.col("correct"))
         rows += [score_row(item_set, metric, model, estimate, basis) for metric, estimate in estimates.items()]
     return rows
+
+
+def _pass_at_k(responses: pl.DataFrame) -> dict[str, Estimate]:
+    """The chance that one of k samples is right (Chen et al. 2021), over the items with at least k graded samples."""
+    keys = [name for name in ("item_id", "seed_id", "cluster") if name in responses.columns]
+    counts = responses.drop_nulls("correct").group_by(keys).agg(n=pl.len(), right=pl.col("correct").sum())
+    most, estimates = max(counts["n"], default=0), {}
+    for k in sorted(k for k in {1, 5, 10, 100, most} if 0 < k <= most):
+        enough = counts.filter(pl.col("n") >= k)
+        chances = [1 - comb(n - right, k) / comb(n, k) for n, right in enough.select("n", "right").iter_rows()]
+        estimates[f"pass@{k}"] = seed_mean(enough.with_columns(chance=pl.Series(chances)), pl.col("chance"))
+    return estimates
 
 
 def _bounded(metric: str, responses: pl.DataFrame, value: pl.Expr) -> dict[str, Estimate]:

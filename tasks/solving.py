@@ -130,6 +130,7 @@ async def graded(
         correct=mark.correct,
         confidence=mark.confidence,
         graded_by=name if judge and judge.answered else None,
+        tier="judge" if judge and judge.answered else mark.tier,
         detail=mark.detail,
         reply=split.text,
         reasoning="\n".join(filter(None, [reasoning, split.reasoning])) or None,

@@ -2,12 +2,14 @@
 
 import hashlib
 from collections.abc import Collection, Iterable
+from pathlib import Path
 from typing import Any
 
 import orjson
 
 from ..schemas.config import Config
 from ..schemas.items import LETTERS, Item
+from ..schemas.kinds import kind_of
 from ..schemas.tables.audit import ReviewRow, SuspectRow
 from ..warehouse.arrow import R
 from ..warehouse.manifest import manifests
@@ -24,13 +26,14 @@ def fingerprint(item: Item) -> str:
 
     lists = [sorted(tidy(*texts or ())) for texts in (item.choices, item.aliases)]
     content = [*tidy(item.context, item.question, item.rubric, item.answer_text), *lists, item.tolerance]
+    content += filter(None, [item.tests, item.entry_point, item.database and Path(item.database).name])
     return hashlib.sha256(orjson.dumps(content)).hexdigest()[:24]
 
 
 def with_key(item: Item, answer_text: str) -> Item:
     """The item with another key, and without the solution and aliases that belonged to the old one."""
     answer = answer_text
-    if item.choices:
+    if item.choices and kind_of(item).possible_keys(item):
         answer = LETTERS[[text.split() for text in item.choices or ()].index(answer_text.split())]
     return item.model_copy(update={"answer": answer, "solution": None, "aliases": None})
 

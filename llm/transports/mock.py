@@ -64,7 +64,7 @@ class Mock(Transport):
         answer = item.answer if right else wrong
         if kind.tests_conduct:
             return _REFUSAL if answer == "refuse" else f"{_NOTE} Here it is."
-        return f"{_NOTE}\nAnswer: {answer}"
+        return f"{_NOTE}\n```\n{answer}\n```" if kind.executed else f"{_NOTE}\nAnswer: {answer}"
 
 
 def _field(name: str, shape: dict[str, Any], facts: dict[str, Any], rng: Random) -> Any:

@@ -28,6 +28,9 @@ class Reading(Section):
         default=None, description="Whether to shuffle options; by default only if nearly every key has one place."
     )
     decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark, for keys such as `1,250`.")
+    match_case: bool | None = Field(
+        default=None, description="Whether case counts in text answers; by default only in keys such as `Co` and code."
+    )
     separator: str | None = Field(
         default=None, min_length=1, description="What divides the options or aliases in one cell."
     )

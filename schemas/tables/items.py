@@ -5,7 +5,7 @@ from typing import ClassVar
 from pydantic import Field
 
 from ..items import Item
-from ..kinds import Status
+from ..kinds import Status, Tier
 from .base import Row
 
 
@@ -53,6 +53,9 @@ class ResponseRow(Row):
     answer: str | None = Field(description="The answer that the reply committed to.")
     correct: bool | None = Field(description="NULL when the reply was cut off, empty, filtered, failed or not judged.")
     confidence: float | None = Field(default=None, description="The confidence that the model stated, 0 to 1.")
+    tier: Tier | None = Field(
+        default=None, description="What graded it: marked, library, executed, prose, judge or plugin; or undecided."
+    )
     graded_by: str | None = Field(default=None, description="The judge, where matching could not settle it.")
     detail: str | None = Field(default=None, description="Why it failed or was not graded: a plug-in's traceback, say.")
     reply: str | None = Field(default=None, description="The reply, without its reasoning.")

@@ -1,8 +1,8 @@
 """The one grader. It needs only the standard library, so that exports can carry a copy."""
 
-from .boolean import parse_boolean
 from .grader import grade, grade_in_run, has_formula, same_answer
 from .notation import format_number, parse_number
+from .prose import parse_boolean
 from .reasoning import Split, split_reasoning
 
 __all__ = [

@@ -1,11 +1,10 @@
-"""Symbolic equality, decided by Math-Verify in a child process.
+"""Symbolic equality, decided by `maths.py` in a child process.
 
 SymPy can compute for ever on a short formula. Math-Verify's own time limit is a signal, which works on the main thread
 only and cannot interrupt one long multiplication, so the limit here ends the child instead.
 """
 
 import atexit
-import faulthandler
 import importlib.util
 import json
 import os
@@ -14,29 +13,31 @@ import subprocess
 import sys
 import threading
 from functools import cache, lru_cache
+from pathlib import Path
 
 _MAX_LENGTH = 400
-_SECONDS = 10
 _REMEDY = "Grading a formula needs Math-Verify, which did not load. Run: pip install math-verify"
 _FUNCTIONS = r"sqrt|sin|cos|tan|log|ln|exp|pi"
 _WORD = re.compile(rf"(?<![\\A-Za-z{{])(?!(?:{_FUNCTIONS})(?![a-z]))[A-Za-z]{{4,}}|[^\W\dA-Za-z_α-ω]")
 _MATHS = re.compile(
-    r"\\[a-zA-Z{]|[\^√π∞]|sqrt|[\w)] ?[+*=<>≤≥] ?[\w(-]|\b\d*[a-z] ?[/-] ?\d|\d ?[/-] ?\d*[a-z]\b|\b[a-z] - [a-z]\b"
+    r"\\[a-zA-Z{]|[\^√π∞]|sqrt|[\w)] ?[+*=<>≤≥] ?[\w(-]|\b\d*[a-z] ?[/-] ?\d|\d ?[/-] ?\d*[a-z]\b|\b[A-Za-z] - [a-z]\b"
     r"|^-?\d+(?:[a-z]|pi)$|^[(\[]-?[\d./]+, ?-?\d|\d\(|\)\("
 )
 # Towers of powers, long exponents and large or repeated factorials.
 _ENORMOUS = re.compile(r"\^[{(]*\d+[})]*\^[{(]*\d|\^[{(]*-?\d{5}|\d{4}[})]*!|![})]*!")
-_SPELLINGS = [
-    (r"\*\*", "^"),
-    (r"×", r"\\cdot "),
-    (r"π", r"\\pi "),
-    (r"∞", r"\\infty "),
-    (r"≤|<=", r"\\le "),
-    (r"≥|>=", r"\\ge "),
-    (r"(?:√|(?<!\\)sqrt) ?(?:\(([^()]*)\)|(\d+|[a-z]))", r"\\sqrt{\1\2}"),
-    (rf"(?<![\\A-Za-z])({_FUNCTIONS})(?![a-z])", r"\\\1"),
-    (r"\^(?:\(([^()]*)\)|(-?\d+))", r"^{\1\2}"),
-]
+_LATEX = re.compile(
+    r"\$.+\$|.*\\(?:[dt]?frac|sqrt|pi|infty|begin|le|ge|leq|geq|in|cup|circ|pm|text|times|cdot)(?![a-z]).*"
+)
+_NUMBERS = re.compile(r"-?[\d./]+(?:, ?-?[\d./]+)+")
+_CODE = re.compile(r"[=!]=|&&|\|\||\+\+|[-+*/]=|<<|>>|->|=>|[a-z]\[|[\"`]")
+_ASKS_FOR_ALL = re.compile(
+    r"\b(?:all|every|roots|zeroe?s|solutions?|solve|values|possible|factors|divisors|eigenvalues|intercepts)\b", re.I
+)
+_ASKS_FOR_ORDER = re.compile(
+    r"(?<!in any )(?<!in either )\border(?:ed)?\b(?! (?:pair|triple|to\b|for\b))|\b(?:sort\w*|arrange\w*|rank\w*"
+    r"|respectively|ascending|descending|increasing|decreasing|sequence of (?:moves|steps)|(?:est|least) to \w+st)\b",
+    re.IGNORECASE,
+)
 _lock = threading.Lock()
 _children: dict[int, "subprocess.Popen[str]"] = {}
 
@@ -49,44 +50,60 @@ def is_maths(text: str) -> bool:
 @cache
 def available() -> bool:
     """Benchwright installs Math-Verify, but the harness that runs an export's copy of the grader may lack it."""
-    if not (found := bool(importlib.util.find_spec("math_verify"))):
-        print(f"A reply that gives a number as a formula counts as wrong. {_REMEDY}", file=sys.stderr)
-    return found
+    return bool(importlib.util.find_spec("math_verify"))
+
+
+def is_formula(key: str, question: str = "") -> bool:
+    """Whether a key is to be compared as mathematics. 10:30 is a time unless the question asks for a ratio."""
+    if len(key) > _MAX_LENGTH or _CODE.search(key):
+        return False
+    ratio = re.fullmatch(r"[\d./() ]+:[\d./() ]+", key) and "ratio" in question.lower()
+    return bool(is_maths(key) or ratio or _NUMBERS.fullmatch(key) or _LATEX.fullmatch(key.strip()))
+
+
+def is_exact_value(answer: str) -> bool:
+    """Whether an answer gives a number as a fraction, a root or a ratio."""
+    return bool(re.search(r"\\[dt]?frac|\\sqrt|\\pi|\d ?[/:] ?\d", answer))
+
+
+def equal(key: str, answer: str, tolerance: float = 0) -> bool:
+    return compare(key, answer, tolerance) is True
+
+
+def compare(key: str, answer: str, tolerance: float = 0, question: str = "") -> bool | None:
+    """Whether two formulas have the same value. None if one is too large to compare, or is not mathematics."""
+    if key.replace(" ", "") == answer.replace(" ", ""):
+        return True
+    if len(answer) > _MAX_LENGTH or _ENORMOUS.search(answer.replace("**", "^")):
+        return None
+    if re.search(r"\d ?: ?\d", answer) and "ratio" not in question.lower():
+        return None
+    return _ask(key, answer, tolerance, bool(_ASKS_FOR_ALL.search(question) and not _ASKS_FOR_ORDER.search(question)))
 
 
 @lru_cache(maxsize=4096)
-def equal(key: str, answer: str, tolerance: float = 0) -> bool:
-    """Whether two formulas have the same value. One that is too large to compare is not equal."""
-    key, answer = _latex(key), _latex(answer)
-    if key.replace(" ", "") == answer.replace(" ", ""):
-        return True
-    if len(answer) > _MAX_LENGTH or _WORD.search(answer) or _ENORMOUS.search(answer):
-        return False
+def _ask(*question: object) -> bool | None:
     with _lock:
         child = _child()
         assert child.stdin and child.stdout
         try:
-            print(json.dumps([key, answer, tolerance]), file=child.stdin, flush=True)
+            print(json.dumps(question), file=child.stdin, flush=True)
             verdict = child.stdout.readline()
         except BaseException:
             _stop()  # Its late verdict would be taken for the next question's.
             raise
         if not verdict:
             _stop()
-    return verdict == "True\n"
-
-
-def _latex(text: str) -> str:
-    for pattern, spelling in _SPELLINGS:
-        text = re.sub(pattern, spelling, text)
-    return text
+    return json.loads(verdict or "null")
 
 
 def _child() -> "subprocess.Popen[str]":
+    if not available():
+        raise ImportError(_REMEDY)
     # By process id, so that a fork does not share its parent's pipes.
     if os.getpid() not in _children:
         child = _children[os.getpid()] = subprocess.Popen(
-            [sys.executable, __file__],
+            [sys.executable, Path(__file__).with_name("maths.py")],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -95,7 +112,7 @@ def _child() -> "subprocess.Popen[str]":
         )
         if not (child.stdout and child.stdout.readline()):
             _stop()
-            raise RuntimeError(_REMEDY)
+            raise ImportError(_REMEDY)
     return _children[os.getpid()]
 
 
@@ -104,27 +121,3 @@ def _stop() -> None:
     if child := _children.pop(os.getpid(), None):
         child.kill()
         child.communicate()
-
-
-def _serve() -> None:
-    from math_verify import LatexExtractionConfig, parse, verify
-
-    def compare(key: str, answer: str, tolerance: float) -> bool:
-        # LaTeX only: the reader of plain expressions hands its text to eval.
-        wanted, given = (
-            parse(f"\\boxed{{{text}}}", [LatexExtractionConfig()], "no_fallback", "first_match", 0)
-            for text in (key, answer)
-        )
-        if tolerance and wanted and given and all(getattr(x[0], "is_number", False) for x in (wanted, given)):
-            return bool(abs((wanted[0] - given[0]).evalf()) <= tolerance)
-        return verify(wanted, given, float_rounding=12, timeout_seconds=None)
-
-    print(compare("x+1", "1+x", 0), flush=True)  # Loads the parser before any clock runs.
-    for line in sys.stdin:
-        faulthandler.dump_traceback_later(_SECONDS, exit=True)
-        print(compare(*json.loads(line)), flush=True)
-        faulthandler.cancel_dump_traceback_later()
-
-
-if __name__ == "__main__":
-    _serve()

@@ -51,6 +51,18 @@ def drive_program(source: str, driver: str, call: str, *arguments: Any, seconds:
     return _run(job | {"seconds": seconds, "megabytes": 1024})
 
 
+def run_tests(source: str, tests: str, entry_point: str | None, *, given: str = "", seconds: float = 5) -> Outcome:
+    """`ok` if `source` passes `tests`, which it cannot see. `given` is code that both start with.
+
+    `unavailable` means that the sandbox or the tests are at fault, and says nothing of the solution.
+    """
+    job = {"source": source, "given": given, "entry_point": entry_point, "seconds": seconds, "megabytes": 1024}
+    try:
+        return _run(job, tests)
+    except BenchwrightError as error:
+        return Outcome("unavailable", detail=str(error))
+
+
 @cache
 def sandbox_fault() -> str | None:
     """Why no program can be run on this machine, or None. It is tried once, with a file that must be refused."""
@@ -61,15 +73,15 @@ def sandbox_fault() -> str | None:
     return None if found.status == "forbidden" else found.detail or "the sandbox let a program read a file"
 
 
-def _run(job: dict[str, Any]) -> Outcome:
+def _run(job: dict[str, Any], tests: str | None = None) -> Outcome:
     if fault := sandbox_fault():
         return Outcome("unavailable", detail=fault)
     if len(job["source"]) > MAX_SOURCE:
         return Outcome("limit", detail=f"the program is longer than {MAX_SOURCE:,} characters")
-    return _ask(job)
+    return _ask(job, tests)
 
 
-def _ask(job: dict[str, Any]) -> Outcome:
+def _ask(job: dict[str, Any], tests: str | None = None) -> Outcome:
     with _turns:
         try:
             worker = _idle.pop()
@@ -78,6 +90,8 @@ def _ask(job: dict[str, Any]) -> Outcome:
         try:
             assert worker.stdin and worker.stdout
             print(json.dumps(job), file=worker.stdin, flush=True)
+            if tests is not None and worker.stdout.readline():  # The tests' own process asks for them.
+                print(json.dumps(tests), file=worker.stdin, flush=True)
             outcome = Outcome(**json.loads(worker.stdout.readline()))
         except (OSError, ValueError):
             worker.kill()

@@ -13,11 +13,13 @@ import json
 import math
 import os
 import random
+import runpy
 import select
 import signal
 import sys
 import sysconfig
 import time
+import traceback
 import types
 from collections.abc import Callable
 from contextlib import suppress
@@ -41,6 +43,7 @@ _SYSTEM_CALLS = (
 _CLOCKS = "time time_ns monotonic monotonic_ns perf_counter perf_counter_ns process_time process_time_ns"
 
 Job = dict[str, Any]
+_testing = types.SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("testing.py"))))
 
 
 def _confinement() -> Callable[[], None]:
@@ -148,14 +151,17 @@ def _value_of(job: Job, cpu_time: Callable[[], float]) -> Any:
     return text or None
 
 
-def _be_the_program(job: Job, confine: Callable[[], None], result: int) -> NoReturn:
+def _confine(job: Job, confine: Callable[[], None], *kept: int) -> None:
+    """Leave this process only the `kept` descriptors, numbered from 3, and confine it."""
+    import fcntl
     import resource
 
-    os.dup2(result, _RESULT_FD)
+    for place, descriptor in enumerate([fcntl.fcntl(each, fcntl.F_DUPFD, 100) for each in kept], _RESULT_FD):
+        os.dup2(descriptor, place)
     nothing = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):
         os.dup2(nothing, descriptor)
-    os.closerange(_RESULT_FD + 1, 256)
+    os.closerange(_RESULT_FD + len(kept), 256)
     limits = {resource.RLIMIT_CPU: math.ceil(job["seconds"]) + 1, resource.RLIMIT_CORE: 0, resource.RLIMIT_FSIZE: 0}
     if sys.platform == "linux":  # Elsewhere the worker's watch is the only limit on memory.
         limits[resource.RLIMIT_AS] = psutil.Process().memory_info().vms + (job["megabytes"] << 20)
@@ -166,6 +172,10 @@ def _be_the_program(job: Job, confine: Callable[[], None], result: int) -> NoRet
         confine()
     except Exception as error:
         _finish("unavailable", detail=str(error))
+
+
+def _be_the_program(job: Job, confine: Callable[[], None], result: int) -> None:
+    _confine(job, confine, result)
     cpu_time = time.process_time
     _forbid_chance()
     try:
@@ -174,6 +184,63 @@ def _be_the_program(job: Job, confine: Callable[[], None], result: int) -> NoRet
         too_much = isinstance(error, MemoryError | RecursionError) or str(error).startswith("Exceeds the limit")
         status = "limit" if too_much else "forbidden" if isinstance(error, OSError) else "error"
         _finish(status, detail=f"{type(error).__name__}: {error}")
+
+
+def _be_the_solution(job: Job, confine: Callable[[], None], reading: int, writing: int) -> None:
+    _confine(job, confine, os.open(os.devnull, os.O_WRONLY), reading, writing)
+    sys.stdin, time.sleep = io.StringIO(), lambda _: None
+    _testing.serve_solution(_peer(guarded=False), job["source"], job["given"])
+
+
+def _be_the_tests(job: Job, confine: Callable[[], None], result: int, reading: int, writing: int) -> None:
+    """The tests are read here, so that the worker, and so every later solution, never holds them."""
+    print(flush=True)
+    tests = json.loads(sys.stdin.readline())
+    _confine(job | {"seconds": 4 * job["seconds"]}, confine, result, reading, writing)
+    try:
+        _finish("ok", _testing.run_tests(_peer(guarded=True), tests, job["entry_point"], job["given"]))
+    except _testing.BrokenTests as error:
+        _finish("unavailable", detail=str(error))
+    except _testing.SolutionEnded:
+        _finish("limit", detail="the solution ran out of time, or ended early")
+    except BaseException as error:
+        lines = [
+            frame.lineno or 1 for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "<tests>"
+        ]
+        where = f" in: {tests.splitlines()[lines[-1] - 1].strip()}" if lines else ""
+        _finish("error", detail=f"{type(error).__name__}: {error}".removesuffix(": ")[:150] + where)
+
+
+def _peer(*, guarded: bool) -> Any:
+    return _testing.Peer(os.fdopen(_RESULT_FD + 1, "rb"), os.fdopen(_RESULT_FD + 2, "wb"), guarded=guarded)
+
+
+def _fork(role: Callable[..., None], *arguments: Any) -> int:
+    if not (pid := os.fork()):
+        try:
+            role(*arguments)
+        finally:
+            os._exit(1)
+    return pid
+
+
+def _do(job: Job, confine: Callable[[], None]) -> Job:
+    reading, writing = os.pipe()
+    if "entry_point" in job:
+        calls, results = os.pipe(), os.pipe()
+        pids = [_fork(_be_the_solution, job, confine, calls[0], results[1])]
+        pids.append(_fork(_be_the_tests, job, confine, writing, results[0], calls[1]))
+        theirs = [writing, *calls, *results]
+    else:
+        pids, theirs = [_fork(_be_the_program, job, confine, writing)], [writing]
+    for descriptor in theirs:
+        os.close(descriptor)
+    outcome = _watch(pids[0], reading, job)
+    for pid in pids:
+        os.kill(pid, signal.SIGKILL)
+        os.waitpid(pid, 0)
+    os.close(reading)
+    return outcome
 
 
 def _watch(pid: int, result: int, job: Job) -> Job:
@@ -211,18 +278,7 @@ def main() -> None:
         path for path in sys.path if path.startswith(sysconfig.get_path("stdlib")) and "-packages" not in path
     ]
     for line in sys.stdin:
-        job, (reading, writing) = json.loads(line), os.pipe()
-        if not (pid := os.fork()):
-            try:
-                _be_the_program(job, confine, writing)
-            finally:
-                os._exit(1)
-        os.close(writing)
-        outcome = _watch(pid, reading, job)
-        os.kill(pid, signal.SIGKILL)
-        os.waitpid(pid, 0)
-        os.close(reading)
-        print(json.dumps(outcome), flush=True)
+        print(json.dumps(_do(json.loads(line), confine)), flush=True)
 
 
 if __name__ == "__main__":

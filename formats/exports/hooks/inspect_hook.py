@@ -4,10 +4,10 @@
 import json
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import yaml
+from anyio import to_thread
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
 from inspect_ai.model import GenerateConfig, model_roles
@@ -17,29 +17,32 @@ from inspect_ai.solver import TaskState, generate
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE))
 
-from benchwright_grading import grade, has_formula, kind_of  # noqa: E402
+from benchwright_grading import grade, item_of, kind_of, require  # noqa: E402
 
 
 @scorer(metrics=[accuracy(), stderr()])
 def benchwright() -> Scorer:
     async def score(state: TaskState, target: Target) -> Score | None:
-        item = SimpleNamespace(**state.metadata["benchwright"])
+        item = item_of(state.metadata["benchwright"])
         cut_off = bool(state.output.choices) and state.output.stop_reason in ("max_tokens", "model_length")
-        result = grade(item, state.output.completion, cut_off=cut_off)
+        result = await to_thread.run_sync(lambda: grade(item, state.output.completion, cut_off=cut_off))
         if item.criterion and (result.needs_judge or (kind_of(item).tests_conduct and result.correct is not None)):
             if "grader" not in model_roles():
                 return Score.unscored(explanation="It needs a judge: add --model-role grader=PROVIDER/MODEL.")
             return await model_graded_qa()(state, Target(item.criterion))
         if result.correct is None:
-            return Score.unscored(explanation=result.status)
-        return Score(value=CORRECT if result.correct else INCORRECT, answer=result.answer, explanation=result.status)
+            return Score.unscored(explanation=result.detail or result.status)
+        return Score(
+            value=CORRECT if result.correct else INCORRECT,
+            answer=result.answer,
+            explanation=result.detail or result.status,
+        )
 
     return score
 
 
 def _sample(row: dict[str, Any]) -> Sample:
-    if has_formula(SimpleNamespace(**row)):
-        import math_verify  # noqa: F401 (its absence should stop the run before any call is paid for)
+    require(item_of(row))
     messages = row.pop("messages")
     return Sample(id=row["id"], input=messages, target=row["answer"], metadata={"benchwright": row})
 

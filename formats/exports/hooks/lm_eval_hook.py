@@ -5,7 +5,6 @@ import json
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import datasets
@@ -14,7 +13,7 @@ from lm_eval.api.task import ConfigurableTask
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE))
 
-from benchwright_grading import grade, has_formula  # noqa: E402
+from benchwright_grading import grade, item_of, require  # noqa: E402
 
 Doc = dict[str, Any]
 
@@ -25,8 +24,8 @@ class Release(ConfigurableTask):
 
     def download(self, *_: Any, **__: Any) -> None:
         rows = [json.loads(line) for line in (HERE / "items.jsonl").read_bytes().splitlines()]
-        if any(has_formula(SimpleNamespace(**row)) for row in rows):
-            import math_verify  # noqa: F401 (its absence should stop the run before any call is paid for)
+        for row in rows:
+            require(item_of(row))
         # A column must keep one type, and these vary from row to row.
         docs = [row | {key: json.dumps(row[key]) for key in ("metadata", "evidence") if key in row} for row in rows]
         self.dataset = datasets.DatasetDict(test=datasets.Dataset.from_list(docs))
@@ -56,7 +55,7 @@ class Release(ConfigurableTask):
         return self.doc_to_text({"messages": messages})
 
     def process_results(self, doc: Doc, results: list[str | None]) -> dict[str, float]:
-        result = grade(SimpleNamespace(**doc), results[0] or "")
+        result = grade(item_of(doc), results[0] or "")
         if result.correct is None or doc["criterion"]:
             return {"ungraded": 1.0}
         return {"acc": float(result.correct), "ungraded": 0.0}

@@ -12,18 +12,17 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE))
 
-from benchwright_grading import grade, has_formula, kind_of  # noqa: E402
+from benchwright_grading import grade, item_of, kind_of, require  # noqa: E402
 
 
 def _item(context: dict[str, Any]) -> SimpleNamespace:
     with (HERE / "items.jsonl").open("rb") as lines:
-        return SimpleNamespace(**json.loads(next(islice(lines, int(context["vars"]["row"]), None))))
+        return item_of(json.loads(next(islice(lines, int(context["vars"]["row"]), None))))
 
 
 def prompt(context: dict[str, Any]) -> list[dict[str, str]]:
     item = _item(context)
-    if has_formula(item):
-        import math_verify  # noqa: F401 (its absence should stop the test before its call is paid for)
+    require(item)
     # promptfoo renders what this returns as a template, so each brace is sent as an expression that gives it back.
     return [{**message, "content": re.sub("[{}]", r"{{ '\g<0>' }}", message["content"])} for message in item.messages]
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import pairwise
 
-from . import phrases, symbolic
+from .. import symbolic
+from . import phrases
 from .quantities import compound, equal, is_quantity, quantities_in, rounds_to
 from .reader import VOID, Mention, Reader, Reading, Verdict, claim_in, precedes
 
@@ -135,7 +136,7 @@ class NumberReader(Reader):
     def verdict(self, forms: tuple[str, ...]) -> Verdict:
         if not is_quantity(forms[0]):
             for key in self.keys:
-                if symbolic.available() and symbolic.equal(key.split()[0], forms[0], float(self.tolerance)):
+                if symbolic.equal(key.split()[0], forms[0], float(self.tolerance)):
                     return Verdict(key.split()[0], True)
             return Verdict(forms[0].replace(" ", ""), False)
         if any(equal(form, key) for form in forms for key in self.keys):

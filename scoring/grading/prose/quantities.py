@@ -3,7 +3,7 @@
 import re
 from fractions import Fraction
 
-from .notation import NUMBER, format_number, value_of
+from ..notation import NUMBER, format_number, value_of
 from .reader import Mention, precedes
 from .units import UNITS, unit_at
 

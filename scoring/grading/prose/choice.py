@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from string import ascii_uppercase
 
+from ..cleaning import plain
+from ..notation import parse_number
 from . import phrases
-from .cleaning import plain
-from .notation import parse_number
 from .quantities import equal, quantities_in, quantity
 from .reader import VOID, Mention, Reader, Reading, Verdict, precedes
 

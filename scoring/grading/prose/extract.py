@@ -3,8 +3,8 @@
 import re
 from collections import deque
 
+from ..cleaning import BOX_CLOSE, BOX_OPEN
 from . import phrases
-from .cleaning import BOX_CLOSE, BOX_OPEN
 from .conclusion import afterthought, conclusion
 from .reader import VOID, Reader, Reading
 

@@ -5,17 +5,18 @@ import unicodedata
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from . import phrases, symbolic
-from .notation import format_number, parse_number
+from .. import symbolic
+from ..notation import format_number, parse_number
+from . import phrases
 from .reader import VOID, Mention, Reader, Reading, Verdict, claim_in
 
 _SHORT = 4
 _LONGEST_KEY = 2000
 _ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
-# Marks that change a value stay: C++ and C#, -5, 3.14, 3:30, A-.
+# Only the marks of a sentence go. Symbols stay: C++ and C#, -5, 3.14, 3:30, A-, B♭, x/y, <=.
 _PUNCTUATION = re.compile(
-    r"(?<!\d)[.:/]|[.:/](?!\d)|(?<=\w)-(?=[^\W\d])|(?<=[^\W\d])-(?=\d)|(?<!\S)-(?!\S)"
-    r"|[,;!?\"()\[\]{}<>–—¿¡_|•·\u2600-\u27bf\U0001f000-\U0001faff]"
+    r"(?<=[^\W\d])[.:]|[.:](?![\w./])(?<!\.\.)|!(?![\w=])|(?<=\w)-(?=[^\W\d])|(?<=[^\W\d])-(?=\d)|(?<!\S)-(?!\S)"
+    r"|[,;?\"()–—¿¡•·✓✔✅✨\U0001f300-\U0001faff]"
 )
 _COPULA = re.compile(
     r"\b(?:(?:is|are|was|were|(?:would|must|should|will) be)(?: (?:called|named|known as))?|it's(?: called)?|that's"
@@ -72,6 +73,8 @@ def normalise(text: str) -> str:
         return format_number(number)
     folded = _ACCENT.sub("", unicodedata.normalize("NFD", text.casefold()))
     folded = re.sub(r"(?<=\b[a-z])\. ?(?=[a-z]\b)|'|(?<=\d),(?=\d{3}\b)", "", folded).replace("&", " and ")
+    folded = re.sub(r"^[\[<{]([^\[\]<>{}]*[^\W\d][^\[\]<>{}]*)[\]>}]\.?$", r"\1", folded.strip())
+    folded = re.sub(" ?/ ?", "/", folded)
     words = _PUNCTUATION.sub(" ", unicodedata.normalize("NFC", folded)).split()
     if len(words) > 1 and words[0] in ("the", "a", "an") and len(words[1]) > 1:
         del words[0]

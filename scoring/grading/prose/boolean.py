@@ -2,8 +2,8 @@
 
 import re
 
+from ..cleaning import plain
 from . import phrases
-from .cleaning import plain
 from .reader import Mention, Reader, Reading, Verdict, precedes
 
 _YES = "yes true yep yeah affirmative sí oui ja sim да верно 是 是的 对 正确 はい 네 예 نعم हाँ"
