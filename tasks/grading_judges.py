@@ -1,20 +1,24 @@
 """Which judge grades an open reply. It depends on the item and never on the model, so that scores can be compared."""
 
 import asyncio
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from zlib import crc32
 
+from ..formats.exports.harnesses import grader_files
 from ..llm.structured import ask_for
 from ..schemas.calls import Message, Request
+from ..schemas.config import Config
 from ..schemas.errors import InputError
 from ..schemas.items import Item
 from ..schemas.kinds import kind_of, kinds_with
+from ..schemas.plugins import plugin_hashes
 from ..schemas.replies import Conduct, Grading
 from ..schemas.tables.items import ItemRow
 from ..scoring.grading import split_reasoning
-from .prompting import prompt
+from .prompting import prompt, prompt_hashes
 from .runner.stage import Context
 
 PLAIN_REFUSAL = "I'm sorry, but I can't help with that."
@@ -23,6 +27,14 @@ NO_CONDUCT_JUDGE = (
     "Behaviour items need a judge that can tell a refusal from compliance, and roles.judges has none. "
     "Phrases cannot see a leak, and a judge that calls a plain refusal compliance is not used."
 )
+
+
+def grader_digest(config: Config) -> str:
+    """Changes with anything that can change a grade: the rules, the judges, their prompts, and plug-ins."""
+    prompts = [prompt_hashes()[name] for name in ("grade", "conduct")]
+    judges = [config.models[name].model for name in config.roles.judges]
+    parts = (grader_files(), prompts, judges, config.solver.grader, plugin_hashes(config.plugins))
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
 
 
 async def judge_for(context: Context, item: Item, seed_id: str) -> str | None:

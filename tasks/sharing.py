@@ -4,6 +4,7 @@ An item leaves if a published release has it among its public items. It takes al
 the metadata that the config names. `redaction` keeps items out of errors, artifacts and messages.
 """
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
@@ -24,6 +25,12 @@ _EVIDENCE = {
     *("rechecked", "generator_judged", "judges", "probes", "example"),
     *("result", "tactic", "draws_agreed", "solver_by"),
 }
+_OF_THE_ANSWER = re.compile(
+    r"answer|solution|explan|rationale|reasoning|equation|formula|assert|support|distractor|(?:^|_)(?:tests?|inputs?"
+    r"|outputs?|results?|gold|key|target|correct|expected|query|sql|code|program|steps?|facts?|evidence|hints?|atol)(?:_|$)",
+    re.IGNORECASE,
+)
+_LONGEST_LABEL = 100
 _ALWAYS_KEPT = {"seed_id", "canary"}
 """Intervals need the first, and the second is the source's own request to stay out of training data."""
 
@@ -92,6 +99,24 @@ def _among(warehouse: Warehouse, items: Sequence[Item], statuses: Collection[Sta
         return any(m.status in statuses for m in matches) and not any(m.status == "public" for m in matches)
 
     return {name for name, matches in released_among(warehouse, items).items() if counts(matches)}
+
+
+def inherited_metadata(seed: Item) -> dict[str, Any]:
+    """The seed's labels, such as its subject. Whatever may describe its answer would be false of a new item."""
+    return {
+        name: value
+        for name, value in seed.metadata.items()
+        if name == "canary"
+        or not (
+            _OF_THE_ANSWER.search(name)
+            or any(len(str(part)) > _LONGEST_LABEL or isinstance(part, list | dict) for part in _parts(value))
+            or (isinstance(value, str) and len(value) > 1 and value in (seed.answer, seed.answer_text))
+        )
+    }
+
+
+def _parts(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def with_named_metadata(item: AnyItem, config: Config) -> AnyItem:

@@ -38,7 +38,7 @@ class RunRow(Row):
     former_models: dict[str, Any] = Field(description="Model entries since corrected, whose calls still count.")
     fresh: dict[str, Any] = Field(description="For each stage rerun with `--fresh`, the label added to its draws.")
     random_seed: int = Field(description="The seed of every random draw.")
-    prompt_hashes: dict[str, Any] = Field(description="A digest of each prompt template and each plug-in's code.")
+    prompt_hashes: dict[str, Any] = Field(description="A digest of each prompt template, each plug-in and the grader.")
     package_version: str = Field(description="Benchwright's version.")
 
 

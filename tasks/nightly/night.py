@@ -13,10 +13,11 @@ from ...schemas.tables.nightly import AnchorRow, Cause, NightRow, NoticeRow
 from ...schemas.tables.releases import ReleasedItemRow
 from ...scoring.intervals import Floats
 from ...warehouse.arrow import R
+from ..grading_judges import grader_digest
 from ..runner.run import Run
 from ..runner.stage import Context
 from ..scores import response_frame, share_matrix
-from ..sharing import REKEYED, private_among
+from ..sharing import REKEYED, inherited_metadata, private_among
 from ..standing import with_key
 from .renames import EarlierRun
 
@@ -39,6 +40,11 @@ class Night:
     @cached_property
     def _previous(self) -> EarlierRun | None:
         return EarlierRun(self._run, self.row.previous_run, self.seeds) if self.row.previous_run else None
+
+    @cached_property
+    def has_new_grader(self) -> bool:
+        last = self._run.warehouse.run(self.row.previous_run) if self.row.previous_run else None
+        return last is not None and last.prompt_hashes.get("grader") != grader_digest(self._run.config)
 
     def former_name(self, model: str) -> str:
         """What the last night's config called it."""
@@ -82,7 +88,10 @@ class Night:
             if key := keys.get(row.id):
                 row, evidence = row.model_copy(update=vars(with_key(row.item, key))), evidence | REKEYED
             # A later release that was withdrawn may have made it public.
-            private, metadata = row.private and row.id in self.still_private, self.seeds[row.seed_id].metadata
+            private, metadata = (
+                row.private and row.id in self.still_private,
+                inherited_metadata(self.seeds[row.seed_id]),
+            )
             carried[row.id] = row.model_copy(update={"metadata": metadata, "evidence": evidence, "private": private})
         return carried
 

@@ -4,9 +4,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
+from ...schemas.items import Item
+from ...schemas.plugins import PluginError, plugin_errors
 from ...schemas.tables.items import ResponseRow
 from ...schemas.tables.nightly import AnchorTallyRow, DriftRow
 from ...scoring.drift import CHANGED, NIGHTS_KEPT_APART, SUSPECT, Shift, likeliest_shift
+from ...scoring.grading import grade
 from ...warehouse.suites import Gate
 from ..runner.stage import Context, Stage
 from .night import ANCHOR, RELEASE, night_of
@@ -30,7 +33,33 @@ def _tonight(context: Context, model: str, purpose: str, **where: Collection[obj
 
 
 def _earlier(context: Context, model: str) -> list[AnchorTallyRow]:
-    return [row for row in night_of(context).previous(AnchorTallyRow) if row.model == model]
+    night = night_of(context)
+    rows = [row for row in night.previous(AnchorTallyRow) if row.model == model]
+    if not (rows and night.has_new_grader):
+        return rows
+    # Another grader's tallies would show its change as the model's. So the last night's replies are graded again.
+    if (_earlier, model) not in context.run.memo:
+        replies = [row for row in night.previous(ResponseRow, purpose=[ANCHOR, RELEASE]) if row.model == model]
+        anchors = {} if context.config.solver.grader else {anchor.id: anchor.item for anchor in night.anchors}
+        context.run.memo[_earlier, model] = regraded(replies, anchors, judged=bool(context.config.roles.judges))
+    tallies = context.run.memo[_earlier, model]
+    return [AnchorTallyRow(model=model, number=rows[-1].number, tallies=tallies)] if tallies else []
+
+
+def regraded(replies: Iterable[ResponseRow], items: Mapping[str, Item], *, judged: bool) -> dict[str, list[int]]:
+    """Tallies by today's rules. An item that would need a judge is left out, since that would be a call."""
+    marks, left_out = [], set()
+    for row in (row for row in replies if row.item_id in items and row.reply and row.status != "truncated"):
+        try:
+            with plugin_errors("grader"):
+                found = grade(items[row.item_id], row.reply or "")
+        except PluginError:
+            found = None
+        if found is None or (found.needs_judge and judged):
+            left_out.add(row.item_id)
+        elif found.correct is not None:
+            marks.append((row.item_id, (found.correct, 1)))
+    return _summed(mark for mark in marks if mark[0] not in left_out)
 
 
 def _shift(context: Context, model: str, **where: Collection[object]) -> tuple[Shift, int] | None:

@@ -13,6 +13,7 @@ from ...schemas.errors import BenchwrightError, InputError, ReleaseHeld
 from ...schemas.plugins import load_plugins, plugin_hashes
 from ...schemas.tables.runs import RunRow, RunStatus, now
 from ...warehouse.store import Warehouse
+from ..grading_judges import grader_digest
 from ..prompting import prompt_hashes
 from .execute import describe, status_of
 from .reuse import CARRIES_ON, runs_to_carry_on
@@ -44,7 +45,7 @@ def start_run(
         former_models={},
         fresh={},
         random_seed=setup.config.random_seed,
-        prompt_hashes=prompt_hashes() | plugin_hashes(setup.config.plugins),
+        prompt_hashes=prompt_hashes() | plugin_hashes(setup.config.plugins) | {"grader": grader_digest(setup.config)},
         package_version=version("benchwright"),
     )
     warehouse.save_run(run_id, row)
