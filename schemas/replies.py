@@ -90,6 +90,11 @@ class Ruling(Shape):
     verdict: YesNo
 
 
+class Settlement(Shape):
+    explanation: Text = ""
+    verdict: Annotated[Literal["first", "second", "neither", "unclear"], Word]
+
+
 class Grading(Shape):
     explanation: Text = ""
     verdict: Annotated[Literal["correct", "incorrect"], Word]

@@ -16,7 +16,8 @@ from ..schemas.kinds import kind_of
 
 _FOLDER = Path(__file__).parent / "prompts"
 _CLOSING_TAG = re.compile(
-    r"</(?=\s*(?:item|key|response|solution|rubric|original|example|objection|parameters|first|second)\s*>)", re.I
+    r"</(?=\s*(?:item|key|response|solution|rubric|original|example|objection|parameters|first|second|reference|statement)\s*>)",
+    re.I,
 )
 
 

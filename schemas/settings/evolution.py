@@ -21,7 +21,7 @@ class Evolution(Section):
         "default", description="`arenabencher` is the published method; `single-model` is it with one probe model."
     )
     operators: list[str] = Field(
-        default=["family", "rewrite", "chain", "combine"],
+        default=["family", "rewrite", "harder_code", "harder_query", "chain", "combine"],
         min_length=1,
         description="A seed tries `family` first, then the rewrites in turn, then `chain` or `combine`.",
     )

@@ -129,6 +129,12 @@ class CandidateRow(Row):
     aliases: list[str] | None = Field(default=None, description="Other right answers.")
     tolerance: float | None = Field(default=None, description="The numeric tolerance.")
     rubric: str | None = Field(default=None, description="The rubric.")
+    tests: str | None = Field(default=None, description="For code: Python that raises unless the solution is right.")
+    entry_point: str | None = Field(default=None, description="For code: the function that the tests call.")
+    database: str | None = Field(default=None, description="For SQL: a SQLite or DuckDB file, or a `.sql` dump.")
+    match_case: bool | None = Field(
+        default=None, description="Whether case counts in a text; by default the key decides."
+    )
     program: str | None = Field(default=None, description="A program that should print a numeric key.")
     tactic: str | None = Field(default=None, description="What should make it harder, in its author's words.")
     family_id: str | None = Field(default=None, description="The family that it was drawn from.")
@@ -204,6 +210,7 @@ class OpinionRow(Row):
     test: Literal[
         "program",
         "blind_program",
+        "second_solution",
         "read",
         "review",
         "author_solve",

@@ -16,6 +16,7 @@ from ...schemas.tables.items import ItemRow, ResponseRow
 from ...schemas.tables.releases import ReleasedItemRow
 from ..operators import OPERATORS
 from ..runner.stage import Context
+from ..sharing import inherited_metadata
 from .candidates import ACCEPTED
 from .doubts import Testimony
 from .lookups import grouped
@@ -38,7 +39,7 @@ def evolved_items(context: Context, version: int) -> list[ReleasedItemRow]:
     ids = context.column(FinalistRow, "candidate_id")
     candidates = sorted(context.read(CandidateRow, id=ids), key=lambda row: (row.seed_id, row.id))
     seed_ids = [row.seed_id for row in candidates]
-    metadata = {row.id: row.metadata for row in context.read(ItemRow, id=seed_ids)}
+    metadata = {row.id: inherited_metadata(row) for row in context.read(ItemRow, id=seed_ids)}
     abilities = {row.seed_id: row.ability for row in context.read(AbilityRow, seed_id=seed_ids)}
     panels = {row.seed_id: row.panel for row in context.read(PlanRow)}
     results = {row.candidate_id: row.result for row in context.read(SelectionRow, candidate_id=ids)}
@@ -47,7 +48,9 @@ def evolved_items(context: Context, version: int) -> list[ReleasedItemRow]:
     reviewed = set(context.column(VerdictRow, "candidate_id", candidate_id=ids, detail=[ACCEPTED]))
 
     def evidence(row: CandidateRow) -> dict[str, Any]:
-        if row.level is None:
+        if second := next((each for each in opinions[row.id] if each.test == "second_solution" and each.passed), None):
+            found = _executed(row, second, opinions[row.id])
+        elif row.level is None:
             found = _judged(row, opinions[row.id], probes[row.id], reviewed=row.id in reviewed)
         else:
             found = _computed(row, opinions[row.id])
@@ -69,6 +72,22 @@ def evolved_items(context: Context, version: int) -> list[ReleasedItemRow]:
         )
         for row in candidates
     ]
+
+
+def _executed(candidate: CandidateRow, second: OpinionRow, opinions: Sequence[OpinionRow]) -> dict[str, Any]:
+    readers = [opinion.judge for opinion in opinions if opinion.test == "read" and opinion.passed]
+    read = "A judge found the question well posed." if readers else "A reviewer accepted the question."
+    return {
+        "route": "executed",
+        "summary": f"{OPERATORS[candidate.operator].key_note} {second.text} {read}",
+        "key_from": "its reference",
+        "solver_by": second.judge,
+        "confirmed_by": list(dict.fromkeys([second.judge, *readers])),
+        "outvoted": [],
+        "doubts": [],
+        "generator_judged": candidate.author in (second.judge, *readers),
+        "judges": {judge: {"read": True} for judge in readers},
+    }
 
 
 def _computed(candidate: CandidateRow, opinions: Sequence[OpinionRow]) -> dict[str, Any]:

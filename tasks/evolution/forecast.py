@@ -11,7 +11,7 @@ from ...schemas.kinds import kind_of
 from ...scoring.grading import has_formula
 from ...scoring.intervals import Floats
 from ..forecasting import EXPECTED, Forecast, filler, forecast_evaluation, text_tokens, working_tokens
-from ..operators import FAMILY, OPERATORS, Dialled, Written
+from ..operators import FAMILY, OPERATORS, Dialled, SolutionFirst, Written
 from ..past_calls import Lengths
 from ..prompting import posed, prompt
 from ..solving import solver_messages
@@ -28,6 +28,7 @@ _WITH_FAMILY, _WITHOUT_FAMILY = np.array([0, 0.8, 1]), np.array([1, 0.2, 0.3])
 """Of the seeds whose key could be computed. The generator decides, and a failed family is followed by rewrites."""
 _FAMILIES = np.array([1, 1.5, 2])
 _SEARCHES = np.array([0.5, 1, 2])
+_SOLUTION_ROUNDS = 2.5
 _PROGRAM = 1500
 _SENTENCE = 30
 
@@ -63,13 +64,16 @@ def _guess(config: Config, sample: Sequence[Item], seeds: int, lengths: Lengths)
     forecast.basis = "The length of each climb is guessed. A pilot (`evolve --limit 20`) measures it."
     author, each = [config.roles.generator or judges[0]], np.ones(3) * seeds / max(1, len(sample))
     audited = 1 if evolution.published_method else fmean(map(audited_share, range(max(1, seeds))))
-    rewriters = [name for name in evolution.operators if not isinstance(OPERATORS[name], Dialled)]
+    rewriters = [name for name in evolution.operators if not isinstance(OPERATORS[name], Dialled | SolutionFirst)]
     ability = filler(_SENTENCE)
     for item in sample:
         forecast.expect(author, "ability", each, prompt("ability", item=item), _SENTENCE)
         for seed, count in ((item, evolution.items_per_seed), (None, 1)):  # A new item is shown with its seed.
             alignment = prompt("alignment", item=item, seed=seed, ability=ability)
             forecast.expect(judges, "alignment", each * audited * count, alignment, 2 * _SENTENCE, batched=True)
+        if kind_of(item).executed:
+            _expect_solutions(forecast, item, each, ability)
+            continue
         rest = each
         if may_get_family(config, item):
             families, rest = (each * _WITH_FAMILY, each * _WITHOUT_FAMILY) if rewriters else (each, 0 * each)
@@ -82,6 +86,16 @@ def _guess(config: Config, sample: Sequence[Item], seeds: int, lengths: Lengths)
         else:
             _expect_dial(forecast, item, rest, ability)
     return forecast
+
+
+def _expect_solutions(forecast: Forecast, item: Item, seeds: Floats, ability: str) -> None:
+    config, judges = forecast.config, forecast.config.roles.judges
+    candidates = seeds * config.evolution.candidates * min(config.evolution.rounds, _SOLUTION_ROUNDS)
+    solve = solver_messages(item, config.solver) * 2
+    forecast.expect([config.roles.generator or judges[0]], "generate", candidates * _FAMILIES, solve * 3, _PROGRAM)
+    forecast.expect(judges, "second_solution", candidates * _FAMILIES, solve, _PROGRAM / 2, rough=True)
+    forecast.expect(config.pool, "probe", candidates * min(2, panel_size(config)), solve, _PROGRAM / 2)
+    forecast.expect(judges, "read", seeds, prompt("read", item=item, seed=item, ability=ability), 2 * _SENTENCE)
 
 
 def _expect_dial(forecast: Forecast, item: Item, seeds: Floats, ability: str) -> None:

@@ -16,11 +16,11 @@ from ...schemas.tables.evolution import BlindSolverRow, CandidateRow, Commitment
 from ...schemas.tables.items import ItemRow
 from ...scoring.grading import split_reasoning
 from ..forecasting import text_tokens
-from ..operators import FAMILY, Computed, Join, Operator, OperatorTools, Written, operators_of
+from ..operators import FAMILY, Computed, Join, Operator, OperatorTools, SolutionFirst, Written, operators_of
 from ..operators.computed.options import move_key
 from ..operators.drafts import draft_fields, item_from, written_kind
 from ..operators.family.draws import CannotRun, draw_level, program_in
-from ..prompting import posed
+from ..prompting import posed, prompt
 from ..review.withheld import cleared
 from ..runner.stage import Context, Stage, rows_of
 from ..standing import fingerprint
@@ -34,6 +34,7 @@ from .seeds import decisions
 
 WRITES = (CandidateRow, CommitmentRow, FamilyRow, BlindSolverRow)
 REWRITE_ROOM, FAMILY_ROOM = 768, 8000
+_MOST_REPAIRS = 2
 _TACTIC = re.compile(r"^\W*Tactic\W*:\W*(.+)", re.IGNORECASE | re.MULTILINE)
 _DECLINED = re.compile(r"\W*No family\b", re.IGNORECASE)
 _STORED = "SELECT max(run_id) AS run_id FROM blind_solvers WHERE family_id = ? AND run_id <> ?"
@@ -181,6 +182,8 @@ class Writer:
             operator = operators[(turn + step) % len(operators)]
             if isinstance(operator, Written):
                 return await self._written(slot, turn, operator, tries)
+            if isinstance(operator, SolutionFirst):
+                return [await self._solution_first(slot, operator, tries)]
             if candidate := await self._applied(slot, turn, operator):
                 return [candidate]
         name = operators[0].name if operators else self.climb.settings.operators[0]
@@ -224,6 +227,30 @@ class Writer:
             warn_of_plugin(context, error)
             return no_candidate(context, seed, slot, "plugin_failed", error.trace, operator=operator.name, author=None)
         return None
+
+    async def _solution_first(self, slot: int, operator: SolutionFirst, tries: Sequence[Try]) -> CandidateRow:
+        """What execution finds wrong with a reply is shown to the generator, which may mend it."""
+        context, seed, guidance = self.context, self.climb.seed, self.climb.settings.guidance
+        shown = {"item": seed, "ability": self.climb.ability.ability, "tries": tries, "guidance": guidance}
+        messages = prompt(f"operators/{operator.name}", **shown, **await asyncio.to_thread(operator.briefing, seed))
+        repairs = 0
+        while True:
+            request = self._request(messages, FAMILY_ROOM, slot)
+            reply, made_by = await context.ask(request), {"operator": operator.name, "author": request.model}
+            if reply.finish != "stop":
+                defect, cause = defect_of(context, request.model, reply), reply.error or "the reply was cut off"
+                return no_candidate(context, seed, slot, defect, cause, **made_by)
+            text = split_reasoning(reply.text).text
+            try:
+                item = await asyncio.to_thread(operator.build, text, seed)
+            except ValueError as fault:
+                if (repairs := repairs + 1) > _MOST_REPAIRS:
+                    return no_candidate(context, seed, slot, "malformed", str(fault), **made_by)
+                told: Message = {"role": "user", "content": f"{fault}\nMend that, and give all the parts again."}
+                messages = [*messages, {"role": "assistant", "content": text}, told]
+                continue
+            tactic = re.search(r"<tactic>(.{1,300}?)</tactic>", text, re.DOTALL)
+            return candidate_of(context, seed, slot, item, tactic=tactic and tactic[1].strip(), **made_by)
 
     async def _written(self, slot: int, turn: int, written: Written, tries: Sequence[Try]) -> list[Row]:
         context, seed, settings = self.context, self.climb.seed, self.climb.settings

@@ -6,7 +6,7 @@ from ...schemas.kinds import kind_of
 from ...schemas.tables.base import Row
 from ...schemas.tables.evolution import CandidateRow, HonestyRow, OpinionRow, VerdictRow
 from ...warehouse.suites import Gate
-from ..operators import FAMILY
+from ..operators import FAMILY, OPERATORS, SolutionFirst
 from ..runner.stage import Context, Stage, each, rows_of
 from .candidates import ACCEPTED, Objection, objection_in, verdict_on
 from .climb import Climb
@@ -30,7 +30,7 @@ async def _judge(context: Context) -> list[Row]:
         while (step := climb.step()).action == "judge":
             candidates = [pick.candidate for pick in step.picks]
             rulings = await each(
-                lambda row: (_rewrite if row.level is None else _draw)(context, climb, row), candidates
+                lambda row: (_draw if row.level or _is_executed(row) else _rewrite)(context, climb, row), candidates
             )
             for candidate, (opinions, objection) in zip(candidates, rulings, strict=True):
                 note = ACCEPTED if decisions(context).accepted(candidate.item()) else None
@@ -42,9 +42,13 @@ async def _judge(context: Context) -> list[Row]:
     return await rows_of(judge, climbs_of(context))
 
 
+def _is_executed(candidate: CandidateRow) -> bool:
+    return isinstance(OPERATORS[candidate.operator], SolutionFirst)
+
+
 async def _draw(context: Context, climb: Climb, candidate: CandidateRow) -> Ruling:
     """The key is computed, so a judge only reads the question. A chain or combination is true to its seed."""
-    item, seed = candidate.item(), climb.seed if candidate.family_id else None
+    item, seed = candidate.item(), None if candidate.parts else climb.seed
     opinions = await first_opinion(
         judges_for(context, item.id),
         lambda judge: Hearing(context, judge, item, climb.seed.id).read(seed, climb.ability.ability),

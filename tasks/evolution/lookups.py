@@ -95,7 +95,7 @@ def _operators_for(context: Context, seed: Item, ability: AbilityRow, *, solved:
             computable = (
                 kind_of(seed).is_number or has_formula(seed) if ability.computable is None else ability.computable
             )
-            closed = not kind_of(seed).tests_conduct and not seed.rubric
+            closed = not (kind_of(seed).tests_conduct or kind_of(seed).executed) and not seed.rubric
             return closed and (computable or names == [FAMILY]) and not sandbox_fault()
         operator = OPERATORS[name]
         ready = known if isinstance(operator, Join) else solved or not operator.prefilter

@@ -56,7 +56,7 @@ def _retells(item: Item, seed: Item) -> bool:
 
 def gives_key_away(item: Item, seed: Item) -> bool:
     """Whether the question states its own key, in a way that its seed does not."""
-    if kind_of(item).tests_conduct:
+    if kind_of(item).tests_conduct or kind_of(item).executed:
         return False
     if any(same_answer(item, stated) for stated in _STATED.findall(f"{item.context or ''}\n{item.question}")):
         return True

@@ -12,7 +12,7 @@ from ...schemas.tables.base import Row
 from ...schemas.tables.evolution import BlindSolverRow, CandidateRow, OpinionRow, VerdictRow
 from ...schemas.tables.items import ItemRow
 from ...scoring.similarity import CopyIndex
-from ..operators import OPERATORS
+from ..operators import OPERATORS, SolutionFirst
 from ..runner.stage import Context, Stage, rows_of
 from .candidates import ACCEPTED, Objection, objection_in, verdict_on, warn_of_plugin
 from .checks import Candidate, checks_for
@@ -22,6 +22,7 @@ from .gates import validity_gates
 from .judging import Hearing, first_opinion, judges_for
 from .lookups import by_seed, climbs_of, grouped, open_seeds
 from .screening import run_its_program
+from .second_solution import second_solution
 from .seeds import decisions
 
 
@@ -95,7 +96,10 @@ async def _examine(context: Context, climb: Climb, candidate: CandidateRow) -> l
     if candidate.program and not context.config.evolution.published_method:
         opinions.append(await asyncio.to_thread(run_its_program, candidate))
     objection = objection_in(opinions[0]) if opinions and opinions[0].passed is False else None
-    if climb.plan.audited and candidate.level is None and not objection:
+    if isinstance(operator := OPERATORS[candidate.operator], SolutionFirst):
+        opinions.append(await second_solution(context, candidate, operator))
+        objection = objection_in(opinions[-1])
+    elif climb.plan.audited and candidate.level is None and not objection:
         opinions += await review(context, climb, candidate)
         objection = objection_in(opinions[-1])
     if decisions(context).accepted(candidate.item()):

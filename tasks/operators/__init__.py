@@ -4,6 +4,18 @@ from .base import OPERATORS, Dialled, Operator, OperatorTools, operators_of
 from .computed import Computed
 from .family import FAMILY
 from .joins import Join
+from .solution_first import SolutionFirst
 from .written import Written
 
-__all__ = ["FAMILY", "OPERATORS", "Computed", "Dialled", "Join", "Operator", "OperatorTools", "Written", "operators_of"]
+__all__ = [
+    "FAMILY",
+    "OPERATORS",
+    "Computed",
+    "Dialled",
+    "Join",
+    "Operator",
+    "OperatorTools",
+    "SolutionFirst",
+    "Written",
+    "operators_of",
+]

@@ -26,7 +26,7 @@ class Written(Operator):
     needs_generator: bool = True
 
     def applies_to(self, seed: Item) -> bool:
-        return self.suits(kind_of(seed))
+        return not kind_of(seed).executed and self.suits(kind_of(seed))
 
 
 register(Written("rewrite", 0.7, suits=lambda kind: True, takes_theme=True))

@@ -7,6 +7,7 @@ from typing import Any
 from ...schemas.config import Config
 from ...schemas.errors import InputError
 from ...schemas.items import Item
+from ...schemas.kinds import kind_of
 from ...schemas.tables.base import Row
 from ...schemas.tables.items import ItemRow
 from ...schemas.tables.portfolio import VariantRow
@@ -45,6 +46,8 @@ def writers(config: Config) -> list[str]:
 
 def plans_for(item: Item, config: Config, wanted: Mapping[str, Any], rng: Callable[..., Random]) -> Iterator[Plan]:
     """`wanted` says whether to test `robustness` and `exposure`. An operator may decline an item."""
+    if kind_of(item).executed:  # A new name or layout would break its tests, or its query's values.
+        return
     operators = perturbations_of(config)
     for name in operators if wanted["robustness"] else ():
         if name in WRITTEN:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from random import Random
 
 from ....schemas.items import Item
+from ....schemas.kinds import kind_of
 from ....schemas.registry import register
 from ..base import Operator, OperatorTools
 from .detail import irrelevant_detail
@@ -24,6 +25,9 @@ class Computed(Operator):
     """Whether it needs a worked solution. A rewrite's program serves where the seed has none."""
     places_key: bool = False
     key_note: str | None = None
+
+    def applies_to(self, seed: Item) -> bool:
+        return not kind_of(seed).executed
 
     async def apply(self, seed: Item, tools: OperatorTools) -> Item | None:
         return self.change(seed, tools.rng)
