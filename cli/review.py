@@ -131,10 +131,11 @@ def _take_sheet(store: "Warehouse", source: str, reviewer: str | None, settings:
 def _print_standing(docket: "Docket") -> None:
     decided, sample, rate = docket.decided(), docket.sample(), docket.invalid_rate()
     counts = Counter(review.decision for review in decided.values())
+    edited = f", {counts['edit']:,} edited" if counts["edit"] else ""
     print(
         f"\nThe {docket.item_set} of run {docket.run_id} ({docket.run.benchmark}): "
         f"{len(decided):,} of {len(docket.items):,} decided "
-        f"({counts['accept']:,} accepted, {counts['reject']:,} rejected, {counts['rekey']:,} re-keyed)."
+        f"({counts['accept']:,} accepted, {counts['reject']:,} rejected, {counts['rekey']:,} re-keyed{edited})."
     )
     if waiting := len(docket.undecided()):
         print(f"Doubtful items still waiting: {waiting:,}.")

@@ -8,7 +8,7 @@ from ..schemas.tables.audit import ReviewRow
 from ..tasks.prompting import keyed, posed
 from ..tasks.review.docket import Case
 from ..tasks.review.minutes import Minutes
-from ..tasks.review.sheets import new_key, shown_key, why
+from ..tasks.review.sheets import new_key, shown_key, shown_seeds, why
 from .printing import plain
 from .wrapping import print_wrapped
 
@@ -29,6 +29,8 @@ def sit(minutes: Minutes, cases: Sequence[Case], reviewer: str | None) -> None:
 def described(review: ReviewRow) -> str:
     if review.decision == "rekey":
         return f"Re-keyed from {review.answer} to {review.new_answer}"
+    if review.decision == "edit":
+        return "Edited"
     return f"Accepted with the key {review.answer}" if review.decision == "accept" else "Rejected"
 
 
@@ -39,6 +41,7 @@ def _show(case: Case, counter: str, earlier: ReviewRow | None) -> None:
         "key": shown_key(item),
         "rubric": item.rubric,
         "solution": item.solution,
+        "seed": shown_seeds(case),
         "why": why(case),
         "suggested": suggested and keyed(item, suggested),
         "so far": earlier and described(earlier),

@@ -20,7 +20,7 @@ from .keys import key_fault, plain_key, plain_number
 from .records import RowError, as_text, match_columns, read_file, value_at
 from .sources import find_files
 
-COLUMNS = ("id", "item", "key", "decision", "new_key", "note", "why", "suggested_key", "solution", "ref")
+COLUMNS = ("id", "item", "key", "decision", "new_key", "note", "why", "suggested_key", "solution", "seed", "ref")
 _WANTED = {name: [name] for name in COLUMNS}
 _LONGEST_CELL = 32_000
 """Excel spills a longer cell into the rows below."""

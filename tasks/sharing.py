@@ -159,7 +159,9 @@ def corrected(
 
 def _unfit(item: Item, standing: Standing, seeds: Mapping[str, Item]) -> str | None:
     if standing.broken(item):
-        return "a reviewer rejected it" if standing.review(item) else "an audit found it broken"
+        if review := standing.review(item):
+            return "a reviewer edited it, and the next run verifies that" if review.edited else "a reviewer rejected it"
+        return "an audit found it broken"
     if not isinstance(item, ReleasedItemRow):
         return None
     if any(standing.broken(seeds[name]) for name in item.seeds if name in seeds):

@@ -48,10 +48,20 @@ class Standing:
             latest.pop(row.fingerprint, None)
             latest[row.fingerprint] = row
         self._reviews: dict[str, ReviewRow] = {}
-        for row in latest.values():
+        self.notes = {name: row.note for name, row in latest.items() if row.note}
+        """By fingerprint, also for items that are undecided."""
+        for row in (row for row in latest.values() if row.decision != "undecided"):
             self._reviews[row.fingerprint] = row
             if row.new_fingerprint:
                 self._reviews[row.new_fingerprint] = row.model_copy(update={"decision": "accept", "new_answer": None})
+
+    def of(self, fingerprint: str) -> ReviewRow | None:
+        return self._reviews.get(fingerprint)
+
+    @property
+    def fingerprints(self) -> Collection[str]:
+        """Those on which a decision stands."""
+        return self._reviews.keys()
 
     def review(self, item: Item) -> ReviewRow | None:
         return self._reviews.get(fingerprint(item)) if self._reviews else None
@@ -72,7 +82,8 @@ class Standing:
         if review := self.review(item):
             if review.decision == "accept":
                 return None
-            verb = "rejected it" if review.decision == "reject" else f"changed its key to {review.new_answer}"
+            verbs = {"reject": "rejected it", "edit": "edited it"}
+            verb = verbs.get(review.decision, f"changed its key to {review.new_answer}")
             return f"a reviewer {verb}" + (f": {review.note}" if review.note else "")
         ruling = self._rulings.get(fingerprint(item)) if self._rulings else None
         return f"the audit found it broken: {ruling.reason}" if ruling and ruling.confirmed else None

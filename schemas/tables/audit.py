@@ -1,13 +1,13 @@
 """The tables of audit and review."""
 
 from datetime import datetime
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
 from .base import Row
 
-Decision = Literal["accept", "reject", "rekey"]
+Decision = Literal["accept", "reject", "rekey", "edit", "undecided"]
 Drawn = Literal["random", "doubtful", "named"]
 Finding = Literal["sound", "wrong_key", "ill_posed"]
 
@@ -52,7 +52,7 @@ class ReviewRow(Row):
     item_id: str = Field(description="The item.")
     reviewed_run: str = Field(description="The run that holds the item.")
     drawn: Drawn = Field(description="Why it came up: random (the sample), doubtful, or named by the reviewer.")
-    decision: Decision = Field(description="accept, reject or rekey.")
+    decision: Decision = Field(description="`undecided` takes an earlier decision back, or only carries a note.")
     answer: str = Field(description="The key that the reviewer saw; for a choice, the option's text.")
     new_answer: str | None = Field(description="The reviewer's key, in the same form.")
     note: str | None = Field(description="The reviewer's note.")
@@ -60,3 +60,4 @@ class ReviewRow(Row):
     decided_at: datetime = Field(description="When the decision was recorded (UTC).")
     fingerprint: str = Field(description="A digest of the item's content and key.")
     new_fingerprint: str | None = Field(description="The same, with the reviewer's key.")
+    edited: dict[str, Any] | None = Field(default=None, description="For an edit, the fields that it changes.")

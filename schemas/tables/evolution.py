@@ -40,7 +40,9 @@ INVALID: tuple[Reason, ...] = (
 )
 """The reasons that mean a broken question, as against a sound one that is not wanted."""
 Defect = Literal["call_failed", "declined", "out_of_range", "malformed", "plugin_failed"]
-Action = Literal["write_family", "repair_family", "reuse_family", "draw", "rewrite", "judge", "release", "give_up"]
+Action = Literal[
+    "write_family", "repair_family", "reuse_family", "draw", "rewrite", "verify_edit", "judge", "release", "give_up"
+]
 Result = Literal["hard", "mastered", "unmeasured"]
 
 

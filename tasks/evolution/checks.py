@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ...schemas.items import Item
 from ...schemas.registry import Registry, register
 from ...scoring.similarity import CopyIndex, identical
-from ..operators import Dialled, Operator
+from ..operators import REVIEWER_EDIT, Dialled, Operator
 from ..operators.language import is_translated
 from .screening import copied, gives_key_away
 
@@ -56,6 +56,8 @@ class NoCopy(Check):
 
     def objection(self, candidate: Candidate) -> str | None:
         item = candidate.item
+        if candidate.operator.name == REVIEWER_EDIT:  # It may differ from the item that it mends by one sign.
+            return None
         if not isinstance(candidate.operator, Dialled):
             return copied(item, candidate.operator, candidate.seed, candidate.earlier, candidate.known)
         # Draws are alike by design.

@@ -23,7 +23,7 @@ from ...schemas.tables.evolution import (
 from ...schemas.tables.items import ResponseRow
 from ...schemas.tables.nightly import QueueRow
 from ...scoring.similarity import similarity
-from ..operators import FAMILY, OPERATORS, Dialled, Join, Operator, operators_of
+from ..operators import FAMILY, OPERATORS, REVIEWER_EDIT, Dialled, Join, Operator, operators_of
 from .dial import Dial, Level
 from .probes import Panel, Probe, missed_share
 
@@ -69,10 +69,14 @@ class Climb:
     candidates: list[CandidateRow] = field(default_factory=list)
     verdicts: list[VerdictRow] = field(default_factory=list)
     probes: list[ResponseRow] = field(default_factory=list)
+    edits: Sequence[Item] = ()
+    """Reviewers' edits of the seed's earlier items. They are tried first, and a sound one is kept, hard or not."""
 
     def step(self) -> Step:
+        if self.edits and not self.candidates:
+            return Step("verify_edit")
         picks = self._picks()[: self.plan.items]
-        hard = [pick for pick in picks if pick.result == "hard"]
+        hard = [pick for pick in picks if pick.result == "hard" or pick.candidate.operator == REVIEWER_EDIT]
         following = self._next_try() if len(hard) < self.plan.items else None
         judged = {verdict.candidate_id for verdict in self.verdicts if verdict.step == "confirm"}
         if unjudged := [pick for pick in (hard if following else picks) if pick.candidate.id not in judged]:
@@ -183,11 +187,13 @@ class Climb:
             shared_text = similarity(row.item(), self.seed) if row.level is None else 0
             return pick.result != "hard", -pick.missed, row.operator in self._joins, row.level is None, shared_text
 
-        return sorted(picks, key=rank)
+        return sorted(picks, key=lambda pick: (pick.candidate.operator != REVIEWER_EDIT, rank(pick)))
 
     def _next_try(self) -> Step | None:
         written = {family.round for family in self.families if family.origin != "stored"}
-        may_try = len(written | {row.round for row in self.rewrites}) < self.settings.rounds
+        may_try = (
+            len(written | {row.round for row in self.rewrites if row.operator != REVIEWER_EDIT}) < self.settings.rounds
+        )
         step = self._family_step(may_try) or (self._rewrite_step() if may_try else None) or self._join_step()
         if step and (top := self.settings.max_level):
             return replace(step, levels=sorted({min(level, top) for level in step.levels}))

@@ -16,7 +16,17 @@ from ...schemas.tables.evolution import BlindSolverRow, CandidateRow, Commitment
 from ...schemas.tables.items import ItemRow
 from ...scoring.grading import split_reasoning
 from ..forecasting import text_tokens
-from ..operators import FAMILY, Computed, Join, Operator, OperatorTools, SolutionFirst, Written, operators_of
+from ..operators import (
+    FAMILY,
+    REVIEWER_EDIT,
+    Computed,
+    Join,
+    Operator,
+    OperatorTools,
+    SolutionFirst,
+    Written,
+    operators_of,
+)
 from ..operators.computed.options import move_key
 from ..operators.drafts import draft_fields, item_from, written_kind
 from ..operators.family.draws import CannotRun, draw_level, program_in
@@ -59,6 +69,9 @@ async def _generate(context: Context) -> list[Row]:
                 return await writer.family(step, tries_of(climb, retired[climb.seed.id]))
             case "reuse_family":
                 return await writer.stored_family(step)
+            case "verify_edit":
+                made_by = {"operator": REVIEWER_EDIT, "author": None}
+                return [candidate_of(context, climb.seed, at, item, **made_by) for at, item in enumerate(climb.edits)]
             case "rewrite":
                 return await writer.rewrites(tries_of(climb, retired[climb.seed.id]))
             case "draw" if step.family:

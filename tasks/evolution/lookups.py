@@ -13,8 +13,10 @@ from ...scoring.grading import has_formula
 from ...scoring.sandbox import sandbox_fault
 from ...warehouse.arrow import R
 from ..operators import FAMILY, OPERATORS, Join
+from ..review.edits import edits_to_verify
 from ..runner.run import Run
 from ..runner.stage import Context
+from ..standing import fingerprint
 from .climb import Climb
 from .panels import strengths
 from .parts import known_seeds
@@ -80,9 +82,18 @@ def climbs_of(context: Context) -> list[Climb]:
                 candidates[seed.id],
                 verdicts[seed.id],
                 probes[seed.id],
+                _edits_of(context, seed),
             )
         )
     return climbs
+
+
+def _edits_of(context: Context, seed: Item) -> list[Item]:
+    run = context.run
+    if edits_to_verify not in run.memo:
+        found = edits_to_verify(run.warehouse, run.config.name, run.lineage, carries_on=run.flow.continues)
+        run.memo[edits_to_verify] = found
+    return run.memo[edits_to_verify].get(fingerprint(seed), [])
 
 
 def _operators_for(context: Context, seed: Item, ability: AbilityRow, *, solved: bool, known: bool) -> list[str]:

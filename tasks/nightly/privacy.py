@@ -16,6 +16,7 @@ from ...schemas.tables.releases import DisclosureRow, ReleasedItemRow, ReleaseRo
 from ...schemas.tables.runs import RunRow, now
 from ...warehouse.store import Warehouse
 from ..evaluation import shuffled
+from ..review.edits import before_edits
 from ..runner.run import Run
 from ..sharing import private_among, released_among
 from .history import current_of, record, releases_of
@@ -59,8 +60,9 @@ def with_split(
     private = {row.id for row in kept if row.private} - set(overdue)
     if size:
         # A rerun, or a run that replays another, can come to an item that is already private, public or shown.
-        private |= private_among(run.warehouse, new)
-        known = released_among(run.warehouse, new)
+        asked = before_edits(run.warehouse, run.config.name, new)
+        private |= private_among(run.warehouse, asked)
+        known = released_among(run.warehouse, asked)
         out = {name for name, matches in known.items() if any(match.status == "public" for match in matches)}
         free = {row.id for row in new} - private - out - _sent_to_barred(run)
         private.update([*shuffled(free, run.config), *overdue][: max(0, size - len(private))])
@@ -86,6 +88,14 @@ def private_seeds(warehouse: Warehouse, run_id: str) -> set[str]:
     if private_share(warehouse.run(run_id)) and not warehouse.read(run_id, ReleaseRow):
         seeds |= {row.seed_id for row in warehouse.read(run_id, PlanRow)}  # Any of them may yet become private.
     return seeds
+
+
+def hidden_ids(warehouse: Warehouse, run_id: str, withheld: set[str]) -> set[str]:
+    """`withheld` and the run's private items, with the seeds and sibling items that would say what they ask."""
+    ids = private_seeds(warehouse, run_id) | withheld
+    released = warehouse.arrow(run_id, ReleasedItemRow, columns=["id", "seed_id", "parts"]).to_pylist()
+    related = ({row["id"], *(row["parts"] or [row["seed_id"]])} for row in released)
+    return ids.union(*(names for names in related if names & ids))
 
 
 def refuse_barred(run: Run, models: Collection[str]) -> None:

@@ -4,12 +4,14 @@ from .base import OPERATORS, Dialled, Operator, OperatorTools, operators_of
 from .computed import Computed
 from .family import FAMILY
 from .joins import Join
+from .reviewer_edit import REVIEWER_EDIT
 from .solution_first import SolutionFirst
 from .written import Written
 
 __all__ = [
     "FAMILY",
     "OPERATORS",
+    "REVIEWER_EDIT",
     "Computed",
     "Dialled",
     "Join",

@@ -97,9 +97,12 @@ def _add_invalid_rate(source: Source, found: Part, run_id: str) -> None:
 
 def _reviewed(source: Source) -> Part:
     reviews, rate = source.read(ReviewRow), source.score(source.run.arguments["item_set"], "invalid_rate")
+    reviews = [row for row in reviews if row.decision != "undecided"]
     counts = Counter(row.decision for row in reviews)
+    edited = f", edited {counts['edit']:,}" if counts["edit"] else ""
     headline = (
-        f"A reviewer rejected {counts['reject']:,} and re-keyed {counts['rekey']:,} of {counted(len(reviews), 'item')}."
+        f"A reviewer rejected {counts['reject']:,}{edited} and re-keyed {counts['rekey']:,} of "
+        f"{counted(len(reviews), 'item')}."
     )
     text = "No random sample has been decided, so this says nothing about the other items."
     if rate and rate.value is not None:

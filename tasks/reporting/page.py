@@ -30,7 +30,7 @@ from . import (
 )
 from .source import Source
 from .terms import terms_in
-from .trust import cost_figures, trust_figures
+from .trust import cost_figures, routes_of, trust_figures
 from .untested import untested
 
 # In the order of the page. The first to give a verdict opens it.
@@ -75,7 +75,9 @@ def gather(warehouse: Warehouse, run_id: str, *, private: bool = False) -> Repor
         benchmark=source.run.row.benchmark,
         subtitle=outcome.subtitle(source),
         status=outcome.status(source),
-        verdict=replace(verdict, figures=[*verdict.figures, *trust_figures(source), *cost_figures(source)]),
+        verdict=replace(
+            verdict, figures=[*verdict.figures, *trust_figures(source, routes_of(source)), *cost_figures(source)]
+        ),
         findings=[
             *(Note(other.text, other.headline.removesuffix(".")) for other in others),
             *(note for part in parts for note in part.findings),

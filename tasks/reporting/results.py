@@ -37,6 +37,14 @@ class Results:
         return {row.model: row for row in sorted(rows, key=lambda row: -(row.value or 0)) if row.model is not None}
 
     @cached_property
+    def lineage(self) -> list[str]:
+        """This run and those that it redoes."""
+        ids = [self.run_id]
+        while parent := self.warehouse.run(ids[-1]).parent_id:
+            ids.append(parent)
+        return ids
+
+    @cached_property
     def release(self) -> ReleaseNow | None:
         """With its status as it is now."""
         return next((ReleaseNow(**row) for row in self.of_release("SELECT * EXCLUDE (run_id) FROM releases")), None)

@@ -14,7 +14,7 @@ from ...schemas.tables.runs import StageRow
 from ..audit.material import items_of, subject_of
 from ..evaluation import PURPOSE
 from ..nightly.night import RELEASE, SEED
-from ..nightly.privacy import private_seeds
+from ..nightly.privacy import hidden_ids
 from ..redaction import redacted, without_cells
 from ..runner.run import Run
 from ..sharing import with_named_metadata, withheld_among
@@ -71,9 +71,7 @@ class Source(Results):
     def private_ids(self) -> set[str]:
         """The items that are private or were never published, and their seeds, which would say what they ask."""
         warehouse = self.run.warehouse
-        ids = private_seeds(warehouse, self._subject) | withheld_among(warehouse, list(self._items.values()))
-        related = ({row.id, *row.seeds} for row in self.released)
-        return ids.union(*(names for names in related if names & ids))
+        return hidden_ids(warehouse, self._subject, withheld_among(warehouse, list(self._items.values())))
 
     @property
     def withheld(self) -> set[str]:

@@ -16,7 +16,7 @@ WINDOW = 7
 """The nights in a running mean."""
 _NIGHTS = 90
 _MOST_LINES = 7
-_LOST = 0.5
+LOST = 0.5
 """The share of missing replies from which a model counts as lost for the night."""
 _TRENDS = f"""
 SELECT * FROM model_trends QUALIFY dense_rank() OVER (ORDER BY night DESC) <= {_NIGHTS} ORDER BY night, model
@@ -91,7 +91,7 @@ def _release_charts(
     last: set[str] | None = None
     for run_id, own in nights.items():
         night = own[0]
-        answered = {row["model"] for row in missing.get((run_id, "release"), ()) if (row["value"] or 0) < _LOST}
+        answered = {row["model"] for row in missing.get((run_id, "release"), ()) if (row["value"] or 0) < LOST}
         if night["release_status"] in ("held", "withdrawn"):
             left_out.append(f"v{night['version']} ({night['release_status']})")
         elif lost := [row["model"] for row in own if row["model"] not in answered]:

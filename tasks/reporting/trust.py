@@ -47,8 +47,8 @@ def routes_of(results: Results) -> Counter[Tag]:
     return routes
 
 
-def trust_figures(results: Results) -> list[Figure]:
-    if not (routes := routes_of(results)):
+def trust_figures(results: Results, routes: Counter[Tag]) -> list[Figure]:
+    if not routes:
         return []
     sound = sum(count for route, count in routes.items() if route.tone == "good")
     others = ", ".join(
@@ -73,9 +73,7 @@ def price(usd: float | None, calls: int, unpriced: int, digits: int | None = Non
 
 def cost_figures(results: Results) -> list[Figure]:
     """Empty if no model was called."""
-    runs = [results.run_id]
-    while parent := results.warehouse.run(runs[-1]).parent_id:
-        runs.append(parent)
+    runs = results.lineage
     if not (spent := results.warehouse.query(_SPENT, runs=runs) if runs[1:] or results.has(CallRow) else []):
         return []
 

@@ -1,12 +1,16 @@
 """One set of a run's items under review: what is decided, what comes next, and what the decisions measure."""
 
 import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, Self
 
 from ...schemas.errors import InputError
 from ...schemas.items import Item
 from ...schemas.tables.audit import Decision, Drawn, ReviewRow
+from ...schemas.tables.releases import ReleasedItemRow
 from ...schemas.tables.runs import now
 from ...scoring.intervals import Estimate
 from ...scoring.prevalence import prevalence
@@ -25,6 +29,7 @@ class Case:
     item: Item
     drawn: Drawn
     doubt: Suspicion | None
+    seeds: Sequence[Item] = ()
 
 
 class Docket:
@@ -36,12 +41,22 @@ class Docket:
         self.item_set = item_set or next(iter(sets), "items")
         if self.item_set not in sets:
             raise InputError(f"Run {run_id} ({self.run.flow}, {self.run.status}) has no {self.item_set} to review.")
-        self.items = sets[self.item_set]
         found = withheld_in(warehouse, run_id)
-        self.withheld = {row.id: Case(row.item(), "doubtful", Suspicion(1, f"withheld: {why}")) for row, why in found}
+        self._texts = {name: item for own in reversed(sets.values()) for name, item in own.items()}
+        self._texts |= {row.id: row.item() for row, _ in found}
+        self.items = set(sets[self.item_set])
+        """The ids of the set."""
+        self.withheld = {row.id: Suspicion(1, f"withheld: {why}") for row, why in found}
         """Candidates whose key is in doubt. They are offered with the set, but no part of its invalid rate."""
         self._offers_withheld = item_set != "seeds"
-        self._reviews = reviews_of(warehouse, self.run.benchmark)
+        self.fingerprints = {name: fingerprint(self._texts[name]) for name in (*self.items, *self.withheld)}
+        self._ids = defaultdict(list)
+        for name, own in self.fingerprints.items():
+            self._ids[own].append(name)
+        made = warehouse.arrow(run_id, ReleasedItemRow, columns=["id", "seed_id", "parts"]).to_pylist()
+        self._seeds = {row["id"]: row["parts"] or [row["seed_id"]] for row in made}
+        self._seeds |= {row.id: [row.seed_id] for row, _ in found}
+        self.use(reviews_of(warehouse, self.run.benchmark))
 
     @cached_property
     def doubtful(self) -> dict[str, Suspicion]:
@@ -52,44 +67,67 @@ class Docket:
         """The sample is the start of this order, so that it can be continued or enlarged but never drawn again."""
         return sorted(self.items, key=lambda name: hashlib.blake2b(f"{self.run_id}:{name}".encode()).digest())
 
+    def without_texts(self) -> Self:
+        """With all slow work done, and small enough to hand to another process. It can make no more cases."""
+        _ = self.doubtful, self._order
+        self._texts, self._seeds = {}, {}
+        return self
+
+    def use(self, reviews: list[ReviewRow]) -> None:
+        """Take these as all of the benchmark's decisions, oldest first."""
+        self.reviews, self.standing = reviews, Standing(reviews)
+
     def add(self, rows: list[ReviewRow]) -> None:
-        self._reviews += rows
+        self.use([*self.reviews, *rows])
+
+    def decisions(self, standing: Standing | None = None) -> dict[str, ReviewRow]:
+        """The decision that stands on each item or withheld candidate, from whichever run it was made on."""
+        standing = standing or self.standing
+        reviews = ((own, standing.of(own)) for own in standing.fingerprints)
+        return {name: review for own, review in reviews if review for name in self._ids.get(own, ())}
 
     def decided(self) -> dict[str, ReviewRow]:
-        """The decision that stands on each item, from whichever run it was made on."""
-        return self._decided(self.items)
+        return {name: review for name, review in self.decisions().items() if name in self.items}
 
     def decided_withheld(self) -> dict[str, ReviewRow]:
-        return self._decided({name: case.item for name, case in self.withheld.items()})
+        return {name: review for name, review in self.decisions().items() if name in self.withheld}
 
-    def _decided(self, items: dict[str, Item]) -> dict[str, ReviewRow]:
-        standing = Standing(self._reviews)
-        return {name: review for name, item in items.items() if (review := standing.review(item))}
+    def all_doubtful(self) -> dict[str, Suspicion]:
+        """Decided or not, in the order in which they are offered."""
+        return self.doubtful | (self.withheld if self._offers_withheld else {})
 
     def undecided(self) -> list[str]:
         """The doubtful items that wait for a decision."""
-        decided = self.decided() | self.decided_withheld()
-        return [
-            name for name in (*self.doubtful, *(self.withheld if self._offers_withheld else ())) if name not in decided
-        ]
+        decided = self.decisions()
+        return [name for name in self.all_doubtful() if name not in decided]
 
     def case(self, item_id: str, drawn: Drawn) -> Case:
-        if item_id in self.withheld:
-            return self.withheld[item_id]
-        if item_id not in self.items:
+        if item_id not in self.fingerprints:
             raise InputError(f"There is no item {item_id!r} among the {self.item_set} of run {self.run_id}.")
-        return Case(self.items[item_id], drawn, self.doubtful.get(item_id))
+        seeds = [self._texts[name] for name in self._seeds.get(item_id, ()) if name in self._texts]
+        if doubt := self.withheld.get(item_id):
+            return Case(self._texts[item_id], "doubtful", doubt, seeds)
+        return Case(self._texts[item_id], drawn, self.doubtful.get(item_id), seeds)
+
+    def random_ids(self, size: int, apart: Sequence[str] = ()) -> list[str]:
+        """A random sample of those that were not picked out, decided or not."""
+        picked = self._picked(self.decided()) | set(apart)
+        return [name for name in self._order if name not in picked][:size]
 
     def queue(self, doubtful: int, sample: int) -> list[Case]:
         """The next `doubtful` items, then whatever a random sample of `sample` of the rest still lacks."""
         decided, first = self.decided(), self.undecided()[:doubtful]
-        apart = self._picked(decided) | set(first)
-        drawn = [name for name in self._order if name not in apart][:sample]
         cases = [self.case(name, "doubtful") for name in first]
-        return cases + [self.case(name, "random") for name in drawn if name not in decided]
+        return cases + [self.case(name, "random") for name in self.random_ids(sample, first) if name not in decided]
 
     def decide(
-        self, case: Case, decision: Decision, new_key: str | None, note: str | None, reviewer: str | None
+        self,
+        case: Case,
+        decision: Decision,
+        new_key: str | None,
+        note: str | None,
+        reviewer: str | None,
+        edited: dict[str, Any] | None = None,
     ) -> ReviewRow:
         """The row for a decision, not yet recorded."""
         return ReviewRow(
@@ -104,12 +142,12 @@ class Docket:
             decided_at=now(),
             fingerprint=fingerprint(case.item),
             new_fingerprint=None if new_key is None else fingerprint(with_key(case.item, new_key)),
+            edited=edited,
         )
 
     def news(self, rows: list[ReviewRow]) -> list[ReviewRow]:
         """Those of the rows that say anything new."""
-        decided = self.decided() | self.decided_withheld()
-        said = {name: (row.decision, row.new_answer, row.note) for name, row in decided.items()}
+        said = {name: (row.decision, row.new_answer, row.note) for name, row in self.decisions().items()}
         return [row for row in rows if said.get(row.item_id) != (row.decision, row.new_answer, row.note)]
 
     def sample(self) -> list[str]:
@@ -125,7 +163,9 @@ class Docket:
         return prevalence(len(self.items), picked, [invalid.get(name) for name in sample])
 
     def _drawn(self, how: Drawn) -> set[str]:
-        return {row.item_id for row in self._reviews if row.reviewed_run == self.run_id and row.drawn == how}
+        """The items that came up in this way, and whose decision was not taken back."""
+        rows = (row for row in self.reviews if row.reviewed_run == self.run_id and row.drawn == how)
+        return {row.item_id for row in rows if self.standing.of(row.fingerprint)}
 
     def _picked(self, decided: dict[str, ReviewRow]) -> set[str]:
         """The decided items that speak only for themselves."""

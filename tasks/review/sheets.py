@@ -30,6 +30,10 @@ def shown_key(item: Item) -> str:
     )
 
 
+def shown_seeds(case: Case) -> str:
+    return "\n\n".join(f"{posed(seed)}\nKey: {shown_key(seed)}" for seed in case.seeds)
+
+
 def new_key(item: Item, typed: str, *, decimal_comma: bool = False) -> str:
     key = read_key(item, typed, decimal_comma=decimal_comma)
     if key == item.answer_text:
@@ -39,12 +43,15 @@ def new_key(item: Item, typed: str, *, decimal_comma: bool = False) -> str:
 
 def sheet_of(docket: Docket, cases: Sequence[Case]) -> bytes:
     # A spreadsheet rewrites ids such as 007 and 1-2, so a row is known by its `ref`.
-    refs = [f"{docket.run_id}/{docket.item_set}/{case.drawn}/{_code(case.item)}" for case in cases]
+    refs = [
+        f"{docket.run_id}/{docket.item_set}/{case.drawn}/{_code(case.item.id, fingerprint(case.item))}"
+        for case in cases
+    ]
     return sheet_bytes([_cells(case) | {"ref": ref} for case, ref in zip(cases, refs, strict=True)])
 
 
-def _code(item: Item) -> str:
-    return hashlib.sha256(f"{item.id}:{fingerprint(item)}".encode()).hexdigest()[:12]
+def _code(item_id: str, content: str) -> str:
+    return hashlib.sha256(f"{item_id}:{content}".encode()).hexdigest()[:12]
 
 
 def _cells(case: Case) -> dict[str, str | None]:
@@ -57,6 +64,7 @@ def _cells(case: Case) -> dict[str, str | None]:
         "why": why(case),
         "suggested_key": f"[{keyed(item, suggested)}]" if suggested else None,
         "solution": item.solution,
+        "seed": shown_seeds(case),
     }
 
 
@@ -65,8 +73,7 @@ def decisions_in(
 ) -> tuple[Docket, list[ReviewRow]]:
     """The sheet's decisions: all of them, or an error that lists the rows at fault."""
     docket = _docket_of(warehouse, rows)
-    items = (*docket.items.values(), *(case.item for case in docket.withheld.values()))
-    by_code = {_code(item): item.id for item in items}
+    by_code = {_code(name, content): name for name, content in docket.fingerprints.items()}
     found: dict[str, tuple[str, ReviewRow]] = {}
     reviews, faults = [], []
     for row in rows:
