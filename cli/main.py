@@ -24,6 +24,7 @@ _MODULES = (
     "imports",
     "export",
     "report",
+    "view",
     "runs",
     "sql",
     "schedule",

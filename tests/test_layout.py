@@ -11,7 +11,7 @@ import pytest
 from benchwright.schemas.reference import config_reference
 
 ROOT = Path(__file__).parents[1]
-LAYERS = [["cli"], ["flows"], ["runtime"], ["tasks"], ["warehouse", "llm", "formats", "report"]]
+LAYERS = [["cli"], ["viewer"], ["flows"], ["runtime"], ["tasks"], ["warehouse", "llm", "formats", "report"]]
 LAYERS += [["kinds"], ["scoring"], ["schemas"]]
 DEPTH = {folder: depth for depth, folders in enumerate(LAYERS) for folder in folders}
 

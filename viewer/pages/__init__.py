@@ -1,0 +1,1 @@
+"""Each function here takes a `Visit` and gives a page."""

@@ -1,0 +1,150 @@
+"""All of a run's items, and one item in full."""
+
+from typing import Any
+
+from starlette.responses import Response
+
+from ...report.document import Tag
+from ...schemas.tables.audit import ReviewRow
+from ...tasks.prompting import keyed, posed
+from ...tasks.reporting.trust import IN_DOUBT, route_tag
+from ...tasks.review.docket import Docket
+from ...tasks.review.sheets import shown_key
+from ...tasks.standing import Standing, fingerprint, reviews_of
+from .. import slow, text
+from ..catalog import Search, catalog_of
+from ..item_record import ItemRecord, full_record
+from ..site import NotFound, RunEntry, Site
+from ..visit import Visit, state_tag
+
+STATES = {
+    "doubtful": "Doubtful, undecided",
+    "accept": "Accepted",
+    "reject": "Rejected",
+    "rekey": "Re-keyed",
+    "edit": "Edited",
+    "undecided": "Undecided",
+}
+_CHECKS = {
+    "program": "ran its program",
+    "blind_program": "wrote a second program from the wording alone",
+    "read": "read the question for flaws",
+    "review": "reviewed the question and its key",
+    "author_solve": "wrote it, and answered it again without the key",
+    "blind_solve": "answered it without the key",
+    "key": "checked the key",
+    "wrong_answer": "was shown a wrong answer, and had to reject it",
+    "steps": "checked the worked solution",
+    "alignment": "checked that it tests the seed's ability",
+}
+_CODE_FIELDS = {"tests": "python", "entry_point": "python", "database": "sql"}
+_OWN_FIELDS = {"id", "question", "answer", "kind", "choices", "context", "aliases", "tolerance", "metadata"}
+
+
+def listing(visit: Visit) -> Response:
+    site, run = visit.site, visit.run
+    loading = catalog_of(site, run.subject)
+    site.ready("Reading the items…", loading)
+    catalog = loading.result()
+    item_set = visit.get("set") if visit.get("set") in catalog.sets else next(iter(catalog.sets), None)
+    if not item_set:
+        raise NotFound("This run has no items.")
+    facets, state = catalog.sets[item_set], visit.get("state")
+    docket = _docket(site, run, item_set, wait=state in STATES)
+    standing = standing_in(site, run)
+    decided = docket.decisions(standing) if docket else {}
+    search = Search(
+        item_set,
+        visit.get("q"),
+        {name: visit.get(name) for name in facets.columns if visit.get(name)},
+        {name[5:]: value for name, value in visit.request.query_params.items() if name.startswith("meta.") and value},
+        visit.get("missed"),
+        visit.get("solved"),
+        sort=visit.get("sort", "id"),
+        **_by_state(state, docket, decided),
+    )
+    page = visit.number("page", 1)
+    total, rows = catalog.find(search, page)
+    for row in rows:
+        doubted = row["doubted"] or bool(docket and row["id"] in docket.doubtful)
+        row["tag"] = _tag(decided.get(row["id"]), doubted, row["route"] if docket else None)
+    screening = docket is None and site.has(run.subject, "items")
+    values = {"facets": facets, "sets": catalog.sets, "search": search, "states": STATES, "screening": screening}
+    return visit.page("items", run, rows=rows, total=total, page=page, **values)
+
+
+def one(visit: Visit) -> Response:
+    site, run = visit.site, visit.run
+    shown = slow.shown_ids(site, run.subject)
+    site.ready("Reading the items…", shown)
+    record = full_record(site, site.run(run.subject), visit.get("id"), shown.result())
+    is_seed = bool(record.item and not record.made and site.has(run.subject, "released_items"))
+    docket = _docket(site, run, "seeds" if is_seed else "", wait=False)
+    return visit.page("item", run, is_seed=is_seed, **item_values(visit, record, docket, standing_in(site, run)))
+
+
+def item_values(visit: Visit, record: ItemRecord, docket: Docket | None, standing: Standing) -> dict[str, Any]:
+    """What the macros of `item_parts` draw."""
+    item, raw = record.item, bool(visit.get("raw"))
+    draw = (lambda written: written) if raw else text.drawn
+    marked = (
+        text.differences(posed(record.seeds[0]), posed(item)) if item and len(record.seeds) == 1 and not raw else None
+    )
+    review, evidence = item and standing.review(item), record.released.evidence if record.released else {}
+    doubt = docket and docket.all_doubtful().get(record.id)
+    reason = doubt.reason if doubt else "; ".join(evidence.get("doubts") or ())
+    more = {name: value for name, value in (vars(item) if item else {}).items() if value and name not in _OWN_FIELDS}
+    return {
+        "record": record,
+        "evidence": evidence,
+        "question": marked[1] if marked else draw(posed(item)) if item else "",
+        "seed_texts": [marked[0]] if marked else [draw(posed(seed)) for seed in record.seeds],
+        "marked": bool(marked),
+        "more": more,
+        "code_fields": _CODE_FIELDS,
+        "review": review,
+        "note": standing.notes.get(fingerprint(item), "") if item else "",
+        "doubt": reason,
+        "suggested": doubt.suggested_answer if doubt else None,
+        "item_tag": _tag(review, bool(reason), evidence.get("route") if docket else None),
+        "edit_texts": _edit_texts(record, review),
+        "helpers": {"draw": draw, "code": text.code, "key": shown_key, "keyed": keyed, "checks": _CHECKS},
+    }
+
+
+def standing_in(site: Site, run: RunEntry) -> Standing:
+    return Standing(reviews_in(site, run))
+
+
+def reviews_in(site: Site, run: RunEntry) -> list[ReviewRow]:
+    return site.kept("reviews", run.benchmark, site.stamp("reviews"), lambda: reviews_of(site.warehouse, run.benchmark))
+
+
+def _edit_texts(record: ItemRecord, review: ReviewRow | None) -> tuple[str, str] | None:
+    if not (record.item and review and review.edited):
+        return None
+    edited = record.item.model_copy(update=review.edited)
+    marked = text.differences(posed(record.item), posed(edited))
+    return marked[1] if marked else text.drawn(posed(edited)), shown_key(edited)
+
+
+def _docket(site: Site, run: RunEntry, item_set: str, *, wait: bool) -> Docket | None:
+    """None while the items are being screened, unless the page has to `wait` for that."""
+    if not site.has(run.subject, "items"):
+        return None
+    screening = slow.docket(site, run.subject, "seeds" if item_set == "seeds" else None)
+    if wait:
+        site.ready("Screening the items for doubts…", screening)
+    return screening.result() if screening.done() else None
+
+
+def _by_state(state: str, docket: Docket | None, decided: dict[str, ReviewRow]) -> dict[str, Any]:
+    if not docket or state not in STATES:
+        return {}
+    if state in ("doubtful", "undecided"):
+        return {"among": docket.doubtful.keys() if state == "doubtful" else None, "apart_from": decided.keys()}
+    return {"among": [name for name, review in decided.items() if review.decision == state]}
+
+
+def _tag(review: ReviewRow | None, doubted: bool, route: str | None) -> Tag | None:
+    return state_tag(review.decision) if review else IN_DOUBT if doubted else route_tag(route) if route else None

@@ -1,0 +1,53 @@
+"""The work that reads all of a run's items. It is done in a worker, and its results are kept."""
+
+from concurrent.futures import Future
+from typing import TYPE_CHECKING
+
+from ..report.document import Report
+from ..warehouse.store import Warehouse
+from .site import Site
+
+if TYPE_CHECKING:
+    from ..tasks.review.docket import Docket
+
+_PRIVACY = ("releases_as_made", "release_decisions")
+
+
+def shown_ids(site: Site, run_id: str) -> Future[frozenset[str] | None]:
+    """The ids of the run's items, seeds and withheld candidates that may be shown. None means all."""
+    if site.private or not site.has(run_id, "items", "released_items"):
+        return site.in_thread("everything", None, None, lambda: None)
+    return site.in_worker(site.stamp(*_PRIVACY, run_id=run_id), _shown_ids, run_id)
+
+
+def docket(site: Site, run_id: str, item_set: str | None) -> Future["Docket"]:
+    return site.in_worker(site.stamp("suspects", run_id=run_id), _docket, run_id, item_set)
+
+
+def report(site: Site, run_id: str) -> Future[Report]:
+    stamp = site.stamp(*_PRIVACY, "suspects", "reviews", run_id=run_id)
+    return site.in_worker(stamp, _report, run_id, site.private)
+
+
+def _shown_ids(warehouse: Warehouse, run_id: str) -> frozenset[str]:
+    from ..tasks.audit.material import items_of
+    from ..tasks.nightly.privacy import hidden_ids, private_share
+    from ..tasks.review.withheld import withheld_in
+    from ..tasks.sharing import private_among
+
+    items = items_of(warehouse, run_id)
+    if not private_share(warehouse.run(run_id)):  # Otherwise a candidate may become private once it is accepted.
+        items |= {row.id: row.item() for row, _ in withheld_in(warehouse, run_id)}
+    return frozenset(items.keys() - hidden_ids(warehouse, run_id, private_among(warehouse, list(items.values()))))
+
+
+def _docket(warehouse: Warehouse, run_id: str, item_set: str | None) -> "Docket":
+    from ..tasks.review.docket import Docket
+
+    return Docket(warehouse, run_id, item_set).without_texts()
+
+
+def _report(warehouse: Warehouse, run_id: str, private: bool) -> Report:
+    from ..tasks.reporting.page import gather
+
+    return gather(warehouse, run_id, private=private)
