@@ -85,11 +85,10 @@ def main() -> None:
     world = World(seeds, random_seed=asked.random_seed, families=(lambda rng, seed: {}) if asked.families else None)
     with (
         tempfile.TemporaryDirectory() as folder,
-        temporary_server() as server,
+        temporary_server() as url,
         reasoning(world, asked.random_seed) as models,
     ):
-        server.wait()
-        os.environ["PREFECT_API_URL"] = server.url
+        os.environ["PREFECT_API_URL"] = url or ""
         needed = full_cost(priced_bench(f"{folder}/full", models, seeds, asked.random_seed))
         if asked.tenth:
             on_a_budget(priced_bench(f"{folder}/tenth", models, seeds, asked.random_seed), needed / 10)

@@ -19,11 +19,10 @@ def main() -> None:
     asked = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as folder,
-        temporary_server() as server,
+        temporary_server() as url,
         Provider(World(SEEDS).respond, latency=0.02) as provider,
     ):
-        server.wait()
-        os.environ |= {"PREFECT_API_URL": server.url, "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
+        os.environ |= {"PREFECT_API_URL": url, "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
         unbroken = Trial(f"{folder}/unbroken", provider).finish()
         print(f"Unbroken: {unbroken.requests} calls in {unbroken.seconds:.1f} s.", flush=True)
         for fault in asked.faults:

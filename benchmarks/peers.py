@@ -66,6 +66,7 @@ def respond(model: str, messages: list[dict], body: dict) -> str:
 @dataclass
 class Timing:
     seconds: float
+    processor: float
     megabytes: float
 
 
@@ -91,21 +92,23 @@ class Track:
             (limit := threading.Timer(self.patience, os.kill, [process.pid, signal.SIGKILL])).start()
             _, process.returncode, usage = os.wait4(process.pid, 0)
             limit.cancel()
-        timing, asked = Timing(time.perf_counter() - started, usage.ru_maxrss / 1024), self.server.requests - before
+        # The processor time takes in the child processes. The memory is that of the largest process.
+        timing = Timing(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+        asked = self.server.requests - before
         if timing.seconds >= self.patience:
             print(f"{label} was stopped after {asked:,} items, so the figures below are floors.")
         else:
             assert (process.returncode, asked) == (0, self.count), log.read_text()[-3000:]
         self.server.served.clear()
-        processor = usage.ru_utime + usage.ru_stime
-        print(f"{label:24} {self.count:8,} items {timing.seconds:7.1f} s, {processor:7.1f} s of CPU, ", end="")
+        print(f"{label:24} {self.count:8,} items {timing.seconds:7.1f} s, {timing.processor:7.1f} s of CPU, ", end="")
         print(f"{timing.megabytes:5.0f} MB", flush=True)
         return timing
 
-    def benchwright(self, route: str = "direct") -> Timing:
+    def benchwright(self, route: str = "direct", python: str = sys.executable) -> Timing:
         config = {"models": {"m": self.server.entry(route, concurrency=CONCURRENCY)}}
         (self.folder / "benchwright.yaml").write_text(json.dumps(config))
-        timing = self.time(f"benchwright, {route}", sys.executable, "-m", "benchwright", "evaluate", "items.jsonl")
+        label = f"benchwright, {route}" if python == sys.executable else "the other version"
+        timing = self.time(label, python, "-m", "benchwright", "evaluate", "items.jsonl")
         assert self.value("SELECT value FROM scores WHERE metric = 'accuracy'") == 0.75
         return timing
 
@@ -144,6 +147,15 @@ def side_by_side(folder: str, server: Provider, count: int, peers: list[str], pa
         print(f"By the medians, Benchwright is {median(times) / median(ours):.2f} times as fast as {peer}.")
 
 
+def against_version(folder: str, server: Provider, count: int, python: str, turns: int) -> None:
+    """This version and the one that `python` has installed, in turns."""
+    both = (sys.executable, python)
+    pairs = [[Track(folder, server, count).benchwright(python=each) for each in both] for _ in range(turns)]
+    for name in ("seconds", "processor"):
+        ours, theirs = (median(getattr(pair[side], name) for pair in pairs) for side in (0, 1))
+        print(f"Median {name}: {ours:.1f} against {theirs:.1f}, or {ours / theirs:.2f} times.")
+
+
 def with_latency(folder: str, server: Provider, count: int, routes: list[str]) -> None:
     server.latency = 1.0
     for route in routes:
@@ -159,10 +171,13 @@ def main() -> None:
     parser.add_argument("--peers", nargs="*", default=["lm-eval", "inspect"], choices=["lm-eval", "inspect"])
     parser.add_argument("--routes", nargs="*", default=list(ROUTES), choices=ROUTES)
     parser.add_argument("--patience", type=float, default=3600, help="Seconds after which a peer is stopped.")
+    parser.add_argument("--against", metavar="PYTHON", help="Compare with the Benchwright of this interpreter.")
     parser.add_argument("--turns", type=int, default=5)
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, Provider(respond) as server:
-        if asked.part == "peers":
+        if asked.against:
+            against_version(folder, server, asked.items, asked.against, asked.turns)
+        elif asked.part == "peers":
             side_by_side(folder, server, asked.items, asked.peers, asked.patience, asked.turns)
         elif asked.part == "latency":
             with_latency(folder, server, asked.items, asked.routes)

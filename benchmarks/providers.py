@@ -89,9 +89,8 @@ def main() -> None:
     parser.add_argument("part", choices=parts)
     parser.add_argument("--routes", nargs="*", choices=ROUTES)
     asked = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, temporary_server() as server:
-        server.wait()
-        os.environ["PREFECT_API_URL"] = server.url
+    with tempfile.TemporaryDirectory() as folder, temporary_server() as url:
+        os.environ["PREFECT_API_URL"] = url or ""
         for route in asked.routes or [route for route in ROUTES if (route, asked.part) != ("gemini", "batches")]:
             parts[asked.part](folder, route)
 

@@ -1,10 +1,11 @@
 """Running a flow from the command line: a Prefect server, a quiet stderr, and then the run's summary."""
 
+import gc
 import importlib
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from types import FrameType
 from typing import TYPE_CHECKING, Any
@@ -12,7 +13,6 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from ..schemas.errors import InputError, ReleaseHeld, Stopped
-from .loading import load_libraries
 
 if TYPE_CHECKING:
     from ..tasks.runner.run import Run
@@ -28,23 +28,26 @@ def prefect_server(*modules: str) -> Iterator[None]:
     # We report progress and errors ourselves. The server's UI still gets every log line.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     if user_has_server():
-        load_libraries(modules)
+        _load(modules)
         _require_answer()
         yield
         return
-    with temporary_server() as server:
-        os.environ |= {"PREFECT_API_URL": server.url, "PREFECT_LOGGING_TO_API_ENABLED": "false"}
-        load_libraries(modules)
-        from prefect.settings import PREFECT_API_URL, PREFECT_LOGGING_TO_API_ENABLED, temporary_settings
+    os.environ["PREFECT_LOGGING_TO_API_ENABLED"] = "false"  # A temporary server has no UI.
+    with temporary_server(meanwhile=lambda: _load(modules)):
+        from prefect.settings import PREFECT_LOGGING_TO_API_ENABLED, temporary_settings
 
-        server.wait()
-        with temporary_settings({PREFECT_API_URL: server.url, PREFECT_LOGGING_TO_API_ENABLED: False}):
-            try:
-                yield
-            finally:
-                from prefect.events.worker import EventsWorker
+        with temporary_settings({PREFECT_LOGGING_TO_API_ENABLED: False}):
+            yield
 
-                EventsWorker.drain_all(timeout=5)  # Or it reports a lost connection once the server is gone.
+
+def _load(modules: Sequence[str]) -> None:
+    """Imports are most of a short command's time, and the collector only slows them down."""
+    gc.disable()
+    for name in ("prefect.flow_engine", "prefect.task_engine", "duckdb", *modules):
+        importlib.import_module(name, __package__)
+    gc.freeze()
+    gc.set_threshold(50_000)  # Reading items makes many objects and no garbage.
+    gc.enable()
 
 
 def _require_answer() -> None:
@@ -81,6 +84,9 @@ def _ending_on_interrupt() -> Iterator[None]:
 
 def run_flow(name: str, /, *arguments: Any, **options: Any) -> "Run":
     """Call the flow `module.function` of `flows`, and print its run's summary. Exits 3 if the budget cut it short."""
+    from ..warehouse.validator import start_process
+
+    start_process()
     module, _, function = name.partition(".")
     with _ending_on_interrupt(), prefect_server(f"..flows.{module}"):
         flow = getattr(importlib.import_module(f"..flows.{module}", __package__), function)

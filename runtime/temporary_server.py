@@ -2,10 +2,11 @@
 
 Prefect's own temporary server starts only once a flow is called, shares one SQLite file among all commands, outlives
 a killed parent and prints tracebacks as it stops. This one starts while we are still importing, keeps nothing, and
-ends when its parent does.
+ends when its parent does. Its fast start relies on Prefect's table models; if that fails, Prefect's own takes over.
 """
 
 import gc
+import logging
 import os
 import shutil
 import socket
@@ -13,12 +14,10 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from http.client import HTTPConnection
+from http.client import HTTPConnection, HTTPException
 from pathlib import Path
-
-from ..schemas.errors import BenchwrightError
 
 _START_SECONDS = 180
 
@@ -37,7 +36,7 @@ def user_has_server() -> bool:
     return bool(get_current_settings().api.url)
 
 
-class TemporaryServer:
+class _Server:
     def __init__(self) -> None:
         # Prefect's client would send this server's traffic to a company's proxy.
         exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or ""
@@ -57,15 +56,14 @@ class TemporaryServer:
         self._first = HTTPConnection("127.0.0.1", port, _START_SECONDS)
         self._first.request("GET", "/api/admin/version")
 
-    def wait(self) -> None:
-        """Block until the server is up. Call it once."""
+    def works(self) -> bool:
+        """Block until the server is up, and try its database. Call it once."""
         try:
             self._first.getresponse().read()
-        except OSError as error:
-            raise BenchwrightError(
-                f"The temporary Prefect server did not start ({error}). "
-                "Run `benchwright server` and set PREFECT_API_URL to use that one instead."
-            ) from error
+            self._first.request("POST", "/api/flow_runs/filter")
+            return self._first.getresponse().status == 200
+        except (OSError, HTTPException):
+            return False
 
     def stop(self) -> None:
         self._first.close()
@@ -73,10 +71,21 @@ class TemporaryServer:
 
 
 @contextmanager
-def temporary_server() -> Iterator[TemporaryServer]:
-    server = TemporaryServer()
+def temporary_server(meanwhile: Callable[[], object] = lambda: None) -> Iterator[str | None]:
+    """The block's flows use the server, whose address it gets: None if Prefect's own has taken over."""
+    server = _Server()
     try:
-        yield server
+        meanwhile()
+        from prefect.events.worker import EventsWorker
+        from prefect.settings import PREFECT_API_URL, PREFECT_SERVER_EPHEMERAL_ENABLED, temporary_settings
+
+        if not (url := server.url if server.works() else None):
+            logging.getLogger(__name__).warning("The fast start of Prefect failed, so this takes some seconds more.")
+        with temporary_settings({PREFECT_API_URL: url} if url else {PREFECT_SERVER_EPHEMERAL_ENABLED: True}):
+            try:
+                yield url
+            finally:
+                EventsWorker.drain_all(timeout=5)  # Or it reports a lost connection once the server is gone.
     finally:
         server.stop()
 
@@ -85,11 +94,14 @@ def _create_tables(path: Path) -> None:
     """Straight from Prefect's models: replaying its migrations takes seconds, and nothing here is ever migrated."""
     from prefect.server.database.orm_models import Base
     from sqlalchemy import create_engine
+    from sqlalchemy.schema import CreateIndex, CreateTable
 
-    for table in Base.metadata.tables.values():
-        # The other indexes are for speed on many rows, and the models declare some of them twice.
-        table.indexes -= {index for index in table.indexes if not index.unique}
-    Base.metadata.create_all(create_engine(f"sqlite:///{path}"))
+    with create_engine(f"sqlite:///{path}").begin() as connection:
+        for table in Base.metadata.tables.values():
+            connection.execute(CreateTable(table))
+            for index in table.indexes:
+                if index.unique:  # The others are for speed on many rows.
+                    connection.execute(CreateIndex(index))
 
 
 def _serve() -> None:

@@ -22,11 +22,8 @@ def prefect_server():
     from benchwright.runtime.temporary_server import temporary_server
 
     with ExitStack() as stack:
-        url = os.environ.get("BENCHWRIGHT_TEST_PREFECT")
-        if not url:
-            server = stack.enter_context(temporary_server())
-            server.wait()
-            url = server.url
+        url = os.environ.get("BENCHWRIGHT_TEST_PREFECT") or stack.enter_context(temporary_server())
+        assert url, "The temporary server's fast start has failed."
         stack.enter_context(pytest.MonkeyPatch.context()).setenv("PREFECT_API_URL", url)
         stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
         yield url

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from .store import Warehouse
-from .suites import built, new_context
+from .validator import built, new_context
 
 _REMOTE_LOGO = re.compile(r"https://great-expectations-web-assets[\w./?=-]*")
 """Its address carries the time of the build, and would tell Great Expectations' makers of each visit."""

@@ -1,18 +1,9 @@
-"""Validating a stage's rows with Great Expectations.
-
-An expectation is given in its JSON form, `{"type": ..., "kwargs": {...}}`, which is also how `checks` stores it.
-"""
-
-# Its documented way to name an expectation is missing from its `__all__`.
-# pyright: reportPrivateImportUsage=false
+"""The checks of a stage's rows, as suites of Great Expectations."""
 
 import math
 import re
-import threading
-import warnings
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from numbers import Real
 from typing import Any
 
@@ -20,14 +11,7 @@ import pyarrow as pa
 
 from ..schemas.tables.base import Row
 from .columns import columns
-
-Expectation = dict[str, Any]
-
-MOST_NAMED = 1000
-"""The failing rows that a finding names. All are counted."""
-_RESULT_FORMAT = {"result_format": "SUMMARY", "partial_unexpected_count": MOST_NAMED}
-# Great Expectations is not thread-safe: a shared batch gives wrong results.
-_LOCK = threading.Lock()
+from .validator import Expectation, Result, validate
 
 
 @dataclass(frozen=True)
@@ -71,10 +55,10 @@ def check_gates(gates: Sequence[Gate]) -> list[Finding]:
         if series.isna().any():  # Great Expectations would leave it out of the mean, and might pass the rest.
             raise RuntimeError(f"The quality check {gate.name} was given a value that is not a number.")
     measured = {key: _mean_within(key, gate) for key, gate in zip(values, gates, strict=True) if len(gate.values)}
-    results, findings = _validate(pd.DataFrame(values), measured), []
+    results, findings = validate(pd.DataFrame(values), measured), []
     for key, gate in zip(values, gates, strict=True):
         result = _required(results[key]) if key in results else None
-        observed, passed = (float(result.result["observed_value"]), bool(result.success)) if result else (None, None)
+        observed, passed = (float(result.result["observed_value"]), result.success) if result else (None, None)
         findings.append(
             Finding(gate.name, _mean_within(gate.name, gate), len(gate.values), observed, gate.threshold, passed)
         )
@@ -123,7 +107,7 @@ def check_table(
     runnable = {name: wanted for name, wanted in suite.items() if name == "schema" or len(frame)}
     if not set(checked_columns(model)) <= set(stored.names):
         runnable = {"schema": suite["schema"]}
-    results, findings = _validate(frame, runnable), []
+    results, findings = validate(frame, runnable), []
     for name, expectation in suite.items():
         if name not in results:
             findings.append(Finding(f"{model.table}.{name}", expectation))
@@ -132,7 +116,7 @@ def check_table(
         faults = result.result.get("unexpected_count", 0 if result.success else 1)
         failing, places = result.result.get("unexpected_count"), result.result.get("partial_unexpected_index_list", [])
         findings.append(
-            Finding(f"{model.table}.{name}", expectation, len(frame), faults, 0, bool(result.success), failing, places)
+            Finding(f"{model.table}.{name}", expectation, len(frame), faults, 0, result.success, failing, places)
         )
     return findings
 
@@ -147,16 +131,16 @@ def check_suite(model: type[Row], rows: pa.Table, suite: Mapping[str, Expectatio
     """A team's own suite. An expectation that cannot be run fails."""
     frame = _padded(rows.to_pandas(), list(model.model_fields))
     runnable = {name: e for name, e in suite.items() if len(frame) or e["type"].startswith("expect_table_")}
-    results = _validate(frame, runnable)
+    results = validate(frame, runnable)
     return [_finding(name, expectation, len(frame), results.get(name)) for name, expectation in suite.items()]
 
 
-def _finding(name: str, expectation: Expectation, rows: int, result: Any) -> Finding:
+def _finding(name: str, expectation: Expectation, rows: int, result: Result | None) -> Finding:
     if result is None:
         return Finding(name, expectation)
-    if error := _error_of(result):
-        return Finding(name, expectation, rows, 1, 0, False, error=error)
-    found, given, passed = result.result, expectation["kwargs"], bool(result.success)
+    if result.error:
+        return Finding(name, expectation, rows, 1, 0, False, error=result.error)
+    found, given, passed = result.result, expectation["kwargs"], result.success
     if {"element_count", "unexpected_count"} <= found.keys():
         checked, failing = found["element_count"] - (found.get("missing_count") or 0), found["unexpected_count"]
         if not checked:
@@ -184,58 +168,7 @@ def _padded(frame: Any, names: Sequence[str]) -> Any:
     return pd.concat([frame, blanks], axis=1)[list(dict.fromkeys([*names, *frame]))]
 
 
-def built(expectation: Expectation, **more: Any) -> Any:
-    """Great Expectations' own object. Raises its errors if the type or an argument is unknown."""
-    from great_expectations.expectations.registry import get_expectation_impl
-
-    return get_expectation_impl(expectation["type"])(**expectation["kwargs"] | more)
-
-
-def new_context(**more: Any) -> Any:
-    import great_expectations as gx
-    from great_expectations.data_context.types.base import (
-        DataContextConfig,
-        InMemoryStoreBackendDefaults,
-        ProgressBarsConfig,
-    )
-
-    config = DataContextConfig(
-        store_backend_defaults=InMemoryStoreBackendDefaults(init_temp_docs_sites=False),
-        progress_bars=ProgressBarsConfig(globally=False),
-        analytics_enabled=False,
-        **more,
-    )
-    return gx.get_context(project_config=config, mode="ephemeral")
-
-
-@cache
-def _batches() -> Any:
-    """Made once, since making it takes as long as a validation. Each validation gets a batch of its own from it."""
-    source = new_context().data_sources.add_pandas("stage")
-    return source.add_dataframe_asset("rows").add_batch_definition_whole_dataframe("all")
-
-
-def _validate(frame: Any, suite: Mapping[str, Expectation]) -> dict[str, Any]:
-    if not suite:
-        return {}
-    import great_expectations as gx
-
-    with _LOCK, warnings.catch_warnings(action="ignore"):
-        batch = _batches().get_batch({"dataframe": frame})
-        expectations = [built(expectation, meta={"name": name}) for name, expectation in suite.items()]
-        outcome = batch.validate(gx.ExpectationSuite("stage", expectations), result_format=_RESULT_FORMAT)
-    results = {result.expectation_config.meta["name"]: result for result in outcome.results}
-    # Great Expectations runs two equal expectations once.
-    return {name: next(results[n] for n in results if suite[n] == expectation) for name, expectation in suite.items()}
-
-
-def _error_of(result: Any) -> str | None:
-    told = result.exception_info or {}
-    errors = (each.get("exception_message") for each in (told, *told.values()) if hasattr(each, "get"))
-    return next(filter(None, errors), None) if not result.result and not result.success else None
-
-
-def _required(result: Any) -> Any:
-    if error := _error_of(result):
-        raise RuntimeError(f"A quality check could not be run: {error}")
+def _required(result: Result) -> Result:
+    if result.error:
+        raise RuntimeError(f"A quality check could not be run: {result.error}")
     return result

@@ -9,7 +9,7 @@ from ...schemas.errors import InputError
 from ...schemas.settings.operations import TeamSuite
 from ...schemas.tables.base import Row
 from ...schemas.tables.registry import tables
-from ...warehouse.suites import Expectation, built
+from ...warehouse.validator import Expectation, fault_of
 from .run import Run
 
 _UNSTAGED = {"runs", "stages", "checks", "failed_rows", "costs", "reviews", "release_decisions", "disclosures"}
@@ -61,16 +61,12 @@ def _from_file(path: Path, setting: str) -> list[Any]:
 
 
 def _checked(given: Any, model: type[Row], place: str) -> Expectation:
-    from great_expectations.exceptions.exceptions import GreatExpectationsError
-
     if not (isinstance(given, dict) and isinstance(given.get("type"), str) and isinstance(given.get("kwargs"), dict)):
         raise InputError(f"{place} must have a `type`, such as expect_column_values_to_not_be_null, and `kwargs`.")
     kwargs = {key: value for key, value in given["kwargs"].items() if key not in ("result_format", "batch_id")}
     expectation = {"type": given["type"], "kwargs": kwargs}
-    try:
-        built(expectation)
-    except (GreatExpectationsError, ValueError, TypeError) as error:
-        raise InputError(f"{place} cannot be used: {' '.join(str(error).split())}") from None
+    if fault := fault_of(expectation):
+        raise InputError(f"{place} cannot be used: {fault}")
     named = [kwargs[key] for key in ("column", "column_A", "column_B") if key in kwargs]
     for column in (*named, *kwargs.get("column_list", ())):
         if column not in model.model_fields:
