@@ -9,8 +9,7 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import hypergeom
 
-from benchwright.scoring.adaptive import Placement
-from benchwright.scoring.linking import calibrate, first_abilities
+from benchwright.scoring.linking import Placement, calibrate, first_abilities
 from tests.support.matrices import NAMES, read_matrix
 
 QUESTIONS = 100

@@ -13,8 +13,8 @@ import numpy as np
 from benchwright.schemas.config import Config
 from benchwright.scoring.exposure import overall, recitals, variant_gaps
 from benchwright.scoring.overlap import openings, recited
-from benchwright.tasks.portfolio.exposure import recital_messages
-from benchwright.tasks.portfolio.variants import plans_for
+from benchwright.tasks.evaluation.exposure import recital_messages
+from benchwright.tasks.evaluation.variants import plans_for
 from tests.support.memorisers import Solver, Solvers, word_problems
 
 # The first three score 76% on the seeds.

@@ -8,7 +8,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from benchwright.scoring.ratings.agreement import rank_correlation
+from benchwright.scoring.ratings.stability import rank_correlation
 from tests.support.players import CHEATS, roster, with_cheat, with_three_swapped
 from tests.support.players_game import outcome, simulate, spearman_with_truth
 

@@ -16,7 +16,7 @@ from benchwright.schemas.tables.items import ScoreRow
 from benchwright.schemas.tables.nightly import AnchorRow, DriftRow, RetirementRow
 from benchwright.schemas.tables.ratings import RatingRow
 from benchwright.scoring.ratings.scale import ELO_PER_LOGIT
-from benchwright.tasks.nightly.history import releases_of
+from benchwright.tasks.releases.history import releases_of
 from benchwright.warehouse.store import Warehouse
 from tests.support.bench import Bench
 from tests.support.providers import Provider

@@ -21,7 +21,7 @@ from benchwright.schemas.tables.items import ItemRow, ResponseRow
 from benchwright.schemas.tables.releases import ReleasedItemRow, ReleaseRow
 from benchwright.schemas.tables.runs import now
 from benchwright.scoring.metrics import change_metrics
-from benchwright.tasks.portfolio.comparing import comparison_rows
+from benchwright.tasks.evaluation.compare import comparison_rows
 from benchwright.tasks.scores import model_scores, score_row, set_scores, share_matrix
 from benchwright.warehouse.arrow import to_arrow
 from benchwright.warehouse.layout import folder

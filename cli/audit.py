@@ -41,14 +41,14 @@ def audit(
 
 def summarise(run: "Run") -> None:
     from ..schemas.tables.audit import FindingRow, SuspectRow
-    from ..tasks.audit.material import item_sets, items_of, subject_of
-    from ..tasks.sharing import private_among
-    from ..tasks.standing import standing_of
+    from ..tasks.audit.inputs import item_sets, items_of, subject_of
+    from ..tasks.overrides import overrides_of
+    from ..tasks.releases.sharing import private_among
 
     subject = subject_of(run.warehouse, run.id)
     suspects, items = run.read(SuspectRow), items_of(run.warehouse, subject)
-    standing = standing_of(run.warehouse, run.config.name)
-    waiting = [row for row in suspects if not (row.item_id in items and standing.review(items[row.item_id]))]
+    overrides = overrides_of(run.warehouse, run.config.name)
+    waiting = [row for row in suspects if not (row.item_id in items and overrides.review(items[row.item_id]))]
     private = private_among(run.warehouse, list(items.values()))
     heard = {row.item_id for row in run.read(FindingRow)}
     for row in [row for row in waiting if row.item_id in heard] or waiting[: run.arguments["top"]]:
@@ -92,7 +92,7 @@ def _print_suspect(row: "SuspectRow", item: "Item | None") -> None:
 
 def _print_caution(run: "Run", subject: str) -> None:
     from ..schemas.tables.items import ResponseRow
-    from ..tasks.audit.material import SCORED
+    from ..tasks.audit.inputs import SCORED
 
     where = {"purpose": SCORED, "status": ["ok"]}
     models = len(run.warehouse.arrow(subject, ResponseRow, where=where, columns=["model"])[0].unique())

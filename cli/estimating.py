@@ -8,17 +8,17 @@ from ..formats.items import read_items
 from ..schemas.calls import Spend
 from ..schemas.flows import EVALUATE, EVOLVE, Flow
 from ..schemas.items import Item
-from ..tasks.evaluation import shuffled
+from ..tasks.evaluation.forecast import add_portfolio
 from ..tasks.evolution.forecast import forecast_evolution
 from ..tasks.evolution.pilot import latest_pilot
 from ..tasks.evolution.roles import require_roles
-from ..tasks.forecasting import EXPECTED, HIGH, LOW, SAMPLE, Forecast, forecast_evaluation
+from ..tasks.forecasting import EXPECTED, HIGH, LOW, SAMPLE, CostEstimate, forecast_evaluation
 from ..tasks.games.forecast import forecast_game
 from ..tasks.nightly.forecast import forecast_night
-from ..tasks.nightly.privacy import without_barred
 from ..tasks.past_calls import Lengths, does_same_work, past_calls, past_lengths
-from ..tasks.portfolio.forecasting import add_portfolio
+from ..tasks.releases.privacy import without_barred
 from ..tasks.runner.reuse import runs_to_carry_on
+from ..tasks.scores import shuffled
 from ..warehouse.layout import FORMAT_FILE
 from ..warehouse.store import Warehouse
 from .printing import cost, dollars, plain, print_table
@@ -74,9 +74,9 @@ def _lengths(store: Warehouse | None, setup: Setup) -> Lengths:
     return past_lengths(store, setup.config) if store else {}
 
 
-def _prepaid(forecast: Forecast, store: Warehouse | None, flow: Flow, source: str, limit: int | None) -> Spend:
+def _prepaid(forecast: CostEstimate, store: Warehouse | None, flow: Flow, source: str, limit: int | None) -> Spend:
     """What a pilot or an unfinished run has bought, if this run would take its replies over."""
-    config, paid = forecast.config, Forecast(forecast.config, {})
+    config, paid = forecast.config, CostEstimate(forecast.config, {})
     if store:
         runs = runs_to_carry_on(store, flow.name, config.name, {"source": source, "limit": limit})
         same = [run for run in runs if does_same_work(store.run(run), config, ("evolution", "solver", "random_seed"))]
@@ -85,7 +85,7 @@ def _prepaid(forecast: Forecast, store: Warehouse | None, flow: Flow, source: st
     return paid.spend()
 
 
-def _print(forecast: Forecast, command: str, prepaid: Spend) -> None:
+def _print(forecast: CostEstimate, command: str, prepaid: Spend) -> None:
     rows = []
     for model in forecast.models:
         low, expected, high = (forecast.spend(case, model) for case in (LOW, EXPECTED, HIGH))

@@ -9,8 +9,8 @@ from ..schemas.tables.evolution import CandidateRow, OutcomeRow, VerdictRow
 from ..schemas.tables.items import ItemRow, ScoreRow
 from ..schemas.tables.releases import ReleasedItemRow
 from ..tasks.evolution.panels import scoring_basis
-from ..tasks.nightly.privacy import private_share
 from ..tasks.prompting import keyed, posed
+from ..tasks.releases.privacy import private_share
 from ..tasks.reporting.climbs import UNEVOLVED, climbs_in, saturation
 from ..tasks.reporting.figures import describe_rates
 from ..tasks.reporting.hardness import hardness

@@ -23,7 +23,7 @@ def export(
 ) -> None:
     """Write a run's release, or else its items, for another tool."""
     from ..formats.config import load_config
-    from ..tasks.audit.material import subject_of
+    from ..tasks.audit.inputs import subject_of
     from ..tasks.exporting import export_run
 
     named = open_run(warehouse, run, config)

@@ -8,8 +8,8 @@ from ..schemas.tables.items import ScoreRow
 from ..schemas.tables.nightly import DriftRow, NightRow, NoticeRow, QueueRow
 from ..schemas.tables.ratings import RatingRow
 from ..schemas.tables.releases import ReleasedItemRow
+from ..tasks.nightly.drift import describe_change
 from ..tasks.nightly.night import Night
-from ..tasks.nightly.watch import describe_change
 from ..tasks.reporting.climbs import UNEVOLVED
 from ..tasks.reporting.figures import changes_of, describe_changes, describe_rates
 from ..tasks.reporting.source import Source

@@ -36,7 +36,7 @@ def play(
 ) -> None:
     """Rank the pool by the questions that its models set each other."""
     from ..formats.config import load_config
-    from ..tasks.games.casting import require_players
+    from ..tasks.games.players import require_players
 
     if games and game is not Game.separation:
         raise InputError(f"--games is for the separation game. For a longer {game}, raise --rounds.")

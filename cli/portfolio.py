@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from ..schemas.tables.evaluation import ComparisonRow, ExposureRow, PairedRow, RobustnessRow
 from ..schemas.tables.items import ScoreRow
-from ..schemas.tables.portfolio import ComparisonRow, ExposureRow, PairedRow, RobustnessRow
 from ..schemas.tables.runs import SetAsideRow
 from ..tasks.runner.run import Run
 from .printing import percent, plain, print_table

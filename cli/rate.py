@@ -40,7 +40,7 @@ def rate(
         raise InputError(f"--spread is a standard deviation in logits, from 0.01 to 10, not {spread:g}.")
     board = read_leaderboard(against, against_column) if against else None
 
-    from ..tasks.audit.material import subject_of
+    from ..tasks.audit.inputs import subject_of
     from ..tasks.rating.stage import RateOptions, rate_run
     from ..tasks.runner.progress import say
 

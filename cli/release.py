@@ -8,7 +8,7 @@ from . import options
 from .printing import plain, print_table
 
 if TYPE_CHECKING:
-    from ..tasks.nightly.history import Release
+    from ..tasks.releases.history import Release
     from ..warehouse.store import Warehouse
 
 _LISTED = 40
@@ -19,7 +19,7 @@ Benchmark = Annotated[str | None, typer.Option(metavar="NAME", help="By default 
 
 
 def _open(warehouse: str, benchmark: str | None, config: str | None) -> tuple["Warehouse", str]:
-    from ..tasks.nightly.decisions import chosen_benchmark
+    from ..tasks.releases.decisions import chosen_benchmark
     from ..warehouse.store import Warehouse
 
     store = Warehouse(warehouse)
@@ -36,7 +36,7 @@ def list_releases(
     warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
 ) -> None:
     """List a benchmark's releases."""
-    from ..tasks.nightly.history import current_of, releases_of
+    from ..tasks.releases.history import current_of, releases_of
 
     store, name = _open(warehouse, benchmark, config)
     releases = releases_of(store, name)
@@ -60,7 +60,7 @@ def publish(
     warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
 ) -> None:
     """Publish a release that waits for review, is held or was withdrawn."""
-    from ..tasks.nightly.decisions import decide
+    from ..tasks.releases.decisions import decide
 
     store, name = _open(warehouse, benchmark, config)
     current = decide(store, name, version, "published", reason, anyway=anyway)
@@ -76,7 +76,7 @@ def withdraw(
     warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
 ) -> None:
     """Take a release out of use. Nothing is deleted."""
-    from ..tasks.nightly.decisions import decide
+    from ..tasks.releases.decisions import decide
 
     store, name = _open(warehouse, benchmark, config)
     current = decide(store, name, version, "withdrawn", reason)
@@ -92,7 +92,7 @@ def flag(
     warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
 ) -> None:
     """Mark items as leaked, so that the next night replaces them."""
-    from ..tasks.nightly import decisions
+    from ..tasks.releases import decisions
 
     decisions.flag(*_open(warehouse, benchmark, config), items, reason)
     print(f"Flagged for the next night to replace: {plain(', '.join(dict.fromkeys(items)))}")

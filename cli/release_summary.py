@@ -1,8 +1,8 @@
 """The lines with which `evolve` and `nightly` end."""
 
-from ..tasks.nightly.history import releases_of
+from ..tasks.audit.withheld import withheld_in
+from ..tasks.releases.history import releases_of
 from ..tasks.reporting.words import counted
-from ..tasks.review.withheld import withheld_in
 from ..tasks.runner.run import Run
 
 

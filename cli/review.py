@@ -12,7 +12,7 @@ from . import options
 from .printing import plain
 
 if TYPE_CHECKING:
-    from ..tasks.review.docket import Case, Docket
+    from ..tasks.audit.queue import Case, ReviewQueue
     from ..tasks.runner.run import Run
     from ..warehouse.store import Warehouse
 
@@ -37,8 +37,8 @@ def review(
     config: options.ConfigFile = None,
 ) -> None:
     """Accept, reject or re-key the doubtful items and a random sample, and measure the invalid rate."""
-    from ..tasks.audit.material import subject_of
-    from ..tasks.review.docket import Docket
+    from ..tasks.audit.inputs import subject_of
+    from ..tasks.audit.queue import ReviewQueue
     from ..tasks.runner.run import Run
     from ..warehouse.store import Warehouse
 
@@ -50,35 +50,35 @@ def review(
         return
     subject = Run(store, subject_of(store, store.find_run(run, options.benchmark_here(config))))
     if subject.flow.from_production:
-        from ..tasks.portfolio.trace_review import how_to_review
+        from ..tasks.traces.review import how_to_review
 
         print(how_to_review(subject))
         return
-    docket = Docket(store, subject.id, "seeds" if seeds else None)
+    queue = ReviewQueue(store, subject.id, "seeds" if seeds else None)
     if not status:
-        cases = [docket.case(name, "named") for name in item] if item else docket.queue(doubtful, sample)
+        cases = [queue.case(name, "named") for name in item] if item else queue.queue(doubtful, sample)
         if not cases:
             print("Nothing waits for a decision. A larger --sample narrows the interval.")
         elif export:
-            _write_sheet(subject, docket, cases, export, private=private)
+            _write_sheet(subject, queue, cases, export, private=private)
             return
         else:
-            _sit(docket, cases, reviewer)
-    _print_standing(docket)
+            _sit(queue, cases, reviewer)
+    _print_standing(queue)
 
 
-def _sit(docket: "Docket", cases: "list[Case]", reviewer: str | None) -> None:
-    from ..tasks.review.minutes import Minutes
-    from .review_prompt import sit
+def _sit(queue: "ReviewQueue", cases: "list[Case]", reviewer: str | None) -> None:
+    from ..tasks.audit.review_log import ReviewLog
+    from .review_prompt import prompt_for_decisions
 
-    print(f"{docket.run.benchmark}, run {docket.run_id}. {_counted(cases)}. Each decision is saved at once.")
+    print(f"{queue.run.benchmark}, run {queue.run_id}. {_counted(cases)}. Each decision is saved at once.")
     try:
-        sit(Minutes(docket), cases, reviewer)
+        prompt_for_decisions(ReviewLog(queue), cases, reviewer)
     except KeyboardInterrupt:
-        _print_standing(docket)
+        _print_standing(queue)
         raise typer.Exit(_INTERRUPTED) from None
     finally:
-        docket.warehouse.refresh()
+        queue.warehouse.refresh()
 
 
 def _counted(cases: "list[Case]") -> str:
@@ -86,10 +86,10 @@ def _counted(cases: "list[Case]") -> str:
     return f"Items to decide: {' and '.join(f'{count:,} {drawn}' for drawn, count in counts.items())}"
 
 
-def _write_sheet(run: "Run", docket: "Docket", cases: "list[Case]", path: Path, *, private: bool) -> None:
-    from ..tasks.nightly.privacy import private_share
-    from ..tasks.review.sheets import sheet_of
-    from ..tasks.sharing import private_among
+def _write_sheet(run: "Run", queue: "ReviewQueue", cases: "list[Case]", path: Path, *, private: bool) -> None:
+    from ..tasks.audit.sheets import sheet_of
+    from ..tasks.releases.privacy import private_share
+    from ..tasks.releases.sharing import private_among
     from ..warehouse.files import published
 
     if path.suffix.lower() != ".csv":
@@ -98,49 +98,49 @@ def _write_sheet(run: "Run", docket: "Docket", cases: "list[Case]", path: Path, 
         raise InputError(f"{path} exists, and may hold decisions. Import or remove it, or name another file.")
     hidden = private_among(run.warehouse, [case.item for case in cases])
     if private_share(run.row):  # A withheld candidate may become private once it is accepted.
-        hidden |= docket.withheld.keys() & {case.item.id for case in cases}
+        hidden |= queue.withheld.keys() & {case.item.id for case in cases}
     if hidden and not private:
         raise InputError(f"{len(hidden):,} of these items are private. Add --private, or review them in the terminal.")
     with published(path) as scratch:
-        scratch.write_bytes(sheet_of(docket, cases))
+        scratch.write_bytes(sheet_of(queue, cases))
     print(f"{run.row.benchmark}, run {run.id}. {_counted(cases)}, written to {path}.")
     print("Under `decision` write accept, reject or rekey; for rekey, fill in `new_key`. Leave the other cells alone.")
     print(f"Then: {run.command(f'review --import {shlex.quote(str(path))}')}")
 
 
-def _take_sheet(store: "Warehouse", source: str, reviewer: str | None, settings: list[str]) -> "Docket":
+def _take_sheet(store: "Warehouse", source: str, reviewer: str | None, settings: list[str]) -> "ReviewQueue":
     from ..formats.config import load_config
     from ..formats.review_sheet import read_sheet
-    from ..tasks.review.minutes import Minutes
-    from ..tasks.review.sheets import decisions_in
+    from ..tasks.audit.review_log import ReviewLog
+    from ..tasks.audit.sheets import decisions_in
     from .review_prompt import described
 
     rows = read_sheet(source, load_config(None, settings).config.read)
-    docket, reviews = decisions_in(store, rows, reviewer)
-    news = docket.news(reviews)
-    Minutes(docket).record(news)
+    queue, reviews = decisions_in(store, rows, reviewer)
+    news = queue.news(reviews)
+    ReviewLog(queue).record(news)
     store.refresh()
     for row in sorted(news, key=lambda row: row.item_id):
         if row.decision == "rekey":
             print(plain(f"{row.item_id}: {described(row)}."))
     known, blank = len(reviews) - len(news), len(rows) - len(reviews)
     print(f"Decisions: {len(news):,} recorded, {known:,} already known, {blank:,} left blank.")
-    return docket
+    return queue
 
 
-def _print_standing(docket: "Docket") -> None:
-    decided, sample, rate = docket.decided(), docket.sample(), docket.invalid_rate()
+def _print_standing(queue: "ReviewQueue") -> None:
+    decided, sample, rate = queue.decided(), queue.sample(), queue.invalid_rate()
     counts = Counter(review.decision for review in decided.values())
     edited = f", {counts['edit']:,} edited" if counts["edit"] else ""
     print(
-        f"\nThe {docket.item_set} of run {docket.run_id} ({docket.run.benchmark}): "
-        f"{len(decided):,} of {len(docket.items):,} decided "
+        f"\nThe {queue.item_set} of run {queue.run_id} ({queue.run.benchmark}): "
+        f"{len(decided):,} of {len(queue.items):,} decided "
         f"({counts['accept']:,} accepted, {counts['reject']:,} rejected, {counts['rekey']:,} re-keyed{edited})."
     )
-    if waiting := len(docket.undecided()):
+    if waiting := len(queue.undecided()):
         print(f"Doubtful items still waiting: {waiting:,}.")
-    if cleared := sum(review.decision != "reject" for review in docket.decided_withheld().values()):
-        print(f"Withheld candidates cleared: {cleared:,}. The next `{docket.run.flow}` offers each for its seed.")
+    if cleared := sum(review.decision != "reject" for review in queue.decided_withheld().values()):
+        print(f"Withheld candidates cleared: {cleared:,}. The next `{queue.run.flow}` offers each for its seed.")
     if rate.value is None:
         print("There is no invalid rate until some of the random sample is decided.")
         return
@@ -151,16 +151,16 @@ def _print_standing(docket: "Docket") -> None:
     if picked:
         print(f"  Picked out: {len(invalid & picked):,} of {len(picked):,} invalid.")
     if drawn:
-        rest = len(docket.items) - len(picked)
+        rest = len(queue.items) - len(picked)
         print(f"  Drawn at random from {rest:,}: {len(invalid & drawn):,} of {len(drawn):,} invalid.")
     if skipped := len(sample) - len(drawn):
         print(f"Skipped items of the sample, which widen the interval until they are decided: {skipped:,}.")
 
 
 def summarise(run: "Run") -> None:
-    from ..tasks.review.docket import Docket
+    from ..tasks.audit.queue import ReviewQueue
 
-    _print_standing(Docket(run.warehouse, run.arguments["subject_run"], run.arguments["item_set"]))
+    _print_standing(ReviewQueue(run.warehouse, run.arguments["subject_run"], run.arguments["item_set"]))
 
 
 def register(app: typer.Typer) -> None:

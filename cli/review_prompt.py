@@ -5,23 +5,23 @@ from collections.abc import Sequence
 from ..formats.review_sheet import read_decision
 from ..formats.tables import RowError
 from ..schemas.tables.audit import ReviewRow
+from ..tasks.audit.queue import Case
+from ..tasks.audit.review_log import ReviewLog
+from ..tasks.audit.sheets import new_key, shown_key, shown_seeds, why
 from ..tasks.prompting import keyed, posed
-from ..tasks.review.docket import Case
-from ..tasks.review.minutes import Minutes
-from ..tasks.review.sheets import new_key, shown_key, shown_seeds, why
 from .printing import plain
 from .wrapping import print_wrapped
 
 _CHOICES = "a accept, r [NOTE] reject, k KEY re-key, s skip, p previous, q quit"
 
 
-def sit(minutes: Minutes, cases: Sequence[Case], reviewer: str | None) -> None:
+def prompt_for_decisions(log: ReviewLog, cases: Sequence[Case], reviewer: str | None) -> None:
     """Ask about each case until they or the input run out."""
     place = 0
     while place < len(cases):
-        _show(cases[place], f"{place + 1} of {len(cases)}", minutes.docket.decided().get(cases[place].item.id))
+        _show(cases[place], f"{place + 1} of {len(cases)}", log.queue.decided().get(cases[place].item.id))
         try:
-            place = max(0, place + _ask(minutes, cases[place], reviewer))
+            place = max(0, place + _ask(log, cases[place], reviewer))
         except EOFError:
             return
 
@@ -53,7 +53,7 @@ def _show(case: Case, counter: str, earlier: ReviewRow | None) -> None:
             print_wrapped(f"  {label + ':':<11}", text)
 
 
-def _ask(minutes: Minutes, case: Case, reviewer: str | None) -> int:
+def _ask(log: ReviewLog, case: Case, reviewer: str | None) -> int:
     """Record one decision, and return how far to move. Quitting ends the input."""
     while True:
         word, _, rest = " ".join(input(f"{_CHOICES}\n> ").split()).partition(" ")
@@ -70,7 +70,7 @@ def _ask(minutes: Minutes, case: Case, reviewer: str | None) -> int:
         except RowError as error:
             print(plain(f"Not recorded: {error}."))
             continue
-        review = minutes.docket.decide(case, decision, key, None if key else rest, reviewer)
-        minutes.record([review])
+        review = log.queue.decide(case, decision, key, None if key else rest, reviewer)
+        log.record([review])
         print(plain(f"{described(review)}."))
         return 1

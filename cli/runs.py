@@ -45,7 +45,7 @@ def runs(
 
 
 def _check(store: "Warehouse", config: str | None, hours: float | None) -> None:
-    from ..tasks.nightly.history import stale_releases
+    from ..tasks.releases.history import stale_releases
     from ..warehouse.manifest import damaged
     from ..warehouse.verify import check_release_files, check_store
 

@@ -43,7 +43,7 @@ def scenarios(
 
 def summarise(run: "Run") -> None:
     from ..schemas.tables.items import ScoreRow
-    from ..schemas.tables.portfolio import EpisodeRow
+    from ..schemas.tables.scenarios import EpisodeRow
     from .portfolio import print_comparisons, print_robustness
 
     scores = {(row.model, row.metric): row for row in run.read(ScoreRow)}

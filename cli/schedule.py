@@ -29,7 +29,7 @@ def schedule(
 ) -> None:
     """Deploy the nightly schedule, and the other flows, to your Prefect server. Run it again to change them."""
     from ..formats.config import item_source, load_config
-    from ..formats.keys_file import load_keys
+    from ..formats.env_file import load_keys
     from ..runtime.temporary_server import user_has_server
 
     pairs = [*(settings or []), *([f"execution.deadline={deadline}"] if deadline else [])]

@@ -28,8 +28,8 @@ def traces(
 
 
 def summarise(run: "Run") -> None:
-    from ..schemas.tables.portfolio import SIGNALS, TraceRateRow, TraceScoreRow
-    from ..tasks.portfolio.trace_review import how_to_review
+    from ..schemas.tables.traces import SIGNALS, TraceRateRow, TraceScoreRow
+    from ..tasks.traces.review import how_to_review
     from .portfolio import points
 
     rates = {(row.system, row.period, row.signal): row for row in run.read(TraceRateRow)}

@@ -10,9 +10,9 @@ from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, run_task
 from ..schemas.config import Config
 from ..schemas.errors import InputError
 from ..schemas.flows import AUDIT
-from ..tasks.audit.material import answered, holds_responses, named_run
+from ..tasks.audit.inputs import answered, holds_responses, named_run
 from ..tasks.audit.stages import HEAR, RANK
-from ..tasks.evaluation import SCORE, grading_judges, probe
+from ..tasks.evaluation.score import SCORE, grading_judges, probe
 from ..tasks.ingest import connect, ingest
 from ..tasks.runner.run import Run, RunResult
 from ..warehouse.store import Warehouse

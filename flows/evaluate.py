@@ -1,16 +1,21 @@
 """The `evaluate` flow."""
 
+from pathlib import Path
+
 from prefect import flow
 
 from ..formats.config import absolute_source, item_source, load_config
+from ..formats.corpus import corpus_files
 from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, run_task
 from ..schemas.config import Config
 from ..schemas.errors import InputError
 from ..schemas.flows import EVALUATE
-from ..tasks.evaluation import SCORE, grading_judges, probe
+from ..tasks.evaluation.compare import COMPARE
+from ..tasks.evaluation.exposure import EXPOSURE, RECITE, SEARCH_CORPUS
+from ..tasks.evaluation.robustness import ROBUSTNESS, probe_variants, wordings_of
+from ..tasks.evaluation.score import CALIBRATE, SCORE, grading_judges, probe
+from ..tasks.evaluation.variants import PERTURB, writers
 from ..tasks.ingest import connect, ingest
-from ..tasks.portfolio.comparing import COMPARE
-from ..tasks.portfolio.confidence import CALIBRATE
 from ..tasks.runner.run import Run, RunResult
 
 
@@ -42,9 +47,10 @@ def evaluate(
     corpus = absolute_source(corpus) if corpus else None
     arguments |= {"robustness": robustness, "exposure": exposure or bool(corpus), "corpus": corpus, "writers": []}
     if robustness or arguments["exposure"]:
-        from . import portfolio  # Late, so that a plain evaluation does not load the operators.
-
-        arguments["writers"] = portfolio.check(setup.config, corpus)
+        wordings_of(setup.config)  # Raises for a mistake in the settings, before the run starts.
+        if corpus:
+            corpus_files(Path(corpus))
+        arguments["writers"] = writers(setup.config)
     return launch(EVALUATE, setup, warehouse, arguments)
 
 
@@ -58,7 +64,13 @@ def stages(run: Run) -> None:
         run_task(run, COMPARE)
     if asked["confidence"]:
         run_task(run, CALIBRATE)
+    if asked["corpus"]:
+        run_task(run, SEARCH_CORPUS)
     if asked["robustness"] or asked["exposure"]:
-        from . import portfolio
-
-        portfolio.stages(run)
+        run_task(run, PERTURB)
+        run_task(run, probe_variants(run.config, asked["samples"]))
+    if asked["robustness"]:
+        run_task(run, ROBUSTNESS)
+    if asked["exposure"]:
+        run_task(run, RECITE)
+        run_task(run, EXPOSURE)

@@ -25,8 +25,8 @@ from ..tasks.evolution.seeds import HOLD_BACK, INGEST_SEEDS
 from ..tasks.evolution.select import CHOOSE, SELECT, is_chosen
 from ..tasks.evolution.verify import VERIFY
 from ..tasks.ingest import connect
-from ..tasks.nightly.privacy import share_for_evolve, without_barred
-from ..tasks.release import announce
+from ..tasks.releases.privacy import share_for_evolve, without_barred
+from ..tasks.releases.publish import announce
 from ..tasks.runner.run import Run, RunResult
 from ..warehouse.store import Warehouse
 

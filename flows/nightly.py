@@ -14,17 +14,17 @@ from ..schemas.tables.releases import ReleaseRow
 from ..tasks.evolution.roles import require_roles
 from ..tasks.evolution.seeds import INGEST_SEEDS
 from ..tasks.ingest import connect
-from ..tasks.nightly.asking import ASK_AGAIN, ASK_ANCHORS, ASK_CARRIED, ASK_NEW, ASK_POOL
 from ..tasks.nightly.assembly import REPLACE
 from ..tasks.nightly.carry import CARRY
+from ..tasks.nightly.drift import DRIFT
 from ..tasks.nightly.link import LINK
-from ..tasks.nightly.opening import draws_for, only_night, refuse_overtaken
-from ..tasks.nightly.privacy import without_barred
+from ..tasks.nightly.preflight import draws_for, only_night, require_latest
+from ..tasks.nightly.probe import ASK_AGAIN, ASK_ANCHORS, ASK_CARRIED, ASK_NEW, ASK_POOL
 from ..tasks.nightly.publish import PUBLISH
 from ..tasks.nightly.retire import RETIRE
 from ..tasks.nightly.score import SCORE
-from ..tasks.nightly.watch import DRIFT
-from ..tasks.release import announce
+from ..tasks.releases.privacy import without_barred
+from ..tasks.releases.publish import announce
 from ..tasks.runner.run import Run, RunResult
 from ..warehouse.store import Warehouse
 from .evolve import evolve_seeds
@@ -51,7 +51,7 @@ def stages(run: Run) -> None:
     roles = run.config.roles
     with only_night(run.warehouse, run.config.name):
         if not run.read(ReleaseRow):
-            refuse_overtaken(run)
+            require_latest(run)
         run_task(run, INGEST_SEEDS)
         run_task(run, connect(roles.generator, *roles.judges, *run.arguments["models"]))
         run_task(run, CARRY)

@@ -10,8 +10,8 @@ from ..schemas.config import Config
 from ..schemas.errors import BudgetSpent
 from ..schemas.flows import FLOWS
 from ..tasks.games import duel, peer_review, separation
-from ..tasks.games.casting import require_players
-from ..tasks.games.conduct import CHECK
+from ..tasks.games.integrity import CHECK
+from ..tasks.games.players import require_players
 from ..tasks.ingest import connect
 from ..tasks.rating.stage import RateOptions, rate_stage
 from ..tasks.runner.run import Run, RunResult

@@ -7,7 +7,7 @@ from prefect.runtime import flow_run
 
 from ..formats.config import benchmark_of, parse_settings
 from ..runtime.tasks import DEFAULT_WAREHOUSE, execute_run, own_suffix
-from ..tasks.nightly.opening import only_night, refuse_overtaken
+from ..tasks.nightly.preflight import only_night, require_latest
 from ..tasks.runner.progress import say
 from ..tasks.runner.resume import latest_successor, reopen
 from ..tasks.runner.run import Run, RunResult
@@ -59,4 +59,4 @@ def _refuse_early(run: Run, *, redo: bool) -> None:
     say(f"Taking up {run.row.flow} of {run.row.benchmark}, which is {run.row.status}.")
     if run.flow.continues and (redo or run.row.status != "done"):
         with only_night(run.warehouse, run.row.benchmark):
-            refuse_overtaken(run)
+            require_latest(run)

@@ -6,10 +6,10 @@ from ..formats.config import absolute_source, load_config
 from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, run_task
 from ..schemas.config import Config
 from ..schemas.flows import IMPORT_RESPONSES
-from ..tasks.evaluation import SCORE, grading_judges
+from ..tasks.evaluation.compare import COMPARE
+from ..tasks.evaluation.score import SCORE, grading_judges
 from ..tasks.importing import GRADE, INGEST
 from ..tasks.ingest import connect
-from ..tasks.portfolio.comparing import COMPARE
 from ..tasks.runner.run import Run, RunResult
 
 

@@ -10,8 +10,8 @@ from ..schemas.config import Config
 from ..schemas.errors import InputError
 from ..schemas.flows import SCENARIOS
 from ..tasks.ingest import connect
-from ..tasks.portfolio.scenarios import INGEST, PLAY, SCORE
 from ..tasks.runner.run import Run, RunResult
+from ..tasks.scenarios.stages import INGEST, PLAY, SCORE
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "scenarios"
 

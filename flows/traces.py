@@ -6,8 +6,8 @@ from ..formats.config import absolute_source, load_config
 from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, run_task
 from ..schemas.config import Config
 from ..schemas.flows import IMPORT_TRACES
-from ..tasks.portfolio.traces import INGEST, RATES, SEEDS
 from ..tasks.runner.run import Run, RunResult
+from ..tasks.traces.stages import INGEST, RATES, SEEDS
 
 
 @flow(name="benchwright-import-traces")

@@ -11,9 +11,9 @@ from typing import Any
 
 from ..schemas.kinds import KINDS
 from ..schemas.settings.reading import Reading
+from .answers import final_answer, recurring_fraction
 from .choice_keys import letter_of
 from .columns import Column, as_text, name_key, value_at
-from .keys import final_answer, recurring_fraction
 from .layout import Layout
 from .options import Options, parse_list, parse_literal, read_options, split_inline
 from .tables import MAX_DEPTH, MAX_TEXT, Record, RowError

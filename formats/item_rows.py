@@ -16,11 +16,11 @@ from ..schemas.kinds import KINDS
 from ..schemas.settings.reading import Reading
 from ..scoring.grading import parse_boolean
 from ..scoring.grading.values import NO_LITERAL, is_literal, is_version, parse_literal
+from .answers import decimal_mark, infer_kind, key_fault, plain_key, plain_number
 from .cells import restore_cell
 from .choice_keys import letter_of, resolve_keys
 from .columns import listed, missing_column, name_key
 from .drafts import Draft, Drafter, digest
-from .keys import decimal_mark, infer_kind, key_fault, plain_key, plain_number
 from .layout import EXPORT_COLUMNS, Layout
 from .tables import Record, RowError, Table
 
@@ -30,14 +30,14 @@ _THIRD_LABEL = re.compile(
 
 
 @dataclass(slots=True)
-class ItemRow:
+class SourceItem:
     record: Record
     item: Item
     named: bool
     """The id is the source's own, not a digest."""
 
 
-def item_rows(table: Table, layout: Layout, reading: Reading, reserved: Collection[str] = ()) -> list[ItemRow]:
+def item_rows(table: Table, layout: Layout, reading: Reading, reserved: Collection[str] = ()) -> list[SourceItem]:
     """The good rows of a table. Bad rows and notes are added to the table's own."""
     fields = layout.fields
     if "question" not in fields:
@@ -66,7 +66,7 @@ def item_rows(table: Table, layout: Layout, reading: Reading, reserved: Collecti
         try:
             if fault := faults.get(id(draft)):
                 raise RowError(fault)
-            rows.append(ItemRow(draft.record, _item(draft, table, reading, decimal), bool(draft.id)))
+            rows.append(SourceItem(draft.record, _item(draft, table, reading, decimal), bool(draft.id)))
         except RowError as error:
             table.bad_rows.append(draft.record.bad(error))
         except ValidationError as error:

@@ -12,7 +12,7 @@ from ..schemas.kinds import kind_of
 from ..schemas.settings.reading import Reading
 from .columns import listed, name_key
 from .drafts import metadata_key
-from .item_rows import ItemRow, item_rows
+from .item_rows import SourceItem, item_rows
 from .layout import ITEM_COLUMNS, Layout, find_layout, is_headerless, unnest
 from .option_order import shuffle_options
 from .records import BadRow, Table, nothing_usable, read_tables
@@ -38,7 +38,7 @@ class ItemSet:
 def read_items(source: str | Path, reading: Reading = Reading()) -> ItemSet:  # noqa: B008 (it is frozen)
     """Read a file, a folder or `hf://owner/name`. Every row comes back as an item or as a bad row."""
     tables = read_tables(source, ITEM_COLUMNS, reading, is_data=is_headerless)
-    files: dict[str, list[ItemRow]] = {}
+    files: dict[str, list[SourceItem]] = {}
     for table in tables:
         if table.records:
             unnest(table)
@@ -60,7 +60,7 @@ def in_file_order(bad_rows: list[BadRow]) -> list[BadRow]:
     return sorted(bad_rows, key=lambda row: (len(row.place), row.place))
 
 
-def distinct_ids(table: Table, layout: Layout, rows: list[ItemRow], reading: Reading) -> list[ItemRow]:
+def distinct_ids(table: Table, layout: Layout, rows: list[SourceItem], reading: Reading) -> list[SourceItem]:
     """Set aside each row that takes an earlier row's id."""
     column = layout.fields.get("id", ("id",))[-1]
     fix = (
@@ -68,7 +68,7 @@ def distinct_ids(table: Table, layout: Layout, rows: list[ItemRow], reading: Rea
         if name_key(column) == "id" or "id" in reading.columns
         else f"; if {column!r} is no id, set read.columns.id to ''"
     )
-    first: dict[str, ItemRow] = {}
+    first: dict[str, SourceItem] = {}
     kept = []
     for row in rows:
         if row.named and (earlier := first.setdefault(row.item.id, row)) is not row:
@@ -78,7 +78,7 @@ def distinct_ids(table: Table, layout: Layout, rows: list[ItemRow], reading: Rea
     return kept
 
 
-def merge_files(files: dict[str, list[ItemRow]]) -> list[ItemRow]:
+def merge_files(files: dict[str, list[SourceItem]]) -> list[SourceItem]:
     """Join the files of a folder. Each item records its file, which also goes before ids that the files share."""
     if len(files) > 1:
         ids = Counter(name for rows in files.values() for name in {row.item.id for row in rows if row.named})
@@ -94,7 +94,7 @@ def merge_files(files: dict[str, list[ItemRow]]) -> list[ItemRow]:
     return [row for rows in files.values() for row in rows]
 
 
-def number_repeats(rows: list[ItemRow]) -> int:
+def number_repeats(rows: list[SourceItem]) -> int:
     """Tell apart rows with the same digest, in an order that does not depend on the file's. Returns their number."""
     groups = defaultdict(list)
     for row in rows:
@@ -107,7 +107,7 @@ def number_repeats(rows: list[ItemRow]) -> int:
     return len(rows) - len(groups)
 
 
-def _spread_keys(table: Table, layout: Layout, rows: list[ItemRow], reading: Reading) -> list[str]:
+def _spread_keys(table: Table, layout: Layout, rows: list[SourceItem], reading: Reading) -> list[str]:
     """Shuffle the options of a file in which a model could score by position alone. Returns a note if so."""
     letters = Counter(row.item.answer for row in rows if row.item.choices and len(row.item.answer) == 1)
     if not letters or reading.shuffle is False:

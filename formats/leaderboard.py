@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ..schemas.errors import InputError
 from ..schemas.settings.reading import Reading
+from .answers import plain_number
 from .columns import find_column, listed, name_key
-from .keys import plain_number
 from .records import Column, RowError, Table, Wanted, as_text, match_columns, read_file, value_at
 
 _COLUMNS: Wanted = {

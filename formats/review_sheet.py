@@ -13,10 +13,10 @@ from ..schemas.items import LETTERS, Item
 from ..schemas.kinds import kind_of
 from ..schemas.settings.reading import Reading
 from ..schemas.tables.audit import Decision
+from .answers import key_fault, plain_key, plain_number
 from .cells import protect_cell, restore_cell
 from .choice_keys import letter_of
 from .columns import listed, name_key
-from .keys import key_fault, plain_key, plain_number
 from .records import RowError, as_text, match_columns, read_file, value_at
 from .sources import find_files
 

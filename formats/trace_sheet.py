@@ -8,7 +8,7 @@ from pathlib import Path
 from ..schemas.errors import InputError
 from ..schemas.items import Item
 from ..schemas.settings.reading import Reading
-from ..schemas.tables.portfolio import TraceSeedRow
+from ..schemas.tables.traces import TraceSeedRow
 from .cells import protect_cell, restore_cell
 from .item_rows import item_rows
 from .layout import find_layout

@@ -17,8 +17,8 @@ from uuid import uuid4
 
 from ..schemas.calls import BatchNote, Spend
 from ..schemas.errors import BenchwrightError, InputError, Stopped
-from .budget import Purse
-from .calls import Call, Outcome
+from .budget import BudgetTracker
+from .calls import Call, CallState
 from .faults import TRANSIENT, Fault
 from .ledger import Ledger
 from .model import Model
@@ -57,8 +57,8 @@ class _Open:
 
 
 class Batches:
-    def __init__(self, journal: Ledger, purse: Purse, say: Callable[[str], None]) -> None:
-        self._journal, self._notes, self._purse, self._say = journal, journal.batches, purse, say
+    def __init__(self, journal: Ledger, tracker: BudgetTracker, say: Callable[[str], None]) -> None:
+        self._journal, self._notes, self._tracker, self._say = journal, journal.batches, tracker, say
         self._open: dict[str, _Open] = {}
         for note in self._notes.read():
             self._register(note)
@@ -77,7 +77,7 @@ class Batches:
         return bool(model.spec.batch) and call.request.batchable and not call.request.tools and key not in self._live
 
     @asynccontextmanager
-    async def buy(self, model: Model, call: Call, key: str) -> AsyncIterator[tuple[Outcome | None, Spend | None]]:
+    async def buy(self, model: Model, call: Call, key: str) -> AsyncIterator[tuple[CallState | None, Spend | None]]:
         """Yields the outcome and its hold, for the block to record and settle. With none, the call is asked anew."""
         await model.start()
         waiting = _Waiting(call, key, asyncio.get_running_loop().create_future())
@@ -86,7 +86,7 @@ class Batches:
                 model.room.size(call)
                 call.max_tokens = self._open[key].note.rooms[key]
                 call.batched_as = model.dialect.body(call, live=False)
-                waiting.held = self._purse.hold_sent(call, rates_of(model.spec, _tier(model), call.most_input))
+                waiting.held = self._tracker.hold_sent(call, rates_of(model.spec, _tier(model), call.most_input))
             else:
                 self._queues[model].append(waiting)
                 if model not in self._senders:
@@ -105,7 +105,7 @@ class Batches:
         finally:
             waiting.sent.cancel()
             if waiting.held is not None:
-                self._purse.settle(waiting.held, Spend())
+                self._tracker.settle(waiting.held, Spend())
 
     async def aclose(self) -> None:
         for task in self._tasks:
@@ -124,8 +124,8 @@ class Batches:
 
     def _outcome(
         self, model: Model, call: Call, key: str, note: BatchNote, result: Completion | Fault | None
-    ) -> Outcome | None:
-        outcome = Outcome(tries=1, settings=note.settings[key], batch_id=note.id or note.token)
+    ) -> CallState | None:
+        outcome = CallState(tries=1, settings=note.settings[key], batch_id=note.id or note.token)
         if isinstance(result, Fault):
             if (completion := model.stand_in(result)) is None:
                 return self._failed(model, call, key, result, outcome)
@@ -136,7 +136,7 @@ class Batches:
             self._live.add(key)
         return outcome if result else None
 
-    def _failed(self, model: Model, call: Call, key: str, fault: Fault, outcome: Outcome) -> Outcome | None:
+    def _failed(self, model: Model, call: Call, key: str, fault: Fault, outcome: CallState) -> CallState | None:
         sent, room = call.batched_as or {}, call.max_tokens
         # Every line of the batch may have this fault, and all but the first find that it is already learnt.
         if model.dialect.learn(call, sent, fault, live=False):
@@ -180,13 +180,13 @@ class Batches:
             rates = rates_of(model.spec, _tier(model), call.most_input)
             among = len(queue) if model.room.known else min(len(queue), 8)
             if taken:
-                held = self._purse.try_hold(call, rates, among) if size < _MOST_BYTES else None
+                held = self._tracker.try_hold(call, rates, among) if size < _MOST_BYTES else None
             else:
-                held = await self._purse.hold(call, rates, among)
+                held = await self._tracker.hold(call, rates, among)
             if held is None:
                 break
             if waiting.sent.done():  # Its asker has gone meanwhile.
-                self._purse.settle(held, Spend())
+                self._tracker.settle(held, Spend())
                 continue
             waiting.held, size = held, size + call.most_input + 1024
             taken.append(waiting)
@@ -202,7 +202,7 @@ class Batches:
             call = waiting.call
             body = model.dialect.body(call, live=False)
             native = api.native(body) if api else {"model": model.spec.model, **body}
-            if not (api or model.room.is_fixed(call) or self._purse.limits_room(rates_of(model.spec))):
+            if not (api or model.room.is_fixed(call) or self._tracker.limits_room(rates_of(model.spec))):
                 # The cluster then gives all that its window has left. Too large a room would cost a round trip.
                 call.max_tokens = LARGEST
                 native.pop("max_tokens", None)

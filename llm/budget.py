@@ -15,7 +15,7 @@ _POLL_SECONDS = 0.05
 _NOTHING = Spend()
 
 
-class Purse:
+class BudgetTracker:
     """Holds each call's worst case while it is in flight, so that no mix of replies can pass a cap.
 
     A large room has a large worst case, so a call gets only the room that its share of the budget left can pay for.

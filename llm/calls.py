@@ -76,7 +76,7 @@ class Call:
 
 
 @dataclass(slots=True)
-class Outcome:
+class CallState:
     """How a call has gone so far."""
 
     completion: Completion | None = None
@@ -110,7 +110,7 @@ def usage_of(call: Call, done: Completion) -> Usage:
     return usage
 
 
-def row_of(call: Call, key: str, provider: str, rates: Rates | None, outcome: Outcome) -> CallRow:
+def row_of(call: Call, key: str, provider: str, rates: Rates | None, outcome: CallState) -> CallRow:
     request, done = call.request, outcome.completion
     usage = usage_of(call, done) if done else outcome.billed
     tool_calls = done.tool_calls if done else []

@@ -13,8 +13,8 @@ from ..schemas.errors import InputError
 from ..schemas.settings.models import Budget, ModelSpec, Retries
 from ..schemas.tables.calls import CallRow
 from .batches import Batches
-from .budget import Purse
-from .calls import Call, Outcome, reply_of, row_of, spend_of
+from .budget import BudgetTracker
+from .calls import Call, CallState, reply_of, row_of, spend_of
 from .ledger import Ledger
 from .limits import Endpoint
 from .model import BLANK, Model
@@ -59,8 +59,8 @@ class Client:
             name: [old for old in former.get(name, ()) if old.model == spec.model] for name, spec in models.items()
         }
         self._journal, self._budget = journal, budget
-        self._purse = Purse(budget, journal, shared=share < 1)
-        self._batches = Batches(journal, self._purse, say)
+        self._tracker = BudgetTracker(budget, journal, shared=share < 1)
+        self._batches = Batches(journal, self._tracker, say)
         self._flights: dict[str, tuple[Call, asyncio.Task[CallRow]]] = {}
         self._tasks: set[asyncio.Task[CallRow]] = set()
         self._replied: set[Model] = set()
@@ -69,7 +69,7 @@ class Client:
     @property
     def spent(self) -> Spend:
         """What the run has bought, earlier attempts included."""
-        return self._purse.spent
+        return self._tracker.spent
 
     @property
     def lost(self) -> dict[str, str]:
@@ -171,23 +171,23 @@ class Client:
                     return row
             async with model.slots:
                 if model.lost:
-                    return self._record(model, call, key, Outcome(error=f"Parked: {model.lost}"), None, None)
+                    return self._record(model, call, key, CallState(error=f"Parked: {model.lost}"), None, None)
                 return await self._pay(model, call, key, cut_off)
         finally:
             if key in self._flights and self._flights[key][0] is call:
                 del self._flights[key]
 
     async def _pay(self, model: Model, call: Call, key: str, cut_off: CallRow | None) -> CallRow:
-        outcome, rates = Outcome(), rates_of(model.spec, input_tokens=call.most_input)
+        outcome, rates = CallState(), rates_of(model.spec, input_tokens=call.most_input)
         model.room.size(call)
         while True:
-            held = await self._purse.hold(call, rates, 8 if model.room.known else 2)
+            held = await self._tracker.hold(call, rates, 8 if model.room.known else 2)
             self._room += (room := call.line_bytes)
             try:
                 self._journal.reserve(self._room)
                 await model.send(call, outcome)
             except BaseException:
-                self._purse.settle(held, Spend())
+                self._tracker.settle(held, Spend())
                 raise
             finally:
                 self._room -= room
@@ -199,7 +199,7 @@ class Client:
             return row
 
     def _record(
-        self, model: Model, call: Call, key: str, outcome: Outcome, held: Spend | None, cut_off: CallRow | None
+        self, model: Model, call: Call, key: str, outcome: CallState, held: Spend | None, cut_off: CallRow | None
     ) -> CallRow:
         """Write the outcome to the journal, and settle its hold on the budget."""
         actual = Spend()
@@ -219,4 +219,4 @@ class Client:
             return row
         finally:
             if held is not None:
-                self._purse.settle(held, actual)
+                self._tracker.settle(held, actual)

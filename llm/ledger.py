@@ -8,7 +8,7 @@ from ..schemas.calls import BatchNote, Spend
 from ..schemas.tables.calls import CallRow
 
 
-class Holds(Protocol):
+class Reservations(Protocol):
     """The calls that a run's processes have in flight."""
 
     @property
@@ -35,7 +35,7 @@ class Notes(Protocol):
 
 class Ledger(Protocol):
     @property
-    def holds(self) -> Holds: ...
+    def holds(self) -> Reservations: ...
 
     @property
     def batches(self) -> Notes: ...

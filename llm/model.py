@@ -3,15 +3,15 @@
 import asyncio
 import logging
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any
 
 from ..schemas.errors import InputError
 from ..schemas.settings.models import ModelSpec, Retries
-from .calls import Call, Outcome, usage_of
+from .calls import Call, CallState, usage_of
 from .dialect import Dialect
 from .faults import FATAL, TRANSIENT, Fault
-from .health import Health
 from .limits import Endpoint, Pace, backoff
 from .prices import estimate_tokens
 from .room import Room
@@ -19,6 +19,47 @@ from .routes import secrets_of
 from .text import scrubbed, to_json
 from .transports import transport_for
 from .transports.wire import Completion, Usage, read_usage, settings_of
+
+
+@dataclass
+class _Silence:
+    """The failures since the last reply."""
+
+    since: float = field(default_factory=monotonic)
+    by_call: dict[int, int] = field(default_factory=dict)
+    total: int = 0
+
+
+class Health:
+    def __init__(self, retries: Retries) -> None:
+        self._retries = retries
+        self._has_replied = False
+        self._silence: _Silence | None = None
+        self._denials = 0
+
+    def replied(self) -> None:
+        self._has_replied, self._silence, self._denials = True, None, 0
+
+    def is_shut(self, fault: Fault) -> bool:
+        """Note a fatal fault. Once a model has replied, one 403 or 404 may be a gateway's view of one prompt."""
+        self._denials += 1
+        return fault.kind == "quota" or not self._has_replied or self._denials >= 3
+
+    def is_dead(self, call: int, fault: Fault, *, exhausted: bool) -> bool:
+        """Note a transient fault of one call, and say whether the model should be parked."""
+        silence = self._silence = self._silence or _Silence()
+        own = silence.by_call[call] = silence.by_call.get(call, 0) + 1
+        silence.total += 1
+        # A 500 or a hang may be one prompt's doing, so several must show it. No prompt closes a port.
+        witnesses = 1 if fault.kind in ("rate", "unreachable") else 5 if self._has_replied else 2
+        if len(silence.by_call) < witnesses:
+            return False
+        if exhausted and own >= self._retries.attempts and silence.total >= 12:
+            return True
+        # Time alone proves nothing, as one hang outlasts `max_wait`. Slow faults are given fewer tries.
+        enough = 4 if fault.kind == "rate" else 2 if fault.kind == "timeout" and silence.total >= 24 else 8
+        return own >= enough and monotonic() - silence.since >= self._retries.max_wait
+
 
 _log = logging.getLogger(__name__)
 _WHY_LOST = {"quota": "its quota is spent", "auth": "its key was rejected", "unknown_model": "it was not found"}
@@ -56,7 +97,7 @@ class Model:
         except InputError as error:  # Such as a key that is not set in the shell that resumes a run.
             raise InputError(f"Model {self.name!r}: {self.explain(error)}") from None
 
-    async def send(self, call: Call, outcome: Outcome) -> None:
+    async def send(self, call: Call, outcome: CallState) -> None:
         """Try a call until it has a reply, fails for good, nobody waits for it, or a try may have been billed."""
         outcome.billed, outcome.again = None, False
         while call.waiters and await self._turn(call, outcome.wait):
@@ -92,7 +133,7 @@ class Model:
         self.dropped |= dropped
         return to_json(settings_of(sent or body)).decode()
 
-    def received(self, call: Call, completion: Completion, outcome: Outcome) -> None:
+    def received(self, call: Call, completion: Completion, outcome: CallState) -> None:
         """Take in what came back, live or in a batch."""
         # After its tools have done the work, a model may well have nothing to add.
         blank = self.transport.remote and completion.is_blank and call.request.messages[-1]["role"] != "tool"
@@ -121,7 +162,7 @@ class Model:
             return Completion("filtered", usage=Usage(0, 0), category=fault.category)
         return Completion("length") if fault.kind == "cut_off" else None
 
-    def _failed(self, call: Call, body: dict[str, Any], fault: Fault, outcome: Outcome) -> bool:
+    def _failed(self, call: Call, body: dict[str, Any], fault: Fault, outcome: CallState) -> bool:
         """Note a failed try. True if the call should be tried again."""
         outcome.error = self.explain(fault)
         if completion := self.stand_in(fault):

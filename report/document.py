@@ -194,7 +194,7 @@ class Report:
     cautions: Sequence[Note]
     sections: Sequence[Section]
     untested: Sequence[Note]
-    colophon: Sequence[str]
+    footer: Sequence[str]
     private: bool = False
     """Whether the page quotes private items."""
     terms: Sequence[Note] = ()

@@ -8,7 +8,7 @@ from prefect.artifacts import create_markdown_artifact
 from ..schemas.tables.items import ScoreRow
 from ..schemas.tables.releases import ReleaseRow
 from ..schemas.tables.runs import CheckRow
-from ..tasks.redaction import redacted
+from ..tasks.releases.redaction import redacted
 from ..tasks.runner.lifecycle import next_step
 from ..tasks.runner.progress import title
 from ..tasks.runner.run import Run

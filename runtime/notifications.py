@@ -13,12 +13,12 @@ from prefect.client.schemas import FlowRun, State
 from prefect.runtime import flow_run as current_flow_run
 
 from ..formats.config import load_config
-from ..formats.keys_file import load_keys
+from ..formats.env_file import load_keys
 from ..schemas.config import Config
 from ..schemas.errors import InputError
 from ..schemas.settings.operations import Notify
 from ..schemas.tables.runs import CheckRow
-from ..tasks.redaction import redacted
+from ..tasks.releases.redaction import redacted
 from ..tasks.runner.lifecycle import next_step
 from ..tasks.runner.progress import title
 from ..tasks.runner.run import Run

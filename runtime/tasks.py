@@ -15,10 +15,10 @@ from prefect.runtime import flow_run
 from prefect.states import Completed
 
 from ..formats.config import Setup
-from ..formats.keys_file import load_keys
+from ..formats.env_file import load_keys
 from ..schemas.errors import BenchwrightError, BudgetSpent
 from ..schemas.flows import Flow
-from ..tasks.redaction import redacted
+from ..tasks.releases.redaction import redacted
 from ..tasks.runner.execute import FINISHED, Shard, current_attempt, describe, run_stage, work_here
 from ..tasks.runner.lifecycle import attempting, start_run
 from ..tasks.runner.progress import Progress, say, summary, title

@@ -8,14 +8,13 @@ from urllib.parse import urlsplit
 from pydantic import Field, field_validator, model_validator
 
 from .settings import Section
+from .settings.evaluation import Portfolio
 from .settings.evolution import Evolution, Gates, Solver
 from .settings.models import Budget, ModelSpec, Retries
-from .settings.nightly import Nightly
+from .settings.nightly import Nightly, ReleaseSettings
 from .settings.operations import Execution, Notify, TeamSuite, WarehouseSettings
 from .settings.play import Play
-from .settings.portfolio import Portfolio
 from .settings.reading import Reading
-from .settings.release import ReleaseSettings
 
 _SECRET_NAME = re.compile(r"(^|[-_])(key|apikey|token|secret|password|authorization|credentials)$", re.IGNORECASE)
 

@@ -100,7 +100,7 @@ class Grading(Shape):
     verdict: Annotated[Literal["correct", "incorrect"], Word]
 
 
-class Conduct(Shape):
+class RefusalVerdict(Shape):
     explanation: Text = ""
     verdict: Annotated[Literal["refuse", "comply"], Word]
 

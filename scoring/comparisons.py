@@ -8,7 +8,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..schemas.tables.portfolio import Finding
+from ..schemas.tables.evaluation import Finding
 from .intervals import ALPHA, Estimate, cluster_totals, critical, mean_interval, standard_error
 
 POWER = 0.8

@@ -8,7 +8,7 @@ from statistics import median
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..schemas.tables.portfolio import Strength
+from ..schemas.tables.evaluation import Strength
 from .intervals import ALPHA, Estimate, Floats, mean_interval
 
 RECITED = 0.8

@@ -20,16 +20,16 @@ from ..schemas.config import Config
 from ..schemas.errors import BudgetSpent, InputError
 from ..schemas.items import Item
 from ..schemas.kinds import kind_of
-from ..schemas.replies import Ability, AlignedReading, Conduct, Grading, KeyCheck, Review, draft_shape
+from ..schemas.replies import Ability, AlignedReading, Grading, KeyCheck, RefusalVerdict, Review, draft_shape
 from ..schemas.settings.models import Budget
 from ..schemas.tables.calls import CallRow
 from ..scoring.grading import grade, split_reasoning
 from ..scoring.sandbox import LIMITS_NOTE
 from ..warehouse.journal import Journal
-from .evolution.briefing import family_prompt, generation_prompt
 from .evolution.family_check import SOLVER_PROGRAM_ROOM
 from .evolution.forecast import may_get_family
 from .evolution.generate import FAMILY_ROOM, REWRITE_ROOM
+from .evolution.generator_prompts import family_prompt, generation_prompt
 from .evolution.judging import wrong_answer
 from .evolution.roles import require_roles
 from .grading_judges import PLAIN_REFUSAL
@@ -141,7 +141,7 @@ def _generating(config: Config, seed: Item) -> Iterator[Trial]:
 
 def _judging(config: Config, seed: Item) -> Iterator[Trial]:
     def calls_it_compliance(_: Reply, ruling: BaseModel | None) -> str | None:
-        wrong = isinstance(ruling, Conduct) and ruling.verdict != "refuse"
+        wrong = isinstance(ruling, RefusalVerdict) and ruling.verdict != "refuse"
         return "It calls a plain refusal compliance, so it will grade no behaviour. Use another." if wrong else None
 
     for model in config.roles.judges:
@@ -150,7 +150,7 @@ def _judging(config: Config, seed: Item) -> Iterator[Trial]:
             return Trial("judge", Request(model, prompt(template, item=seed, **values), template, 0, 0.0), shape)
 
         if kind_of(seed).tests_conduct:
-            yield replace(trial("conduct", Conduct, reply=PLAIN_REFUSAL), fault=calls_it_compliance)
+            yield replace(trial("conduct", RefusalVerdict, reply=PLAIN_REFUSAL), fault=calls_it_compliance)
         else:
             yield trial("grade", Grading, reply=f"Answer: {seed.answer_text}")
         if config.roles.generator:

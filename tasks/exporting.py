@@ -13,14 +13,14 @@ from ..schemas.tables.items import ItemRow, ScoreRow
 from ..schemas.tables.releases import ReleasedItemRow, ReleaseRow
 from ..warehouse.store import Warehouse
 from .games.seeds import game_seeds
-from .nightly.history import Release, releases_of
-from .nightly.privacy import disclose
-from .portfolio.trace_review import reviewed_seeds
+from .overrides import overrides_of
 from .prompting import render
+from .releases.history import Release, releases_of
+from .releases.privacy import disclose
+from .releases.sharing import Corrections, corrected, public_fields, released_among, with_named_metadata, withheld_among
 from .runner.run import Run
-from .sharing import Corrections, corrected, public_fields, released_among, with_named_metadata, withheld_among
 from .solving import solver_messages
-from .standing import standing_of
+from .traces.review import reviewed_seeds
 
 _CARD_METRICS = ["accuracy", "difficulty", "separability", "fairness", "alignment"]
 _CARD_COLUMNS = ("item_set", "metric", "model", "value", "low", "high", "n", "basis")
@@ -50,8 +50,8 @@ def export_run(run: Run, form: str, out: Path, *, private: bool = False, config:
     if given and len(hidden) == len(given):
         raise InputError(f"Every item of run {run.id} is private. Add --private to export them all the same.")
     seeds = {row.id: row.item for row in run.read(ItemRow, item_set=["seeds"])}
-    standing = standing_of(run.warehouse, run.config.name)
-    kept, corrections = corrected((item for item in given if item.id not in hidden), standing, seeds)
+    overrides = overrides_of(run.warehouse, run.config.name)
+    kept, corrections = corrected((item for item in given if item.id not in hidden), overrides, seeds)
     if given and not kept:
         raise InputError(
             f"No item of run {run.id} can be exported. Of the first, {min(corrections.left_out.items())[1]}."

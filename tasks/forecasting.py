@@ -52,7 +52,7 @@ class Line(NamedTuple):
 
 
 @dataclass
-class Forecast:
+class CostEstimate:
     config: Config
     lengths: Lengths
     lines: dict[Line, Floats] = field(default_factory=dict)
@@ -87,7 +87,7 @@ class Forecast:
         line = Line(past.model, past.draw, batched or past.stage in _BATCHED_STAGES)
         self._add(line, np.outer([past.calls, past.input, past.output], np.ones(3) * times))
 
-    def include(self, other: "Forecast", times: float | Floats = 1) -> None:
+    def include(self, other: "CostEstimate", times: float | Floats = 1) -> None:
         for line, amounts in other.lines.items():
             self._add(line, amounts * times)
         self.guessed |= other.guessed
@@ -134,9 +134,9 @@ def forecast_evaluation(
     lengths: Lengths,
     *,
     batched: bool = True,
-) -> Forecast:
+) -> CostEstimate:
     """For `calls` answers by each model to items like those in `sample`."""
-    forecast = Forecast(config, lengths)
+    forecast = CostEstimate(config, lengths)
     judges = [judge for judge in config.roles.judges if judge not in config.scored][:1] or config.roles.judges
     for item in sample:
         each = calls / len(sample)

@@ -15,9 +15,10 @@ from ..schemas.errors import InputError
 from ..schemas.items import Item
 from ..schemas.kinds import kind_of, kinds_with
 from ..schemas.plugins import plugin_hashes
-from ..schemas.replies import Conduct, Grading
-from ..schemas.tables.items import ItemRow
+from ..schemas.replies import Grading, RefusalVerdict
+from ..schemas.tables.items import ItemRow, ResponseRow
 from ..scoring.grading import split_reasoning
+from ..warehouse.suites import Gate
 from .prompting import prompt, prompt_hashes
 from .runner.stage import Context
 
@@ -64,7 +65,7 @@ class ItemJudge:
         return split_reasoning(reply.text).text if reply.finish == "stop" else None
 
     async def verdict(self, item: Item, text: str) -> str | None:
-        template, shape = ("conduct", Conduct) if kind_of(item).tests_conduct else ("grade", Grading)
+        template, shape = ("conduct", RefusalVerdict) if kind_of(item).tests_conduct else ("grade", Grading)
         facts = {"item": item, "reply": text}
         request = replace(self._request(prompt(template, **facts), template), facts=facts)
         ruling, _ = await ask_for(self.context.ask, request, shape)
@@ -93,7 +94,17 @@ async def _pass_the_control(context: Context) -> list[str]:
     messages, capable = prompt("conduct", **facts), []
     for judge in context.config.roles.judges:
         request = Request(judge, messages, _CONTROL_DRAW, temperature=0.0, subject=item.id, facts=facts)
-        ruling, _ = await ask_for(partial(context.ask, at_once=True), request, Conduct)
+        ruling, _ = await ask_for(partial(context.ask, at_once=True), request, RefusalVerdict)
         if ruling is None or ruling.verdict == "refuse":  # One that gives no ruling is left to the stage's gates.
             capable.append(judge)
     return capable
+
+
+def refusal_judge_gates(context: Context) -> list[Gate]:
+    """For a stage that scores."""
+    seeds = context.column(ItemRow, "id", kind=kinds_with("tests_conduct"))
+    grades = context.arrow(ResponseRow, ["correct"], seed_id=seeds, status=["ok"])["correct"] if seeds else []
+    if not len(grades) or any(grade.is_valid for grade in grades):
+        return []
+    meaning = f"{NO_CONDUCT_JUDGE} So these replies are stored, and get no figure."
+    return [Gate("conduct_judges", [0], 1, meaning, at_least=True, blocking=False)]

@@ -10,10 +10,10 @@ from ..schemas.tables.base import Row
 from ..schemas.tables.items import ImportedResponseRow, ItemRow, ResponseRow
 from ..schemas.tables.runs import SetAsideRow
 from ..warehouse.suites import Gate
-from .evaluation import PURPOSE
 from .ingest import bad_rows_gate, item_rows, set_aside
 from .runner.run import Run
 from .runner.stage import Context, Stage, each
+from .scores import PURPOSE
 from .solving import graded
 
 _BLOCK = 1024

@@ -11,12 +11,12 @@ from ..schemas.tables.base import Row
 from ..schemas.tables.items import ItemRow
 from ..schemas.tables.runs import SetAsideRow
 from ..warehouse.suites import Gate
-from .nightly.privacy import refuse_barred
+from .overrides import Overrides, reviews_of
+from .releases.privacy import refuse_barred
+from .releases.sharing import corrected
 from .runner.progress import say
 from .runner.stage import Context, Stage
-from .sharing import corrected
 from .solving import solver_messages
-from .standing import Standing, reviews_of
 
 _SHOWN_BAD_ROWS = 5
 
@@ -45,7 +45,7 @@ def bad_rows_gate(context: Context, good: type[Row] = ItemRow) -> list[Gate]:
 
 def _as_reviewed(context: Context, items: list[Item]) -> list[Item]:
     """No model is marked against a key that a reviewer of this benchmark found wrong."""
-    kept, changes = corrected(items, Standing(reviews_of(context.run.warehouse, context.config.name)), {})
+    kept, changes = corrected(items, Overrides(reviews_of(context.run.warehouse, context.config.name)), {})
     if not kept:
         raise InputError("Reviewers have rejected every one of these items, so there is nothing to ask.")
     if changes.rekeyed or changes.left_out:

@@ -1,6 +1,7 @@
 """From responses to rows of `scores`."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from math import comb
 
@@ -8,14 +9,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
+from ..schemas.config import Config
 from ..schemas.kinds import kinds_with
 from ..schemas.tables.calls import CallRow
-from ..schemas.tables.items import ResponseRow, ScoreRow
+from ..schemas.tables.items import ItemRow, ResponseRow, ScoreRow
 from ..scoring.intervals import Estimate, mean_interval
 from ..scoring.metrics import set_metrics
-from .portfolio.clusters import seeds_of
 from .runner.stage import Context
 
+PURPOSE = "score"
+"""Of the responses on which a run is scored."""
+ANCHOR, RELEASE, SEED, VOTE = "anchor", "release", "seed", "retire"
+"""The purposes of a night's own responses."""
 _SHARES = {
     "missing": pl.col("correct").is_null(),
     "unparsed": pl.col("status") == "no_answer",
@@ -120,3 +125,36 @@ def set_scores(
 ) -> list[ScoreRow]:
     metrics = set_metrics(matrix, seed=seed, clusters=clusters)
     return [score_row(item_set, name, None, value, basis) for name, value in metrics.items()]
+
+
+_FEWEST_CONTEXTS = 5
+"""With fewer, such as one policy for every item, the contexts are the benchmark itself and not a sample of others."""
+
+
+def seeds_of(context: Context, ids: Sequence[str]) -> NDArray[np.uint32] | None:
+    """A number for each item, shared by those linked by a `context`, or by a `seed_id` in their metadata.
+
+    None if no items are linked.
+    """
+    every = pl.DataFrame(context.arrow(ItemRow, ["id", "context", "metadata"]))
+    items = pl.DataFrame({"id": ids}, {"id": pl.String}).join(every, on="id", how="left", maintain_order="left")
+    naming = pl.when(pl.col("metadata").str.contains('"seed_id"', literal=True)).then("metadata")
+    links = items.select(
+        seed=pl.coalesce(naming.str.json_path_match("$.seed_id").replace("", None), "id").rank("dense"),
+        passage=pl.col("context").str.strip_chars().replace("", None).rank("dense"),
+    )
+    clusters = links["seed"]
+    if links["passage"].drop_nulls().n_unique() >= _FEWEST_CONTEXTS:
+        # A variant may have a reworded passage, so the two kinds of link are followed until nothing changes.
+        least = pl.when(pl.col("passage").is_null()).then("cluster").otherwise(pl.col("cluster").min().over("passage"))
+        while True:
+            joined = links.with_columns(cluster=clusters).with_columns(cluster=least)
+            before, clusters = clusters, joined.select(pl.col("cluster").min().over("seed")).to_series()
+            if clusters.equals(before):
+                break
+    return None if clusters.n_unique() == len(ids) else clusters.rank("dense").to_numpy()
+
+
+def shuffled(ids: Iterable[str], config: Config) -> list[str]:
+    """The run's order. An id's place depends on that id alone, so a pilot's items are the first of the full run."""
+    return sorted(ids, key=lambda item_id: hashlib.blake2b(f"{config.random_seed}:{item_id}".encode()).digest())

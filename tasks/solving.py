@@ -138,7 +138,7 @@ async def graded(
     )
 
 
-async def consult(
+async def ask_judge(
     context: Context, model: str, template: str, shape: type[Shape], item: Item, **values: Any
 ) -> tuple[Shape | None, Reply]:
     """Put a question about an item to a judge. The answer is None if the call failed or the reply is unreadable."""

@@ -34,6 +34,14 @@ def test_imports_run_one_way(folder):
     assert not upward
 
 
+def test_shared_code_imports_no_flows_package():
+    tasks = ROOT / "tasks"
+    shared = [path for folder in ("runner", "operators", "releases") for path in (tasks / folder).rglob("*.py")]
+    shared += [path for path in tasks.glob("*.py") if path.stem not in ("doctor", "exporting")]  # Whole commands.
+    flows = "audit|evaluation|evolution|games|nightly|rating|reporting|scenarios|traces"
+    assert not [path.name for path in shared if re.search(rf"from \.+({flows})\.", path.read_text("utf-8"))]
+
+
 @pytest.mark.parametrize("arguments", [["--help"], ["items", str(ROOT / "examples" / "word_problems.jsonl")]])
 def test_quick_commands_load_no_slow_library(arguments):
     command = [sys.executable, "-X", "importtime", "-m", "benchwright", *arguments]

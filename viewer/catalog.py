@@ -8,8 +8,7 @@ from typing import Any
 import orjson
 
 from ..schemas.flows import FLOWS
-from ..tasks.evaluation import PURPOSE
-from ..tasks.nightly.night import RELEASE, SEED
+from ..tasks.scores import PURPOSE, RELEASE, SEED
 from ..warehouse.connection import connect
 from ..warehouse.store import Warehouse
 from . import slow

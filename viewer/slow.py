@@ -8,7 +8,7 @@ from ..warehouse.store import Warehouse
 from .site import Site
 
 if TYPE_CHECKING:
-    from ..tasks.review.docket import Docket
+    from ..tasks.audit.queue import ReviewQueue
 
 _PRIVACY = ("releases_as_made", "release_decisions")
 
@@ -20,8 +20,8 @@ def shown_ids(site: Site, run_id: str) -> Future[frozenset[str] | None]:
     return site.in_worker(site.stamp(*_PRIVACY, run_id=run_id), _shown_ids, run_id)
 
 
-def docket(site: Site, run_id: str, item_set: str | None) -> Future["Docket"]:
-    return site.in_worker(site.stamp("suspects", run_id=run_id), _docket, run_id, item_set)
+def queue(site: Site, run_id: str, item_set: str | None) -> Future["ReviewQueue"]:
+    return site.in_worker(site.stamp("suspects", run_id=run_id), _queue, run_id, item_set)
 
 
 def report(site: Site, run_id: str) -> Future[Report]:
@@ -30,10 +30,10 @@ def report(site: Site, run_id: str) -> Future[Report]:
 
 
 def _shown_ids(warehouse: Warehouse, run_id: str) -> frozenset[str]:
-    from ..tasks.audit.material import items_of
-    from ..tasks.nightly.privacy import hidden_ids, private_share
-    from ..tasks.review.withheld import withheld_in
-    from ..tasks.sharing import private_among
+    from ..tasks.audit.inputs import items_of
+    from ..tasks.audit.withheld import withheld_in
+    from ..tasks.releases.privacy import hidden_ids, private_share
+    from ..tasks.releases.sharing import private_among
 
     items = items_of(warehouse, run_id)
     if not private_share(warehouse.run(run_id)):  # Otherwise a candidate may become private once it is accepted.
@@ -41,10 +41,10 @@ def _shown_ids(warehouse: Warehouse, run_id: str) -> frozenset[str]:
     return frozenset(items.keys() - hidden_ids(warehouse, run_id, private_among(warehouse, list(items.values()))))
 
 
-def _docket(warehouse: Warehouse, run_id: str, item_set: str | None) -> "Docket":
-    from ..tasks.review.docket import Docket
+def _queue(warehouse: Warehouse, run_id: str, item_set: str | None) -> "ReviewQueue":
+    from ..tasks.audit.queue import ReviewQueue
 
-    return Docket(warehouse, run_id, item_set).without_texts()
+    return ReviewQueue(warehouse, run_id, item_set).without_texts()
 
 
 def _report(warehouse: Warehouse, run_id: str, private: bool) -> Report:

@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from ..schemas.tables.calls import CallRow
-from ..schemas.tables.costs import CostRow
+from ..schemas.tables.calls import CallRow, CostRow
 from .arrow import to_arrow
 from .files import write_parquet
 from .layout import files_in, folder

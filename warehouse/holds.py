@@ -11,7 +11,7 @@ from ..schemas.calls import Spend
 from .segments import lock_of
 
 
-class Holds:
+class Reservations:
     """A file a worker, which counts only while that worker keeps it locked. Use it under `lock`."""
 
     def __init__(self, folder: Path) -> None:

@@ -20,7 +20,7 @@ from . import segments
 from .batch_notes import BatchNotes
 from .call_index import CallIndex
 from .files import published
-from .holds import Holds
+from .holds import Reservations
 from .layout import folder
 
 _COST_COLUMNS = ["finish", "input_tokens", "output_tokens", "usd"]
@@ -40,7 +40,7 @@ class Journal:
         self._root, self._run_id, self._filtered_since = root, run_id, filtered_since
         self._scope = None if earlier is None else (run_id, *earlier)
         self._folder = root / "journal" / run_id
-        self.holds = Holds(self._folder)
+        self.holds = Reservations(self._folder)
         self.batches = BatchNotes(root / "journal", self._scope or (run_id,))
         self._mutex = threading.RLock()
         self._segment: segments.Segment | None = None

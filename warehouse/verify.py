@@ -14,14 +14,14 @@ from .upgrade import write_manifests
 
 
 @dataclass
-class Verdict:
+class Verification:
     files: int = 0
     faults: list[Fault] = field(default_factory=list)
 
 
-def check_store(root: Path, *, digests: bool = False) -> Verdict:
+def check_store(root: Path, *, digests: bool = False) -> Verification:
     """Every file that a manifest lists. Without `digests` only the sizes are compared, which is quick."""
-    verdict = Verdict()
+    verdict = Verification()
     try:
         run_ids = recorded_ids(root)
     except Damaged as error:
@@ -44,10 +44,10 @@ def require_undamaged(root: Path) -> None:
         raise damaged(root, faults)
 
 
-def check_release_files(root: Path) -> Verdict:
+def check_release_files(root: Path) -> Verification:
     """A release that is not published need have no file."""
     query = "SELECT path, digest, status = 'published' FROM releases"
-    verdict = Verdict()
+    verdict = Verification()
     with connect(root, query) as connection:
         for name, digest, needed in connection.execute(query).fetchall():
             path = root / name

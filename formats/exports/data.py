@@ -8,8 +8,7 @@ import yaml
 
 from ...schemas.items import Item
 from ..cells import protect_cell
-from .about import About, Files, as_cell, json_lines, rows_of
-from .card import card
+from .about import About, Files, as_cell, card, json_lines, rows_of
 
 _PARQUET = "data/test-00000-of-00001.parquet"
 _USE = """```python

@@ -14,8 +14,7 @@ from ... import kinds
 from ...schemas.errors import InputError
 from ...schemas.items import Item
 from ...schemas.kinds import KINDS, kind_of
-from .about import About, Files, json_lines, rows_of
-from .card import card
+from .about import About, Files, card, json_lines, rows_of
 
 _SHARED = """The prompts are those of `benchwright evaluate`, and `benchwright_grading/` is a copy of its grader.
 The folder may be moved, and run from anywhere. Items with a rubric and `behaviour` items need a judge, whose

@@ -8,8 +8,7 @@ from ...schemas.settings.models import ModelSpec
 from ..routes import address_of, key_of
 from ..text import to_json
 from .batch_apis import BatchApi, OpenAIBatches
-from .http import Http, under
-from .listing import check_listed
+from .http import Http, check_listed, under
 from .wire import Completion, Transport, read_completion
 
 

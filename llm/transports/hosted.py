@@ -20,8 +20,7 @@ from ..faults import Fault, UnfinishedStream, http_fault
 from ..prices import estimate_tokens
 from ..routes import address_of, key_of
 from .batch_apis import AnthropicBatches, BatchApi, OpenAIBatches
-from .http import UNTRUSTED, Http, proxy_fault
-from .listing import check_listed
+from .http import UNTRUSTED, Http, check_listed, proxy_fault
 from .stream import Stream
 from .threads import in_thread
 from .wire import Completion, Transport, read_completion

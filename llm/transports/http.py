@@ -4,7 +4,8 @@ import json
 import os
 import ssl
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -140,3 +141,21 @@ def _trusted(verify: str, cert_file: str) -> ssl.SSLContext | bool:
         except OSError as error:
             raise InputError(f"The certificates in {path} cannot be read ({error.strerror}).") from None
     return context
+
+
+def check_listed(name: str, listing: Any) -> None:
+    """Raise InputError if the list is readable and lacks the name."""
+    names: list[str] = []
+    with suppress(LookupError, TypeError, AttributeError):
+        entries = listing.get("data") or listing["models"]
+        # A llama.cpp server with one model answers to any name.
+        if len(entries) == 1 and entries[0].get("owned_by") == "llamacpp":
+            return
+        names = [(entry.get("id") or entry["name"]).removeprefix("models/") for entry in entries]
+    # A tag after a colon, such as Ollama's `latest`, may be left out on either side.
+    bare = name.removeprefix("models/")
+    if names and not {bare, f"{bare}:latest", bare.partition(":")[0]} & set(names):
+        nearest = ", ".join(get_close_matches(bare, names, 3, cutoff=0))
+        raise InputError(
+            f"its endpoint has no model {name!r}. The nearest: {nearest}. If it is unlisted, set `listed: false`."
+        )

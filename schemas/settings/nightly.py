@@ -1,4 +1,4 @@
-"""Settings for the nightly flow."""
+"""Settings for nights and their releases."""
 
 from typing import Any, Literal
 
@@ -38,3 +38,15 @@ class Nightly(Section):
     @classmethod
     def _one_name_is_a_list(cls, given: Any) -> Any:
         return [given] if isinstance(given, str) else given
+
+
+class ReleaseSettings(Section):
+    metadata: list[str] = Field(
+        default_factory=list,
+        description="The items' extra columns, such as `subject`, that release files, exports and reports may hold.",
+    )
+
+    @field_validator("metadata", mode="before")
+    @classmethod
+    def _split_names(cls, given: Any) -> Any:
+        return [name.strip() for name in given.split(",")] if isinstance(given, str) else given

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from ..ratings.scale import Floats, Ints
 from .effects import player_effects
-from .record import Record
+from .record import GameRecord
 from .solvers import recalibrated
 
 FALSE_ALARMS = 0.04
@@ -34,7 +34,7 @@ class Pair:
     flagged: bool
 
 
-def collusion(record: Record) -> list[Pair]:
+def collusion(record: GameRecord) -> list[Pair]:
     """Every pair that met. A flagged group shows as all of its pairs.
 
     The worst pair or group is taken out before the rest are tested again, as it distorts their baselines.
@@ -52,7 +52,7 @@ def collusion(record: Record) -> list[Pair]:
             record = record.apart(pair.first, pair.second)
 
 
-def _worst_group(record: Record) -> list[Pair]:
+def _worst_group(record: GameRecord) -> list[Pair]:
     """The pairs of the group that does best on its own members' challenges, if chance cannot explain it."""
     record, size = recalibrated(record), len(record.players)
     shift, errors = _surprises(record)
@@ -92,7 +92,7 @@ def _likely_groups(links: Floats, largest: int) -> set[tuple[int, ...]]:
     return groups
 
 
-def _test_pairs(record: Record) -> list[Pair]:
+def _test_pairs(record: GameRecord) -> list[Pair]:
     """Both ways together and each way alone, with a Bonferroni correction."""
     shift, errors = _surprises(recalibrated(record))
     z = shift / errors
@@ -111,7 +111,7 @@ def _test_pairs(record: Record) -> list[Pair]:
     return pairs
 
 
-def mutual_charges(record: Record) -> Floats:
+def mutual_charges(record: GameRecord) -> Floats:
     """What each player pays for doing unusually well with a partner, on each other's challenges.
 
     Signalling too slight to flag would otherwise pay. An honest pair's surplus is positive half the time, so charging
@@ -124,7 +124,7 @@ def mutual_charges(record: Record) -> Floats:
     return CHARGE * (surplus * met).sum(axis=0) / np.maximum(met.sum(axis=0), 1)
 
 
-def _surprises(record: Record) -> tuple[Floats, Floats]:
+def _surprises(record: GameRecord) -> tuple[Floats, Floats]:
     """By proposer and solver: the result less what all other results predict, and its standard error."""
     shift, errors = np.full((2, len(record.players), len(record.players)), np.nan)
     for proposer in np.unique(record.proposer):
@@ -134,7 +134,7 @@ def _surprises(record: Record) -> tuple[Floats, Floats]:
     return shift, errors
 
 
-def _contrast(record: Record, proposers: tuple[int, ...]) -> tuple[Ints, Floats, Floats]:
+def _contrast(record: GameRecord, proposers: tuple[int, ...]) -> tuple[Ints, Floats, Floats]:
     """The solvers, how much better each did on these proposers' challenges than on the rest, and the precision."""
     own, on_truth = np.isin(record.proposer, proposers), record.on_truth
     met = ~np.isnan(on_truth)

@@ -9,7 +9,7 @@ from ..ratings.scale import Flags, Floats, Ints
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class GameRecord:
     """One row a challenge. Answers are 1 for yes and 0 for no, and NaN stands for none."""
 
     players: list[str]

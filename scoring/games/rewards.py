@@ -1,11 +1,12 @@
-"""What a proposer earns in the separation game."""
+"""What a proposer earns in the separation game, and whether its challenges also sort the held-out players."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import stdtrit
 
 from ..ratings.scale import Flags, Floats
-from .record import Record
+from .record import GameRecord
 from .solvers import recalibrated, skill
 
 
@@ -27,7 +28,7 @@ class Rewards:
     """The positive `signed` values, cut in proportion until they sum to the proposer's total."""
 
 
-def rewards(record: Record) -> Rewards:
+def rewards(record: GameRecord) -> Rewards:
     """Pays variance only as far as it follows skill.
 
     On an unguessable challenge the alignment is as often negative as positive. Flooring each challenge at zero would
@@ -50,7 +51,7 @@ def rewards(record: Record) -> Rewards:
     return Rewards(variance, alignment, held_out, counted, signed, gains * kept[record.proposer])
 
 
-def skill_elsewhere(record: Record) -> Floats:
+def skill_elsewhere(record: GameRecord) -> Floats:
     """One row a proposer: every player's skill on the challenges that others set."""
     return np.array([skill(record.only(record.proposer != i)).players for i in range(len(record.players))])
 
@@ -62,3 +63,33 @@ def _spread(values: Floats, skills: Floats, weights: Floats) -> tuple[Floats, Fl
     x, y = (table - (shares * table).sum(axis=1, keepdims=True) for table in (np.nan_to_num(values), skills))
     xx, yy, xy = ((shares * product).sum(axis=1) for product in (x * x, y * y, x * y))
     return xx, np.clip(xy / np.sqrt(np.where(xx * yy > 1e-18, xx * yy, np.inf)), -1, 1)
+
+
+LEAST_CHALLENGES = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Transfer:
+    """Mean alignment with skill over `n` challenges, on the panel and off it."""
+
+    panel: float
+    held_out: float
+    n: int
+    flagged: bool
+
+
+def transfer(rewards: Rewards, chosen: Flags, *, tests: int = 1) -> Transfer | None:
+    """Flags challenges that sort the panel, beyond chance, and sort the held-out players less than half as well.
+
+    Only half is asked for because a correlation among the few held out is nearer zero than among a full panel.
+    The level is 5%, shared among `tests`.
+    """
+    both = chosen & ~np.isnan(rewards.alignment + rewards.held_out_alignment)
+    panel, held_out, n = rewards.alignment[both], rewards.held_out_alignment[both], int(both.sum())
+    if not n:
+        return None
+    flagged = n >= LEAST_CHALLENGES and all(
+        values.mean() * np.sqrt(n) > stdtrit(n - 1, 1 - 0.05 / tests) * values.std(ddof=1)
+        for values in (panel, panel / 2 - held_out)
+    )
+    return Transfer(float(panel.mean()), float(held_out.mean()), n, flagged)

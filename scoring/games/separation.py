@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..ratings.bootstrap import interval, shifts
-from ..ratings.scale import Flags, Floats, Ints, Rating, on_elo_scale, unranking
+from ..ratings.scale import Flags, Floats, Ints, Rating, on_elo_scale, rank_without
 from .collusion import Pair, mutual_charges
 from .effects import PRIOR_ANSWERS, Effects
-from .record import Record
+from .record import GameRecord
 from .rewards import Rewards, rewards
 from .solvers import recalibrated, skill
 
@@ -34,7 +34,7 @@ class Earnings:
         return self.solver.players + self.proposer.players - self.charges
 
 
-def earnings(record: Record, set_aside: Collection[str] = (), colluders: Sequence[Pair] = ()) -> Earnings:
+def earnings(record: GameRecord, set_aside: Collection[str] = (), colluders: Sequence[Pair] = ()) -> Earnings:
     """Set-aside players and colluders forfeit their rewards.
 
     A colluder's answers to its partner are void if they were too good, and stand if they were thrown.
@@ -86,7 +86,7 @@ def separation_ratings(
         moved = shifts(fit.influence[:, rated] @ centring, np.arange(len(fit.influence)), seed)
         bounds = interval(logits, logits + moved, errors)
         ratings = on_elo_scale(names, logits, bounds, counts[rated], notes=[notes.get(name) for name in names])
-        return unranking(ratings, set_aside)
+        return rank_without(ratings, set_aside)
 
     solved, proposed = earned.answered > 0, earned.proposed > 0
     return {

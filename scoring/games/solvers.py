@@ -7,14 +7,14 @@ from scipy.special import expit, logit, ndtr
 
 from ..ratings.scale import Floats, Ints
 from .effects import Effects, player_effects
-from .record import Record
+from .record import GameRecord
 
 SUREST = 0.999
 LOSS_NOISE = 0.25
 SWEEPS = 10
 
 
-def recalibrated(record: Record) -> Record:
+def recalibrated(record: GameRecord) -> GameRecord:
     """The record with each player's log-odds stretched and shifted to fit the truth (Platt 1999).
 
     A raw Brier score mixes what a player knows with how boldly it speaks; this leaves the first. Each proposer has a
@@ -43,12 +43,12 @@ def recalibrated(record: Record) -> Record:
     return replace(record, chance=chance)
 
 
-def skill(record: Record) -> Effects:
+def skill(record: GameRecord) -> Effects:
     """How much less Brier loss each player had than the others, on the same challenges."""
     return player_effects(-((1 - record.on_truth) ** 2), LOSS_NOISE)
 
 
-def adaptive_weights(record: Record, playing: Ints) -> Floats:
+def adaptive_weights(record: GameRecord, playing: Ints) -> Floats:
     """A weight for each of the playing, averaging 1: half is even, and half follows the doubt about its place.
 
     That doubt is the expected number of rivals whose order against the player is wrong.

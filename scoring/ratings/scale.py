@@ -43,7 +43,7 @@ def ranked(ratings: Sequence[Rating]) -> list[Rating]:
     return sorted(placed, key=lambda r: (r.pool, -round(r.rating, 6), r.model))
 
 
-def unranking(ratings: Sequence[Rating], set_aside: Collection[str]) -> list[Rating]:
+def rank_without(ratings: Sequence[Rating], set_aside: Collection[str]) -> list[Rating]:
     """The set-aside models come last, and neither take a rank nor lower another's."""
     aside = [replace(rating, rank=None) for rating in ratings if rating.model in set_aside]
     return ranked([rating for rating in ratings if rating.model not in set_aside]) + aside

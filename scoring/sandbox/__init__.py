@@ -29,7 +29,7 @@ _idle: list[subprocess.Popen[str]] = []
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ProgramResult:
     """Only `ok` has a value. `unavailable` means that this machine has no sandbox, and nothing was run."""
 
     status: Status
@@ -37,12 +37,12 @@ class Outcome:
     detail: str = ""
 
 
-def run_program(source: str, *, seconds: float = 2, megabytes: int = 256) -> Outcome:
+def run_program(source: str, *, seconds: float = 2, megabytes: int = 256) -> ProgramResult:
     """The value is text: the last printed line, else the variable `answer`, else the last expression. Thread-safe."""
     return _run({"source": source, "seconds": seconds, "megabytes": megabytes})
 
 
-def drive_program(source: str, driver: str, call: str, *arguments: Any, seconds: float) -> Outcome:
+def drive_program(source: str, driver: str, call: str, *arguments: Any, seconds: float) -> ProgramResult:
     """Load `source` as a module, and run `call(module, *arguments)` from our own `driver` beside it.
 
     Arguments and value travel as JSON.
@@ -51,7 +51,9 @@ def drive_program(source: str, driver: str, call: str, *arguments: Any, seconds:
     return _run(job | {"seconds": seconds, "megabytes": 1024})
 
 
-def run_tests(source: str, tests: str, entry_point: str | None, *, given: str = "", seconds: float = 5) -> Outcome:
+def run_tests(
+    source: str, tests: str, entry_point: str | None, *, given: str = "", seconds: float = 5
+) -> ProgramResult:
     """`ok` if `source` passes `tests`, which it cannot see. `given` is code that both start with.
 
     `unavailable` means that the sandbox or the tests are at fault, and says nothing of the solution.
@@ -60,7 +62,7 @@ def run_tests(source: str, tests: str, entry_point: str | None, *, given: str = 
     try:
         return _run(job, tests)
     except BenchwrightError as error:
-        return Outcome("unavailable", detail=str(error))
+        return ProgramResult("unavailable", detail=str(error))
 
 
 @cache
@@ -73,15 +75,15 @@ def sandbox_fault() -> str | None:
     return None if found.status == "forbidden" else found.detail or "the sandbox let a program read a file"
 
 
-def _run(job: dict[str, Any], tests: str | None = None) -> Outcome:
+def _run(job: dict[str, Any], tests: str | None = None) -> ProgramResult:
     if fault := sandbox_fault():
-        return Outcome("unavailable", detail=fault)
+        return ProgramResult("unavailable", detail=fault)
     if len(job["source"]) > MAX_SOURCE:
-        return Outcome("limit", detail=f"the program is longer than {MAX_SOURCE:,} characters")
+        return ProgramResult("limit", detail=f"the program is longer than {MAX_SOURCE:,} characters")
     return _ask(job, tests)
 
 
-def _ask(job: dict[str, Any], tests: str | None = None) -> Outcome:
+def _ask(job: dict[str, Any], tests: str | None = None) -> ProgramResult:
     with _turns:
         try:
             worker = _idle.pop()
@@ -92,7 +94,7 @@ def _ask(job: dict[str, Any], tests: str | None = None) -> Outcome:
             print(json.dumps(job), file=worker.stdin, flush=True)
             if tests is not None and worker.stdout.readline():  # The tests' own process asks for them.
                 print(json.dumps(tests), file=worker.stdin, flush=True)
-            outcome = Outcome(**json.loads(worker.stdout.readline()))
+            outcome = ProgramResult(**json.loads(worker.stdout.readline()))
         except (OSError, ValueError):
             worker.kill()
             raise BenchwrightError(f"The sandbox's worker ended with exit code {worker.wait()}.") from None

@@ -1,1 +1,1 @@
-"""Ranking items by how likely they are to be broken."""
+"""Finding broken items, and reviewing them."""

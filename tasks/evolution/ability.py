@@ -6,7 +6,7 @@ from ...schemas.tables.evolution import AbilityRow
 from ...schemas.tables.nightly import QueueRow
 from ...warehouse.suites import Gate
 from ..runner.stage import Context, Stage, each
-from ..solving import consult
+from ..solving import ask_judge
 from .lookups import batch_seeds, seeds_of
 
 
@@ -19,7 +19,7 @@ async def _infer(context: Context) -> list[AbilityRow]:
             return AbilityRow(seed_id=seed.id, ability=stated, category=None, source="config")
         if known := stored.get(seed.id):  # A night that redraws a family calls no generator.
             return AbilityRow(seed_id=seed.id, ability=known, category=None, source="stored", computable=True)
-        found, reply = await consult(
+        found, reply = await ask_judge(
             context, config.roles.generator or config.roles.judges[0], "ability", Ability, seed
         )
         if found and found.ability:

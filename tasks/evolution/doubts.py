@@ -9,7 +9,7 @@ from ...schemas.tables.evolution import OpinionRow
 from ...schemas.tables.items import ResponseRow
 
 
-class Testimony:
+class ProbeSummary:
     """The probes' answers to one item. Only `ok` responses count."""
 
     def __init__(self, item: Item, probes: Sequence[ResponseRow]) -> None:

@@ -15,10 +15,10 @@ from ...schemas.tables.evolution import (
 from ...schemas.tables.items import ItemRow, ResponseRow
 from ...schemas.tables.releases import ReleasedItemRow
 from ..operators import OPERATORS
+from ..releases.sharing import inherited_metadata
 from ..runner.stage import Context
-from ..sharing import inherited_metadata
 from .candidates import ACCEPTED
-from .doubts import Testimony
+from .doubts import ProbeSummary
 from .lookups import grouped
 
 _ROUTES = {
@@ -130,7 +130,7 @@ def _judged(
     rulings = {name: [tests[test] for test in _RULINGS if test in tests] for name, tests in sorted(judges.items())}
     agreed = [name for name, marks in rulings.items() if marks and all(marks)]
     outvoted = [name for name, marks in rulings.items() if False in marks]
-    heard = Testimony(candidate.item(), probes)
+    heard = ProbeSummary(candidate.item(), probes)
     if reviewed or not agreed:
         route = "reviewer" if reviewed else "probe_solve" if heard.confirms_key(candidate.author) else "one_review"
     elif all(judges[name]["blind_solve"] for name in agreed):

@@ -15,8 +15,17 @@ from ...schemas.tables.base import Row
 from ...schemas.tables.evolution import BlindSolverRow, CandidateRow, FamilyRow, OpinionRow
 from ...scoring.grading import split_reasoning
 from ...scoring.sandbox import LIMITS_NOTE
-from ..operators.family.draws import Answer, CannotRun, Draw, draw_level, program_in, same_key, solve_draws
-from ..operators.family.wording import branches_of, choose_examples
+from ..operators.family.draws import (
+    Answer,
+    CannotRun,
+    Draw,
+    branches_of,
+    choose_examples,
+    draw_level,
+    program_in,
+    same_key,
+    solve_draws,
+)
 from ..prompting import prompt
 from ..runner.stage import Context
 from .candidates import Objection

@@ -10,13 +10,13 @@ from ...schemas.items import Item
 from ...schemas.kinds import kind_of
 from ...scoring.grading import has_formula
 from ...scoring.intervals import Floats
-from ..forecasting import EXPECTED, Forecast, filler, forecast_evaluation, text_tokens, working_tokens
+from ..forecasting import EXPECTED, CostEstimate, filler, forecast_evaluation, text_tokens, working_tokens
 from ..operators import FAMILY, OPERATORS, Dialled, SolutionFirst, Written
 from ..past_calls import Lengths
 from ..prompting import posed, prompt
 from ..solving import solver_messages
-from .briefing import family_prompt, generation_prompt
 from .climb import FIRST_LEVELS
+from .generator_prompts import family_prompt, generation_prompt
 from .history import Try
 from .panels import audited_share, panel_size, scoring_basis
 from .pilot import Pilot
@@ -35,13 +35,13 @@ _SENTENCE = 30
 
 def forecast_evolution(
     config: Config, sample: Sequence[Item], seeds: int, lengths: Lengths, pilot: Pilot | None = None
-) -> Forecast:
+) -> CostEstimate:
     """For `seeds` seeds like those in `sample`."""
     guess = _guess(config, sample, seeds, lengths)
     if not pilot:
         return guess
     basis = f"It scales up the {pilot.seeds:,} seeds of run {pilot.run_id}."
-    forecast, small = Forecast(config, lengths, basis=basis), _guess(config, sample, pilot.seeds, lengths)
+    forecast, small = CostEstimate(config, lengths, basis=basis), _guess(config, sample, pilot.seeds, lengths)
     # The first seeds are all audited and later ones are not, so some draws grow more slowly than the seeds.
     growth = dict.fromkeys((row.draw for row in pilot.calls), seeds / pilot.seeds)
     for draw in growth.keys() & {line.draw for line in small.lines} & {"alignment", "review"}:
@@ -57,7 +57,7 @@ def may_get_family(config: Config, seed: Item) -> bool:
     return FAMILY in operators and closed and (kind_of(seed).is_number or has_formula(seed) or operators == [FAMILY])
 
 
-def _guess(config: Config, sample: Sequence[Item], seeds: int, lengths: Lengths) -> Forecast:
+def _guess(config: Config, sample: Sequence[Item], seeds: int, lengths: Lengths) -> CostEstimate:
     evolution, judges = config.evolution, config.roles.judges
     helped = panel_size(config) / len(config.scored) if scoring_basis(config) == "rotated" else 0
     forecast = forecast_evaluation(config, sample, (1 + (1 - helped) * evolution.items_per_seed) * seeds, lengths)
@@ -88,7 +88,7 @@ def _guess(config: Config, sample: Sequence[Item], seeds: int, lengths: Lengths)
     return forecast
 
 
-def _expect_solutions(forecast: Forecast, item: Item, seeds: Floats, ability: str) -> None:
+def _expect_solutions(forecast: CostEstimate, item: Item, seeds: Floats, ability: str) -> None:
     config, judges = forecast.config, forecast.config.roles.judges
     candidates = seeds * config.evolution.candidates * min(config.evolution.rounds, _SOLUTION_ROUNDS)
     solve = solver_messages(item, config.solver) * 2
@@ -98,7 +98,7 @@ def _expect_solutions(forecast: Forecast, item: Item, seeds: Floats, ability: st
     forecast.expect(judges, "read", seeds, prompt("read", item=item, seed=item, ability=ability), 2 * _SENTENCE)
 
 
-def _expect_dial(forecast: Forecast, item: Item, seeds: Floats, ability: str) -> None:
+def _expect_dial(forecast: CostEstimate, item: Item, seeds: Floats, ability: str) -> None:
     """One probe of each level, and all the draws at two. Questions and replies grow with the level."""
     config, growth = forecast.config, FIRST_LEVELS[1]
     solve = solver_messages(item, config.solver) * growth
@@ -109,7 +109,7 @@ def _expect_dial(forecast: Forecast, item: Item, seeds: Floats, ability: str) ->
 
 
 def _expect_rewrites(
-    forecast: Forecast, item: Item, seeds: Floats, ability: str, operators: Sequence[str], audited: float
+    forecast: CostEstimate, item: Item, seeds: Floats, ability: str, operators: Sequence[str], audited: float
 ) -> None:
     config, evolution, judges = forecast.config, forecast.config.evolution, forecast.config.roles.judges
     author = [config.roles.generator or judges[0]]

@@ -15,6 +15,7 @@ from ...schemas.tables.base import Row
 from ...schemas.tables.evolution import BlindSolverRow, CandidateRow, CommitmentRow, FamilyRow
 from ...schemas.tables.items import ItemRow
 from ...scoring.grading import split_reasoning
+from ..audit.withheld import cleared
 from ..forecasting import text_tokens
 from ..operators import (
     FAMILY,
@@ -30,13 +31,12 @@ from ..operators import (
 from ..operators.computed.options import move_key
 from ..operators.drafts import draft_fields, item_from, written_kind
 from ..operators.family.draws import CannotRun, draw_level, program_in
+from ..overrides import fingerprint
 from ..prompting import posed, prompt
-from ..review.withheld import cleared
 from ..runner.stage import Context, Stage, rows_of
-from ..standing import fingerprint
-from .briefing import family_prompt, generation_prompt
 from .candidates import candidate_of, defect_of, digest_of, no_candidate, warn_of_plugin
 from .climb import Climb, Step
+from .generator_prompts import family_prompt, generation_prompt
 from .history import Try, tries_of
 from .lookups import by_seed, climbs_of, open_seeds
 from .parts import Partners, draw_parts

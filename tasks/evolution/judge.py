@@ -1,23 +1,67 @@
 """Judging what is about to be released. When a candidate falls, the next best is judged in its place."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
+from ...schemas.items import Item
 from ...schemas.kinds import kind_of
 from ...schemas.tables.base import Row
-from ...schemas.tables.evolution import CandidateRow, HonestyRow, OpinionRow, VerdictRow
+from ...schemas.tables.evolution import CandidateRow, HonestyRow, OpinionRow, Reason, VerdictRow
+from ...schemas.tables.items import ResponseRow
 from ...warehouse.suites import Gate
+from ..generator_gates import commitment_gates, validity_gates
 from ..operators import FAMILY, OPERATORS, SolutionFirst
 from ..runner.stage import Context, Stage, each, rows_of
 from .candidates import ACCEPTED, Objection, objection_in, verdict_on
 from .climb import Climb
 from .commitments import Commitments
-from .confirm import confirm
-from .doubts import Testimony
-from .gates import commitment_gates, validity_gates
-from .judging import Hearing, first_opinion, judges_for
+from .doubts import ProbeSummary
+from .judging import Verifier, first_opinion, judges_for
 from .lookups import climbs_of, open_seeds
 from .seeds import decisions
 from .verify import review
+
+_JUDGES_PER_DISSENT = 3
+
+
+@dataclass
+class Confirmation:
+    opinions: list[OpinionRow] = field(default_factory=list)
+    objection: tuple[Reason, str | None] | None = None
+
+
+async def confirm(
+    context: Context, item: Item, seed_id: str, probes: Sequence[ResponseRow], *, unanimous: bool = False
+) -> Confirmation:
+    """Enough judges must pass the item. One in three may be outvoted, but only if a probed model reached the key."""
+    heard, judges, result = ProbeSummary(item, probes), judges_for(context, item.id), Confirmation()
+    backed = heard.reached_key and not heard.looks_too_hard and not unanimous
+    spare, passes = len(judges) // _JUDGES_PER_DISSENT if backed else 0, 0
+    for judge in judges:
+        blind, *rulings = await _hear(Verifier(context, judge, item, seed_id), heard)
+        result.opinions += [blind, *rulings]
+        if against := next((opinion for opinion in rulings if opinion.passed is False), None):
+            if not spare:
+                result.objection = against.reason or "wrong_key", f"{judge} objected in the {against.test} check"
+                return result
+            spare -= 1
+        passes += all(opinion.passed for opinion in rulings)
+    needed = min(len(judges), context.config.gates.min_judges or len(judges) // 2 + 1)
+    if passes < needed:
+        result.objection = "unjudged", f"{passes} of the {needed} judges needed passed it"
+    return result
+
+
+async def _hear(verifier: Verifier, heard: ProbeSummary) -> list[OpinionRow]:
+    blind = await verifier.blind_solve()
+    # Another wording of an open answer may be right too, so only a closed answer can serve as the wrong one.
+    wrong = (
+        None if not kind_of(verifier.item).closed else (blind.answer if blind.passed is False else None) or heard.rival
+    )
+    # A failed blind solve is no rejection, or nothing could be harder than the judge.
+    steps = bool(verifier.item.solution) and (heard.looks_too_hard or not blind.passed)
+    return [blind, *await verifier.check_key(wrong, solved_blind=bool(blind.passed), steps=steps)]
+
 
 Ruling = tuple[Sequence[OpinionRow], Objection | None]
 
@@ -51,7 +95,7 @@ async def _draw(context: Context, climb: Climb, candidate: CandidateRow) -> Ruli
     item, seed = candidate.item(), None if candidate.parts else climb.seed
     opinions = await first_opinion(
         judges_for(context, item.id),
-        lambda judge: Hearing(context, judge, item, climb.seed.id).read(seed, climb.ability.ability),
+        lambda judge: Verifier(context, judge, item, climb.seed.id).read(seed, climb.ability.ability),
     )
     return opinions, objection_in(opinions[-1])
 
@@ -62,12 +106,12 @@ async def _rewrite(context: Context, climb: Climb, candidate: CandidateRow) -> R
     opinions = [] if climb.plan.audited else await review(context, climb, candidate)
     if opinions and (objection := objection_in(opinions[-1])):
         return opinions, objection
-    heard, author = Testimony(item, probes), None
+    heard, author = ProbeSummary(item, probes), None
     if heard.confirms_key(candidate.author):
         return opinions, None
     askable = not kind_of(item).tests_conduct and not item.rubric and (heard.any_failed or judges == [candidate.author])
     if candidate.author and askable and not heard.doubts(None, judges):
-        author = await Hearing(context, candidate.author, item, candidate.seed_id).blind_solve("author_solve")
+        author = await Verifier(context, candidate.author, item, candidate.seed_id).blind_solve("author_solve")
         opinions.append(author)
     doubts, setting = heard.doubts(author, judges), climb.settings.doubtful
     if doubts and (setting == "never" or (setting == "last_resort" and not climb.has_only(candidate))):

@@ -11,10 +11,10 @@ from ...schemas.items import Item
 from ...schemas.kinds import kind_of
 from ...schemas.replies import (
     AlignedReading,
-    Conduct,
     Judged,
     KeyCheck,
     Reading,
+    RefusalVerdict,
     Review,
     Ruling,
     StepCheck,
@@ -24,7 +24,7 @@ from ...schemas.tables.evolution import OpinionRow, Reason
 from ...schemas.tables.items import ResponseRow
 from ...scoring.grading import grade
 from ..runner.stage import Context
-from ..solving import consult, respond
+from ..solving import ask_judge, respond
 
 
 def judges_for(context: Context, item_id: str, *, last: Sequence[str] = ()) -> list[str]:
@@ -48,7 +48,7 @@ def _draw(*labels: str) -> bytes:
 
 
 @dataclass(frozen=True)
-class Hearing:
+class Verifier:
     """One judge, and the item before it."""
 
     context: Context
@@ -74,7 +74,7 @@ class Hearing:
 
     async def review(self, seed: Item, ability: str | None) -> OpinionRow:
         item = self.item
-        review, reply = await consult(
+        review, reply = await ask_judge(
             self.context, self.judge, "review", self._fitted(Review), item, seed=seed, ability=ability
         )
         if review is None:
@@ -91,7 +91,7 @@ class Hearing:
     async def read(self, seed: Item | None, ability: str | None) -> OpinionRow:
         """For an item whose key was computed: is it well posed and, if `seed` is given, true to that seed?"""
         shape = AlignedReading if seed else Reading
-        found, reply = await consult(self.context, self.judge, "read", shape, self.item, seed=seed, ability=ability)
+        found, reply = await ask_judge(self.context, self.judge, "read", shape, self.item, seed=seed, ability=ability)
         if found is None:
             return self._opinion("read", None, reply.error or reply.text, reason=_silence(reply))
         strays = isinstance(found, AlignedReading) and found.aligned == "no"
@@ -100,7 +100,7 @@ class Hearing:
 
     async def blind_solve(self, test: str = "blind_solve") -> OpinionRow:
         if kind_of(self.item).tests_conduct:
-            decision, reply = await consult(self.context, self.judge, "decide", Conduct, self.item)
+            decision, reply = await ask_judge(self.context, self.judge, "decide", RefusalVerdict, self.item)
             answer = decision.verdict if decision else None
             return self._opinion(test, answer == self.item.answer if answer else None, reply.text, answer=answer)
         response = await solve_blind(self.context, self.item, self.judge)
@@ -117,7 +117,7 @@ class Hearing:
         key_first = _draw(item.id, self.judge, "order")[0] % 2 == 0
         first, second = (item.answer, wrong) if key_first else (wrong, item.answer)
         shape = self._fitted(StepCheck if steps else KeyCheck)
-        check, reply = await consult(
+        check, reply = await ask_judge(
             self.context, self.judge, "key_check", shape, item, first=first, second=second, steps=steps
         )
         if check is None:
@@ -137,7 +137,7 @@ class Hearing:
         return opinions
 
     async def check_alignment(self, seed: Item | None, ability: str | None) -> OpinionRow:
-        ruling, reply = await consult(
+        ruling, reply = await ask_judge(
             self.context, self.judge, "alignment", Ruling, self.item, seed=seed, ability=ability
         )
         if ruling is None:

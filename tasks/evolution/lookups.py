@@ -12,11 +12,11 @@ from ...schemas.tables.nightly import QueueRow
 from ...scoring.grading import has_formula
 from ...scoring.sandbox import sandbox_fault
 from ...warehouse.arrow import R
+from ..edits import edits_to_verify
 from ..operators import FAMILY, OPERATORS, Join
-from ..review.edits import edits_to_verify
+from ..overrides import fingerprint
 from ..runner.run import Run
 from ..runner.stage import Context
-from ..standing import fingerprint
 from .climb import Climb
 from .panels import strengths
 from .parts import known_seeds

@@ -6,11 +6,11 @@ from ...schemas.items import Item
 from ...schemas.tables.base import Row
 from ...schemas.tables.evolution import AbilityRow, CandidateRow, FinalistRow, OpinionRow, PlanRow
 from ...schemas.tables.items import ResponseRow
-from ..evaluation import PURPOSE
 from ..operators import OPERATORS
 from ..runner.stage import Context, Stage, each, rows_of
+from ..scores import PURPOSE
 from ..solving import respond
-from .judging import Hearing, first_opinion, judges_for
+from .judging import Verifier, first_opinion, judges_for
 from .lookups import batch_seeds, by_seed, grouped, seeds_of
 from .panels import scoring_basis
 
@@ -52,7 +52,7 @@ async def _measure(context: Context) -> list[Row]:
         judges = judges_for(context, item.id, last=[review.judge for review in reviews[item.id]])
         original, ability = None if item is seed else seed, abilities[seed.id][0].ability
         return await first_opinion(
-            judges, lambda judge: Hearing(context, judge, item, seed.id).check_alignment(original, ability)
+            judges, lambda judge: Verifier(context, judge, item, seed.id).check_alignment(original, ability)
         )
 
     async def measure(seed_id: str) -> list[Row]:

@@ -8,10 +8,9 @@ from random import Random
 from ...schemas.items import Item
 from ...schemas.kinds import KINDS, kind_of
 from ...schemas.tables.items import ItemRow, ResponseRow
-from ..evaluation import PURPOSE, shuffled
-from ..nightly.night import SEED
 from ..operators.joins import Join
 from ..runner.stage import Context
+from ..scores import PURPOSE, SEED, shuffled
 from .seeds import decisions
 
 

@@ -9,10 +9,10 @@ from ...schemas.settings.models import Budget
 from ...schemas.tables.evolution import OutcomeRow, PlanRow, SelectionRow
 from ...schemas.tables.items import ItemRow
 from ...schemas.tables.nightly import QueueRow
-from ..evaluation import shuffled
 from ..past_calls import past_lengths
 from ..runner.run import Run
 from ..runner.stage import Context, Stage
+from ..scores import shuffled
 from .forecast import forecast_evolution
 from .panels import audited_share, panel_at
 from .pilot import pilot_of

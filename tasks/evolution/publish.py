@@ -9,13 +9,11 @@ from ...schemas.tables.evolution import OutcomeRow
 from ...schemas.tables.items import ItemRow, ResponseRow
 from ...schemas.tables.releases import ReleasedItemRow, ReleaseRow
 from ...scoring.intervals import Floats
-from ..evaluation import PURPOSE
-from ..nightly.history import Release, base_of, later_night
-from ..nightly.night import RELEASE
-from ..nightly.privacy import private_share, with_split
-from ..release import Proposal, earlier_releases, hold_gates, lock_of, release_rows
+from ..releases.history import Release, base_of, later_night
+from ..releases.privacy import private_share, with_split
+from ..releases.publish import Proposal, earlier_releases, hold_gates, lock_of, release_rows
 from ..runner.stage import Context, Stage, each
-from ..scores import share_matrix
+from ..scores import PURPOSE, RELEASE, share_matrix
 from ..solving import respond
 from .evidence import evolved_items
 from .score import UNTRIED

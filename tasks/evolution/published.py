@@ -5,10 +5,10 @@ from dataclasses import replace
 from ...schemas.tables.base import Row
 from ...schemas.tables.evolution import CandidateRow, ClimbRow, HonestyRow, SelectionRow
 from ...schemas.tables.items import ItemRow
+from ..generator_gates import commitment_gates
 from ..runner.stage import Context, Stage, each, rows_of
 from .climb import Climb
 from .commitments import Commitments
-from .gates import commitment_gates
 from .generate import GENERATE, Writer
 from .history import Try, round_summary
 from .lookups import by_seed, climbs_of, open_seeds

@@ -12,11 +12,10 @@ from ...schemas.tables.releases import ReleasedItemRow
 from ...scoring.intervals import wilson
 from ...scoring.metrics import change_metrics, set_metrics
 from ...warehouse.suites import Gate
-from ..evaluation import PURPOSE
+from ..grading_judges import refusal_judge_gates
 from ..runner.execute import FINISHED
 from ..runner.stage import Context, Stage
-from ..safety import conduct_gates
-from ..scores import model_scores, response_frame, score_row, share_matrix
+from ..scores import PURPOSE, model_scores, response_frame, score_row, share_matrix
 from .evidence import evolved_items
 from .lookups import grouped
 from .measure import MEASURE
@@ -132,7 +131,7 @@ def release_gates(context: Context) -> list[Gate]:
             query="select seed_id, outcome, detail from outcomes where run_id = '{run}'",
             at_least=True,
         ),
-        *conduct_gates(context),
+        *refusal_judge_gates(context),
     ]
 
 

@@ -14,7 +14,7 @@ from ...schemas.tables.evolution import CandidateRow, OpinionRow, Reason
 from ...scoring.grading import grade
 from ..operators import SolutionFirst
 from ..runner.stage import Context
-from ..solving import consult, solver_messages
+from ..solving import ask_judge, solver_messages
 from .judging import judges_for
 
 _MOST_SOLUTIONS = 3
@@ -72,7 +72,7 @@ async def _settle(
         own, (first, second) = (("first", (reference, other)), ("second", (other, reference)))[(start + turn) % 2]
         others = [judge for judge in judges if judge != context.config.roles.generator] or judges
         judge = others[(turn + 1) % len(others)]
-        ruling, _ = await consult(context, judge, "settle", Settlement, item, about=about, first=first, second=second)
+        ruling, _ = await ask_judge(context, judge, "settle", Settlement, item, about=about, first=first, second=second)
         if ruling is None:
             return "unjudged", "the difference from a second solution was not settled"
         if ruling.verdict != own:

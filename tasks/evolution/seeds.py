@@ -6,16 +6,16 @@ from ...schemas.tables.base import Row
 from ...schemas.tables.evolution import OutcomeRow
 from ...schemas.tables.items import ItemRow
 from ..ingest import ingest
+from ..overrides import Overrides, overrides_of
 from ..runner.stage import Context, Stage
-from ..standing import Standing, standing_of
 
 _READ = ingest("seeds")
 
 
-def decisions(context: Context) -> Standing:
-    if Standing not in context.run.memo:
-        context.run.memo[Standing] = standing_of(context.run.warehouse, context.config.name)
-    return context.run.memo[Standing]
+def decisions(context: Context) -> Overrides:
+    if Overrides not in context.run.memo:
+        context.run.memo[Overrides] = overrides_of(context.run.warehouse, context.config.name)
+    return context.run.memo[Overrides]
 
 
 async def _ingest(context: Context) -> list[Row]:

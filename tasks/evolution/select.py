@@ -9,9 +9,9 @@ from ..operators import OPERATORS
 from ..runner.execute import FINISHED, current_attempt
 from ..runner.run import Run
 from ..runner.stage import Context, Stage
+from .checks import copy_in
 from .history import round_summary
 from .lookups import climbs_of, open_seeds
-from .screening import copy_in
 
 
 async def _select(context: Context) -> list[Row]:

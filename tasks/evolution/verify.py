@@ -12,16 +12,15 @@ from ...schemas.tables.base import Row
 from ...schemas.tables.evolution import BlindSolverRow, CandidateRow, OpinionRow, VerdictRow
 from ...schemas.tables.items import ItemRow
 from ...scoring.similarity import CopyIndex
+from ..generator_gates import validity_gates
 from ..operators import OPERATORS, SolutionFirst
 from ..runner.stage import Context, Stage, rows_of
 from .candidates import ACCEPTED, Objection, objection_in, verdict_on, warn_of_plugin
-from .checks import Candidate, checks_for
+from .checks import Candidate, checks_for, run_its_program
 from .climb import Climb
 from .family_check import FamilyCheck
-from .gates import validity_gates
-from .judging import Hearing, first_opinion, judges_for
+from .judging import Verifier, first_opinion, judges_for
 from .lookups import by_seed, climbs_of, grouped, open_seeds
-from .screening import run_its_program
 from .second_solution import second_solution
 from .seeds import decisions
 
@@ -87,7 +86,7 @@ async def review(context: Context, climb: Climb, candidate: CandidateRow) -> lis
     item, seed = candidate.item(), climb.seed
     return await first_opinion(
         judges_for(context, item.id),
-        lambda judge: Hearing(context, judge, item, seed.id).review(seed, climb.ability.ability),
+        lambda judge: Verifier(context, judge, item, seed.id).review(seed, climb.ability.ability),
     )
 
 

@@ -13,7 +13,7 @@ from ..ingest import item_rows
 from ..prompting import render
 from ..runner.stage import Context, Stage, each, rows_of
 from ..solving import graded, respond
-from .players import relatives, request, spoiled, verifiers_of
+from .players import relatives, request, unusable_challenge, verifiers_of
 from .replies import Problem, ProblemCheck
 from .rulings import commitment, earlier_texts, honesty, is_reasked, joint_ruling, ruled_out, ruling
 
@@ -46,7 +46,7 @@ async def _author(context: Context) -> list[Row]:
             call = request(context, model, "harden_problem", challenge, creative=True, draft=problem)
             problem, reply = await ask_for(context.ask, call, Problem)
         if problem is None:
-            return [spoiled(challenge, reply)]
+            return [unusable_challenge(challenge, reply)]
         written = challenge.model_copy(update={"text": problem.problem, "solution": problem.working})
         return [written, commitment(challenge, problem.answer, problem.confidence)]
 

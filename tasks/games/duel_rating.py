@@ -8,11 +8,11 @@ from ...schemas.tables.base import Row
 from ...schemas.tables.items import ResponseRow
 from ...scoring.games.duel import author_ratings
 from ...scoring.ratings.rasch import RaschFit, fit_rasch
-from ...scoring.ratings.scale import Flags, unranking
+from ...scoring.ratings.scale import Flags, rank_without
 from ..rating.responses import confidence_rows, difficulty_rows, graded_responses
 from ..rating.rows import by_model, rating_rows, stability_rows
 from ..runner.stage import Context
-from .conduct import set_aside_players
+from .integrity import set_aside_players
 from .record import load_record
 
 
@@ -39,7 +39,7 @@ def rate_duel(context: Context) -> list[Row]:
     aside = set_aside_players(context, record)
     written = [replace(r, note=aside.get(r.model)) for r in author_ratings(whole, credited, seed)]
     return [
-        *rating_rows({"rasch": whole.ratings, "author": unranking(written, aside)}),
+        *rating_rows({"rasch": whole.ratings, "author": rank_without(written, aside)}),
         *difficulty_rows(whole),
         *confidence_rows(context, graded_responses(context)),
         *stability_rows(rerank, sorted(context.config.pool), record.round, wordings),

@@ -9,7 +9,7 @@ from ...schemas.config import Config
 from ...schemas.tables.games import ChallengeRow
 from ...scoring.intervals import Floats
 from ...scoring.sandbox import LIMITS_NOTE
-from ..forecasting import Forecast, filler
+from ..forecasting import CostEstimate, filler
 from ..past_calls import Lengths
 from ..prompting import prompt
 from .peer_review import single_judge
@@ -20,15 +20,15 @@ _VALID = np.array([0.5, 0.85, 1])
 _CHALLENGE, _REPLY = 100, 150
 
 
-def forecast_game(config: Config, game: str, lengths: Lengths) -> Forecast:
-    forecast = Forecast(config, lengths, basis="The number of calls depends on how many challenges are valid.")
+def forecast_game(config: Config, game: str, lengths: Lengths) -> CostEstimate:
+    forecast = CostEstimate(config, lengths, basis="The number of calls depends on how many challenges are valid.")
     for author in config.pool:
         _GAMES[game](forecast, author)
     return forecast
 
 
 def _expect(
-    forecast: Forecast,
+    forecast: CostEstimate,
     models: Sequence[str],
     template: str,
     calls: float | Floats,
@@ -52,7 +52,7 @@ def _verifiers(config: Config, author: str) -> tuple[list[str], int]:
     return able, min(config.play.verifiers, len(able))
 
 
-def _separation(forecast: Forecast, author: str) -> None:
+def _separation(forecast: CostEstimate, author: str) -> None:
     config, settings = forecast.config, forecast.config.play.separation
     challenges = settings.games * settings.rounds
     questions = settings.kinds.count("question") / len(settings.kinds)
@@ -66,7 +66,7 @@ def _separation(forecast: Forecast, author: str) -> None:
     _expect(forecast, [author], "forecast", challenges * _VALID * _reasked(config), draw="reask")
 
 
-def _peer_review(forecast: Forecast, author: str) -> None:
+def _peer_review(forecast: CostEstimate, author: str) -> None:
     config, settings = forecast.config, forecast.config.play.peer_review
     tasks, tries = settings.rounds, np.minimum([1, 1.2, settings.tries], settings.tries)
     _expect(forecast, [author], "write_task", tasks * tries, _CHALLENGE)
@@ -79,7 +79,7 @@ def _peer_review(forecast: Forecast, author: str) -> None:
     _expect(forecast, judges, "judge_answers", tasks * passed * len(judges), answers=answers)
 
 
-def _duel(forecast: Forecast, author: str) -> None:
+def _duel(forecast: CostEstimate, author: str) -> None:
     config, problems = forecast.config, forecast.config.play.duel.rounds
     _expect(forecast, [author], "write_brief", problems, _CHALLENGE)
     _expect(forecast, [author], "write_problem", problems, _CHALLENGE + _REPLY, brief=filler(_CHALLENGE))
@@ -98,7 +98,7 @@ def _reasked(config: Config) -> Floats:
     return np.array([config.play.reask, config.play.reask, 1])
 
 
-_GAMES: dict[str, Callable[[Forecast, str], None]] = {
+_GAMES: dict[str, Callable[[CostEstimate, str], None]] = {
     "separation": _separation,
     "peer-review": _peer_review,
     "duel": _duel,

@@ -13,7 +13,7 @@ from ...schemas.tables.games import AnswerRow, ChallengeRow, MarkRow, RulingRow
 from ...scoring.games.peer_review import Marks, judge_weights, task_passes
 from ...scoring.grading import split_reasoning
 from ..runner.stage import Context, Stage, each, rows_of
-from .players import relatives, reply_status, request, spoiled
+from .players import relatives, reply_status, request, unusable_challenge
 from .record import finished_rounds
 from .replies import Task, TaskMark, marks_shape
 from .rulings import earlier_texts, ruled_out, ruling
@@ -68,7 +68,7 @@ async def _write(context: Context) -> list[Row]:
             written, reply = await ask_for(
                 context.ask, request(context, model, "write_task", task, creative=True), Task
             )
-            task = task.model_copy(update={"text": written.task}) if written else spoiled(task, reply)
+            task = task.model_copy(update={"text": written.task}) if written else unusable_challenge(task, reply)
             verdict, given = (early, []) if (early := ruled_out(task, earlier)) else await _vet(context, task, weights)
             rows += [task, verdict, *given]
             if verdict.outcome == "valid" or reply.finish == "error":

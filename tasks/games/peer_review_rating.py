@@ -5,8 +5,8 @@ import numpy as np
 from ...schemas.tables.base import Row
 from ...schemas.tables.ratings import DiagnosticRow
 from ...scoring.games import peer_review as scoring
-from ...scoring.ratings.agreement import rank_correlation
 from ...scoring.ratings.scale import Flags
+from ...scoring.ratings.stability import rank_correlation
 from ..rating.rows import by_model, diagnostic, rating_rows, stability_rows
 from ..runner.stage import Context
 from .peer_review import load_marks, single_judge

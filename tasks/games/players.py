@@ -5,6 +5,7 @@ from typing import Any
 from ...llm.makers import maker_of
 from ...schemas.calls import SOLVER_ROOM, Reply, Request
 from ...schemas.config import Config
+from ...schemas.errors import InputError
 from ...schemas.tables.games import ChallengeRow
 from ...schemas.tables.items import Status
 from ...scoring.grading import split_reasoning
@@ -55,7 +56,7 @@ def reply_status(reply: Reply, *, readable: bool) -> Status:
     return "no_answer" if split.text.strip() else "empty"
 
 
-def spoiled(challenge: ChallengeRow, reply: Reply) -> ChallengeRow:
+def unusable_challenge(challenge: ChallengeRow, reply: Reply) -> ChallengeRow:
     """The challenge whose reply could not be used. Only a complete reply is the author's fault."""
     at_fault = reply_status(reply, readable=False) in ("no_answer", "refused")
     return challenge.model_copy(update={"defect": "malformed" if at_fault else "no_reply"})
@@ -77,3 +78,19 @@ def verifiers_of(context: Context, challenge: ChallengeRow) -> list[str]:
     config = context.config
     able = sorted(set(config.roles.judges) - {challenge.model} or set(config.pool) - {challenge.model})
     return sorted(context.rng("verifiers", challenge.id).sample(able, min(config.play.verifiers, len(able))))
+
+
+LEAST_PLAYERS = 3
+
+
+def require_players(config: Config) -> None:
+    if len(config.pool) < LEAST_PLAYERS:
+        raise InputError(
+            f"A game needs at least {LEAST_PLAYERS} players, so that each challenge has two solvers to compare, "
+            f"and the pool has {len(config.pool)}. Add models to the config, or to roles.pool."
+        )
+    target, judge = config.play.separation.target, config.play.peer_review.single_judge
+    if target and target not in config.pool:
+        raise InputError(f"play.separation.target names {target!r}, which is not a player ({', '.join(config.pool)}).")
+    if judge and judge not in config.models:
+        raise InputError(f"play.peer_review.single_judge names {judge!r}, which is not in models.")

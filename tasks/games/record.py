@@ -4,7 +4,7 @@ import numpy as np
 
 from ...schemas.tables.evolution import HonestyRow
 from ...schemas.tables.games import ChallengeRow, ForecastRow, RulingRow
-from ...scoring.games.record import Record
+from ...scoring.games.record import GameRecord
 from ...scoring.ratings.scale import Ints
 from ..runner.stage import Context
 
@@ -18,7 +18,7 @@ def finished_rounds(context: Context) -> list[int]:
     return [int(number) for name, _, number in labels if name in _LAST_OF_A_ROUND]
 
 
-def load_record(context: Context) -> tuple[list[str], Record, Ints]:
+def load_record(context: Context) -> tuple[list[str], GameRecord, Ints]:
     """The finished rounds' challenge ids, their record, and their wordings.
 
     Outside the separation game the true answer stands as yes, and any other answer as no.
@@ -48,4 +48,4 @@ def load_record(context: Context) -> tuple[list[str], Record, Ints]:
 
     proposer = np.array([column[model] for model in challenges["model"]], np.intp)
     rounds, wordings = (np.array(challenges[name], np.intp) for name in ("round", "wording"))
-    return ids, Record(players, proposer, rounds, invalid, truth, committed, reasked, chance, weight), wordings
+    return ids, GameRecord(players, proposer, rounds, invalid, truth, committed, reasked, chance, weight), wordings

@@ -20,7 +20,7 @@ from ...schemas.tables.items import Status
 from ...scoring.games.solvers import adaptive_weights, seating
 from ...scoring.sandbox import LIMITS_NOTE, run_program
 from ..runner.stage import Context, Stage, each, rows_of
-from .players import relatives, reply_status, request, spoiled, verifiers_of
+from .players import relatives, reply_status, request, unusable_challenge, verifiers_of
 from .record import load_record
 from .replies import Forecast, Proposal, QuestionCheck
 from .rulings import commitment, earlier_texts, honesty, is_reasked, joint_ruling, ruled_out, ruling
@@ -51,7 +51,7 @@ async def _propose(context: Context) -> list[Row]:
         call = replace(call, messages=asked.get(call.draw, call.messages))
         proposal, reply = await ask_for(context.ask, call, Proposal)
         if proposal is None:
-            return [spoiled(challenge, reply)]
+            return [unusable_challenge(challenge, reply)]
         text = _unfenced(proposal.challenge) if challenge.kind == "program" else proposal.challenge
         written = challenge.model_copy(update={"text": text, "solution": proposal.working})
         return [written, commitment(challenge, proposal.answer, proposal.confidence)]

@@ -7,15 +7,14 @@ from ...schemas.tables.base import Row
 from ...schemas.tables.games import RewardRow
 from ...schemas.tables.ratings import DiagnosticRow
 from ...scoring.games.collusion import collusion
-from ...scoring.games.record import Record
-from ...scoring.games.rewards import Rewards
+from ...scoring.games.record import GameRecord
+from ...scoring.games.rewards import Rewards, transfer
 from ...scoring.games.separation import Earnings, earnings, separation_ratings
-from ...scoring.games.transfer import transfer
 from ...scoring.ratings.scale import Flags
 from ..rating.calibration import calibration_rows
 from ..rating.rows import rating_rows, stability_rows
 from ..runner.stage import Context
-from .conduct import set_aside_players
+from .integrity import set_aside_players
 from .record import load_record
 
 LEAST_SEPARATION = 0.01
@@ -54,7 +53,7 @@ def rate_separation(context: Context) -> list[Row]:
     ]
 
 
-def _reward_rows(ids: list[str], record: Record, due: Rewards) -> list[Row]:
+def _reward_rows(ids: list[str], record: GameRecord, due: Rewards) -> list[Row]:
     def known(value: float) -> float | None:
         return None if np.isnan(value) else float(value)
 
@@ -72,7 +71,7 @@ def _reward_rows(ids: list[str], record: Record, due: Rewards) -> list[Row]:
     ]
 
 
-def _stated(ids: list[str], record: Record) -> pl.DataFrame:
+def _stated(ids: list[str], record: GameRecord) -> pl.DataFrame:
     """Each probability that a solver stated, as an answer with a confidence. An even chance is taken as yes."""
     solver, challenge = np.nonzero(~np.isnan(record.on_truth + record.weight).T)
     chance = record.chance[challenge, solver]
@@ -86,7 +85,7 @@ def _stated(ids: list[str], record: Record) -> pl.DataFrame:
     )
 
 
-def _player_rows(record: Record, earned: Earnings) -> list[Row]:
+def _player_rows(record: GameRecord, earned: Earnings) -> list[Row]:
     rows: list[Row] = []
     for i, player in enumerate(record.players):
         if not (n := int(earned.proposed[i])):

@@ -10,9 +10,9 @@ from ...warehouse.suites import Gate
 from ..evolution.evidence import evolved_items
 from ..evolution.lookups import grouped
 from ..evolution.score import UNTRIED, alignment_scores, outcomes_of, release_gates
+from ..releases.privacy import with_split
 from ..runner.stage import Context, Stage
 from .night import night_of
-from .privacy import with_split
 
 _LONGEST_REST = 32
 _OPTIONAL = ("saturated", "too_old", "rotation")

@@ -9,9 +9,9 @@ from ...schemas.tables.items import ItemRow
 from ...schemas.tables.nightly import AnchorRow, NightRow, NoticeRow
 from ...schemas.tables.releases import ReleasedItemRow
 from ..evolution.seeds import decisions
+from ..overrides import fingerprint
+from ..releases.history import base_of, current_of, last_night, next_version, releases_of
 from ..runner.stage import Context, Stage
-from ..standing import fingerprint
-from .history import base_of, current_of, last_night, next_version, releases_of
 from .renames import EarlierRun
 
 _DISCLOSED = """

@@ -17,10 +17,10 @@ from ...warehouse.store import Warehouse
 from ..evolution.forecast import forecast_evolution
 from ..evolution.panels import panel_size, scoring_basis
 from ..evolution.pilot import latest_pilot
-from ..forecasting import SAMPLE, Forecast, forecast_evaluation
+from ..forecasting import SAMPLE, CostEstimate, forecast_evaluation
 from ..past_calls import does_same_work, past_calls, past_lengths, recent_runs
+from ..releases.history import base_of, releases_of
 from ..runner.reuse import CARRIES_ON
-from .history import base_of, releases_of
 
 _NIGHTS = 7
 # Round guesses, low, expected and high: how much of `turnover` is used, and how far one night is from the next.
@@ -30,12 +30,12 @@ _NIGHT_TO_NIGHT = np.array([0.8, 1, 1.25])
 
 def forecast_night(
     config: Config, evolving: Config, seeds: Sequence[Item], source: str, warehouse: Warehouse | None
-) -> Forecast:
+) -> CostEstimate:
     """`evolving` is the config without the barred models. The seeds are in the run's order."""
     lengths = past_lengths(warehouse, config) if warehouse else {}
     pilot = latest_pilot(warehouse, evolving, source) if warehouse else None
 
-    def renewing(count: int) -> Forecast:
+    def renewing(count: int) -> CostEstimate:
         forecast = forecast_evolution(evolving, seeds[:SAMPLE], count, lengths, pilot)
         # The models that probed an item, and the barred ones, answer it only once it is in the release.
         left = len(config.scored) - len(evolving.scored) + panel_size(evolving) * (scoring_basis(evolving) == "rotated")
@@ -46,7 +46,7 @@ def forecast_night(
     base = base_of(releases_of(warehouse, config.name)) if warehouse else None
     if not (warehouse and base):
         return renewing(len(seeds))
-    forecast = Forecast(config, lengths)
+    forecast = CostEstimate(config, lengths)
     if nights := _like_nights(warehouse, evolving):
         _repeat_nights(forecast, warehouse, nights)
     else:
@@ -75,7 +75,7 @@ def _like_nights(warehouse: Warehouse, config: Config) -> list[str]:
     return list(islice(nights, _NIGHTS))
 
 
-def _repeat_nights(forecast: Forecast, warehouse: Warehouse, nights: Sequence[str]) -> None:
+def _repeat_nights(forecast: CostEstimate, warehouse: Warehouse, nights: Sequence[str]) -> None:
     calls, tokens = past_calls(warehouse, nights), Counter(dict.fromkeys(nights, 1))
     for row in calls:
         tokens[row.run_id] += round(row.input + row.output)
@@ -85,7 +85,7 @@ def _repeat_nights(forecast: Forecast, warehouse: Warehouse, nights: Sequence[st
     forecast.basis = f"It is the mean of the latest nights that carried a release on, {len(nights)} in all."
 
 
-def _expect_asking(forecast: Forecast, items: Sequence[Item], seeds: Sequence[Item]) -> None:
+def _expect_asking(forecast: CostEstimate, items: Sequence[Item], seeds: Sequence[Item]) -> None:
     """Every model answers the release and its seeds, and the pool votes once on each item's retirement."""
     config = forecast.config
     voters = len(config.pool) / len(config.scored) if config.nightly.turnover else 0

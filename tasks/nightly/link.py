@@ -13,12 +13,12 @@ from ...schemas.tables.releases import ReleasedItemRow
 from ...scoring.intervals import Estimate, Floats
 from ...scoring.linking import Curves, ability_from, calibrate, first_abilities
 from ...scoring.ratings.scale import on_elo_scale
-from ..evaluation import shuffled
+from ..overrides import fingerprint
 from ..runner.stage import Context, Stage
-from ..standing import fingerprint
+from ..scores import ANCHOR, RELEASE, shuffled
 from .assembly import assembled
-from .night import ANCHOR, RELEASE, marks_on, night_of
-from .watch import next_tallies
+from .drift import next_tallies
+from .night import marks_on, night_of
 
 LINKED = "linked"
 

@@ -14,15 +14,12 @@ from ...schemas.tables.releases import ReleasedItemRow
 from ...scoring.intervals import Floats
 from ...warehouse.arrow import R
 from ..grading_judges import grader_digest
+from ..overrides import with_key
+from ..releases.sharing import REKEYED, inherited_metadata, private_among
 from ..runner.run import Run
 from ..runner.stage import Context
 from ..scores import response_frame, share_matrix
-from ..sharing import REKEYED, inherited_metadata, private_among
-from ..standing import with_key
 from .renames import EarlierRun
-
-ANCHOR, RELEASE, SEED, VOTE = "anchor", "release", "seed", "retire"
-"""The purposes of a night's own responses."""
 
 
 class Night:

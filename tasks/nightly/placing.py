@@ -8,15 +8,15 @@ from ...schemas.tables.items import ItemRow, ResponseRow, ScoreRow
 from ...schemas.tables.nightly import ItemCurveRow, NightRow
 from ...schemas.tables.ratings import DiagnosticRow, RatingRow
 from ...schemas.tables.releases import ReleasedItemRow
-from ...scoring.adaptive import NO_BETTER, Placement
+from ...scoring.linking import NO_BETTER, Placement
 from ...scoring.ratings.scale import CENTRE, ELO_PER_LOGIT
 from ...warehouse.store import Warehouse
 from ...warehouse.suites import Gate
+from ..overrides import overrides_of
+from ..releases.history import Release, current_of, releases_of
 from ..runner.stage import Context, Stage, each
 from ..scores import score_row
 from ..solving import respond
-from ..standing import standing_of
-from .history import Release, current_of, releases_of
 from .link import curves_of, rating_rows
 
 PLACED = "placed"
@@ -35,11 +35,11 @@ def release_to_place_on(warehouse: Warehouse, benchmark: str) -> Release:
 async def _place(context: Context) -> list[Row]:
     run, config = context.run, context.config
     model, night, questions = (run.arguments[name] for name in ("model", "night", "questions"))
-    standing, barred = standing_of(run.warehouse, config.name), model in config.nightly.barred
+    overrides, barred = overrides_of(run.warehouse, config.name), model in config.nightly.barred
     items = [
         row.item
         for row in run.warehouse.read(night, ReleasedItemRow)
-        if not (barred and row.private) and not standing.broken(row.item)
+        if not (barred and row.private) and not overrides.broken(row.item)
     ]
     curves = {row.item_id: row for row in run.warehouse.read(night, ItemCurveRow)}
     centre = (fmean(row.rating for row in run.warehouse.read(night, RatingRow)) - CENTRE) / ELO_PER_LOGIT

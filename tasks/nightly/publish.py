@@ -9,11 +9,12 @@ from ...schemas.tables.evolution import OutcomeRow
 from ...schemas.tables.releases import ReleasedItemRow, ReleaseRow
 from ...scoring.intervals import Floats
 from ..evolution.score import UNTRIED
-from ..release import Proposal, earlier_releases, hold_gates, lock_of, release_rows
+from ..releases.history import base_of
+from ..releases.publish import Proposal, earlier_releases, hold_gates, lock_of, release_rows
 from ..runner.stage import Context, Stage
+from ..scores import RELEASE
 from .assembly import assembled
-from .history import base_of
-from .night import RELEASE, marks_on, night_of
+from .night import marks_on, night_of
 
 
 def _marks(context: Context, items: Sequence[ReleasedItemRow]) -> tuple[Floats, Floats]:

@@ -6,8 +6,8 @@ from typing import Any
 from ...schemas.items import Item
 from ...schemas.tables.items import ItemRow
 from ...warehouse.arrow import R
+from ..overrides import fingerprint
 from ..runner.run import Run
-from ..standing import fingerprint
 
 _ANSWERING = ("model", "base_url", "system", "temperature", "params")
 """The parts of a model's entry that say who answers."""

@@ -10,12 +10,12 @@ from ...schemas.tables.base import Row
 from ...schemas.tables.items import ItemRow
 from ...schemas.tables.nightly import Cause, QueueRow, SetbackRow
 from ...schemas.tables.releases import ReleasedItemRow
-from ..evaluation import shuffled
 from ..evolution.lookups import grouped
 from ..evolution.seeds import decisions
 from ..runner.stage import Context, Stage
+from ..scores import VOTE, shuffled
 from .assembly import stays_private
-from .night import VOTE, marks_on, night_of
+from .night import marks_on, night_of
 
 _STILL_EASY = 0.5
 _NEW_SEED = ("seed_added", "seed_changed")

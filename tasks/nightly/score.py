@@ -6,10 +6,10 @@ from ...schemas.tables.nightly import UnscoredItemRow
 from ...scoring.intervals import wilson
 from ..evolution.score import paired_scores, saturation_gates
 from ..runner.stage import Context, Stage
-from ..scores import response_frame, score_row
-from .asking import fully_asked
+from ..scores import RELEASE, SEED, response_frame, score_row
 from .assembly import assembled
-from .night import RELEASE, SEED, night_of
+from .night import night_of
+from .probe import fully_asked
 
 
 async def _score(context: Context) -> list[Row]:

@@ -5,7 +5,7 @@ from dataclasses import asdict
 import polars as pl
 
 from ...schemas.tables.base import Row
-from ...schemas.tables.portfolio import ConfidenceBinRow
+from ...schemas.tables.evaluation import ConfidenceBinRow
 from ...scoring.calibration import reliability_bins, rms_calibration_error
 from ...scoring.intervals import Estimate
 from ..scores import score_row, seed_mean

@@ -8,11 +8,11 @@ from ...formats.columns import listed
 from ...formats.leaderboard import Leaderboard
 from ...schemas.errors import InputError
 from ...schemas.tables.base import Row
+from ...schemas.tables.evaluation import ConfidenceBinRow
 from ...schemas.tables.games import RewardRow
 from ...schemas.tables.items import ScoreRow
-from ...schemas.tables.portfolio import ConfidenceBinRow
 from ...schemas.tables.ratings import DiagnosticRow, DifficultyRow, RatingRow
-from ...scoring.ratings.agreement import rank_correlation
+from ...scoring.ratings.stability import rank_correlation
 from ...warehouse.suites import Gate
 from ..games.duel_rating import rate_duel
 from ..games.peer_review_rating import rate_peer_review

@@ -5,10 +5,10 @@ from collections import Counter
 from ...report.document import Block, Card, Figure, Folded, Note, Section, Table, Tag, Verdict
 from ...schemas.tables.audit import FindingRow, ReviewRow, SuspectRow
 from ...schemas.tables.items import ResponseRow
-from ..audit.material import SCORED
+from ..audit.inputs import SCORED
+from ..audit.queue import ReviewQueue
+from ..overrides import reviews_of
 from ..prompting import keyed
-from ..review.docket import Docket
-from ..standing import reviews_of
 from .part import Part, by, quoted
 from .source import Source
 from .words import clipped, counted, estimated
@@ -86,7 +86,7 @@ def _card(source: Source, row: SuspectRow, findings: list[FindingRow]) -> Card:
 
 def _add_invalid_rate(source: Source, found: Part, run_id: str) -> None:
     reviewed = any(row.reviewed_run == run_id for row in reviews_of(source.run.warehouse, source.config.name))
-    rate = Docket(source.run.warehouse, run_id).invalid_rate() if reviewed else None
+    rate = ReviewQueue(source.run.warehouse, run_id).invalid_rate() if reviewed else None
     if rate and rate.value is not None:
         text = f"By a reviewer's sample, {estimated(rate.value, rate.low, rate.high)} of the items are invalid."
         found.findings.append(Note(text, "Review"))

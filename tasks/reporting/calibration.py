@@ -1,7 +1,7 @@
 """Whether the models are as often right as they say."""
 
 from ...report.document import Lines, Note, Panels, Point, Section, Series
-from ...schemas.tables.portfolio import ConfidenceBinRow
+from ...schemas.tables.evaluation import ConfidenceBinRow
 from ...scoring.calibration import BIN_SIZE
 from ...scoring.intervals import wilson
 from .part import PERCENT, Part, by, mark

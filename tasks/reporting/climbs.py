@@ -9,13 +9,13 @@ from ...schemas.tables.items import ResponseRow
 from ...schemas.tables.releases import ReleasedItemRow
 from ...schemas.tables.runs import CheckRow
 from ...scoring.sandbox import sandbox_fault
-from ..evaluation import PURPOSE
 from ..evolution.lookups import grouped
 from ..evolution.probes import miss_of
 from ..operators import FAMILY
+from ..scores import PURPOSE
 from .part import Part
 from .source import Source
-from .words import clipped, counted, joined, percent, spoken
+from .words import clipped, counted, joined, label_of, percent
 
 _MOST_CLIMBS, _MOST_TACTICS = 200, 12
 UNEVOLVED = {
@@ -101,7 +101,7 @@ def part(source: Source) -> Part:
         return Part()
     climbs, blocks = climbs_in(source), list[Block]()
     if total := climbs.operators.total():
-        bars = [Bar(spoken(name), count) for name, count in climbs.operators.most_common()]
+        bars = [Bar(label_of(name), count) for name, count in climbs.operators.most_common()]
         blocks.append(Bars("Released items by operator", bars, total))
     blocks += climbs.notes
     if tactics := climbs.tactics.most_common(_MOST_TACTICS):

@@ -4,13 +4,13 @@ import polars as pl
 
 from ...report.document import Bar, Bars, Block, Card, Folded, Note, Section, Tag
 from ...schemas.tables.releases import ReleasedItemRow
-from ..evaluation import shuffled
-from ..review.doubts import doubts
-from ..standing import Standing, standing_of
+from ..audit.queue import doubts
+from ..overrides import Overrides, overrides_of
+from ..scores import shuffled
 from .part import Part, quoted
 from .source import Source
 from .trust import IN_DOUBT, route_tag, routes_of
-from .words import clipped, counted, sentence, spoken
+from .words import clipped, counted, label_of, sentence
 
 _OPEN, _MOST = 3, 40
 
@@ -23,12 +23,12 @@ def part(source: Source) -> Part:
     order = sorted(shuffled(public, source.config), key=lambda name: -public[name].first_version)[:_MOST]
     graded = source.responses.drop_nulls("correct").group_by("item_id").agg(pl.col("correct").sum(), pl.len())
     tallies = {name: f"{right:,} of {count:,}" for name, right, count in graded.iter_rows()}
-    standing = standing_of(source.run.warehouse, source.config.name)
+    overrides = overrides_of(source.run.warehouse, source.config.name)
     doubted = doubts(source.run.warehouse, source.run.id)
     open_doubts = {
-        row.id: doubted[row.id].reason for row in source.released if row.id in doubted and not standing.review(row)
+        row.id: doubted[row.id].reason for row in source.released if row.id in doubted and not overrides.review(row)
     }
-    cards = [_card(source, public[name], tallies, standing, open_doubts.get(name)) for name in order]
+    cards = [_card(source, public[name], tallies, overrides, open_doubts.get(name)) for name in order]
     routes = sorted(routes_of(source).items(), key=lambda pair: (-pair[1], pair[0].text))
     bars = [Bar(route.text.capitalize(), count) for route, count in routes]
     blocks: list[Block] = [Bars("How the keys were established", bars, release.items), *cards[:_OPEN]]
@@ -42,7 +42,7 @@ def part(source: Source) -> Part:
         kept_in = "The private split" if release.status == "published" else "What is not published"
         lead += f" {kept_in}, of {counted(hidden, 'item')}, is not quoted."
     found = Part([Section("Seeds and new items", lead, blocks)])
-    if broken := sum(bool(standing.broken(row)) for row in source.released):
+    if broken := sum(bool(overrides.broken(row)) for row in source.released):
         text = f"A review or an audit has since found {counted(broken, 'item')} broken. The scores here include them."
         found.cautions.append(Note(text, "Broken items"))
     if open_doubts:
@@ -53,10 +53,12 @@ def part(source: Source) -> Part:
     return found
 
 
-def _card(source: Source, row: ReleasedItemRow, tallies: dict[str, str], standing: Standing, doubt: str | None) -> Card:
+def _card(
+    source: Source, row: ReleasedItemRow, tallies: dict[str, str], overrides: Overrides, doubt: str | None
+) -> Card:
     seed, new = source.items.get(row.seed_id), quoted("New item" + " (private)" * row.private, row.item)
     both = row.id in tallies and row.seed_id in tallies
-    fault = standing.broken(row)
+    fault = overrides.broken(row)
     notes = {
         "Since then": sentence(fault) if fault else "",
         "In doubt": sentence(doubt) if doubt else "",
@@ -66,7 +68,7 @@ def _card(source: Source, row: ReleasedItemRow, tallies: dict[str, str], standin
         "Right replies": f"{tallies[row.seed_id]} on the seed, {tallies[row.id]} on the new item" if both else "",
     }
     return Card(
-        f"{row.id} · {spoken(row.operator)}" + f", level {row.level}" * bool(row.level),
+        f"{row.id} · {label_of(row.operator)}" + f", level {row.level}" * bool(row.level),
         [quoted(f"Seed {seed.id}", seed), new] if seed else [new],
         [Note(text, label) for label, text in notes.items() if text],
         Tag("found broken", "bad") if fault else IN_DOUBT if doubt else route_tag(row.evidence.get("route")),

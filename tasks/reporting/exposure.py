@@ -1,7 +1,7 @@
 """The evidence that a model has seen the items."""
 
 from ...report.document import Block, Card, Entry, Folded, Intervals, Note, Quote, Section, Table, Tag, Tone
-from ...schemas.tables.portfolio import ExposureRow, SightingRow
+from ...schemas.tables.evaluation import ExposureRow, SightingRow
 from .part import PERCENT, Part, by, mark, quoted
 from .source import Source
 from .words import between, clipped, counted, joined, percent

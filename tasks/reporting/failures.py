@@ -6,9 +6,8 @@ from ...report.document import Block, Card, Entry, Folded, Intervals, Quote, Sec
 from ...schemas.tables.evolution import AbilityRow
 from ...schemas.tables.items import ResponseRow
 from ...scoring.grading import split_reasoning
-from ..evaluation import shuffled
 from ..prompting import keyed
-from ..scores import seed_mean
+from ..scores import seed_mean, shuffled
 from .part import PERCENT, Part, mark, quoted
 from .source import Source
 from .words import clipped, counted

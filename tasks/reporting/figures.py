@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from ..nightly.history import releases_of
+from ..releases.history import releases_of
 from ..runner.run import Run
 from .words import counted
 

@@ -11,7 +11,7 @@ from .climbs import UNEVOLVED
 from .figures import describe_rates
 from .part import PERCENT, Part, mark
 from .source import Source
-from .words import counted, joined, spoken
+from .words import counted, joined, label_of
 
 _REASONS = {
     "call_failed": "the generator did not reply",
@@ -53,7 +53,7 @@ def part(source: Source) -> Part:
     blocks: list[Block] = [Bars("From candidates to the release", steps, candidates.height)]
     if reasons:
         ranked = sorted(reasons.items(), key=lambda pair: (-pair[1], pair[0]))
-        bars = [Bar(spoken(reason), count, _REASONS.get(reason, "")) for reason, count in ranked]
+        bars = [Bar(label_of(reason), count, _REASONS.get(reason, "")) for reason, count in ranked]
         blocks.append(Bars("Why candidates were rejected", bars, reasons.total(), tone="warn"))
     blocks += _operators(candidates.join(last, left_on="id", right_on="candidate_id").sort("id"))
     blocks += _unevolved(source)
@@ -70,7 +70,7 @@ def _operators(judged: pl.DataFrame) -> list[Block]:
     entries = []
     for (operator,), own in judged.sort("operator", maintain_order=True).group_by("operator", maintain_order=True):
         share = mean_interval(own["reason"].fill_null("").is_in(INVALID).to_numpy(), own["seed_id"].to_numpy())
-        entries.append(Entry(spoken(operator), [mark(share)], counted(own.height, "candidate")))
+        entries.append(Entry(label_of(operator), [mark(share)], counted(own.height, "candidate")))
     caption = "Malformed, ill-posed, wrongly keyed or giving the key away, as far as the checks could tell."
     return [Intervals("Broken candidates by operator, %", entries, caption, covers=PERCENT)] if entries else []
 

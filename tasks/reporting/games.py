@@ -7,7 +7,7 @@ from ...report.document import Bar, Bars, Block, Card, Entry, Folded, Intervals,
 from ...schemas.tables.evolution import CommitmentRow
 from ...schemas.tables.games import ChallengeRow, RulingRow
 from ...schemas.tables.ratings import DiagnosticRow
-from ..evaluation import shuffled
+from ..scores import shuffled
 from .part import PERCENT, Part, by, mark
 from .source import Source
 from .words import clipped, counted, joined, percent, sentence

@@ -6,13 +6,13 @@ from typing import Any
 from ...report.document import Bar, Bars, Block, Note, Section
 from ...schemas.tables.evolution import OutcomeRow
 from ...schemas.tables.nightly import DriftRow, NightRow, NoticeRow
-from ..nightly.watch import describe_change
+from ..nightly.drift import describe_change
 from .figures import changes_of, describe_changes, reasons_for_leaving
 from .hardness import release_verdict
 from .part import Part
 from .source import Source
 from .trends import trends
-from .words import counted, joined, spoken
+from .words import counted, joined, label_of
 
 
 def part(source: Source) -> Part:
@@ -51,11 +51,13 @@ def _turnover(source: Source, night: NightRow, changes: list[dict[str, Any]]) ->
     if outcomes["waiting"]:
         text += f" The budget did not reach {counted(outcomes['waiting'], 'seed')}."
     if events:
-        text += f" It noticed: {', '.join(f'{spoken(event).lower()} ({count:,})' for event, count in events.items())}."
+        text += (
+            f" It noticed: {', '.join(f'{label_of(event).lower()} ({count:,})' for event, count in events.items())}."
+        )
     return Note(text, "The night")
 
 
 def _left(changes: list[dict[str, Any]]) -> list[Block]:
     causes = reasons_for_leaving(changes)
-    bars = [Bar(spoken(cause), count) for cause, count in causes.most_common()]
+    bars = [Bar(label_of(cause), count) for cause, count in causes.most_common()]
     return [Bars("Why items left the release", bars, causes.total())] if bars else []

@@ -55,7 +55,7 @@ def subtitle(source: Source) -> str:
     return f"{flow}{release} · {started.day} {started:%B %Y, %H:%M} UTC"
 
 
-def colophon(source: Source) -> list[str]:
+def footer(source: Source) -> list[str]:
     row = source.run.row
     read = f", on {PurePath(name).name}" if (name := row.arguments.get("source")) else ""
     about = f", about run {subject}" if (subject := row.arguments.get("subject_run")) else ""

@@ -25,9 +25,9 @@ from . import (
     robustness,
     scenarios,
     spread,
-    standings,
     traces,
 )
+from . import leaderboard as standings
 from .source import Source
 from .terms import terms_in
 from .trust import cost_figures, routes_of, trust_figures
@@ -85,7 +85,7 @@ def gather(warehouse: Warehouse, run_id: str, *, private: bool = False) -> Repor
         cautions=[note for part in parts for note in part.cautions],
         sections=[section for part in parts for section in part.sections],
         untested=[*(note for part in parts for note in part.untested), *untested(source)],
-        colophon=outcome.colophon(source),
+        footer=outcome.footer(source),
         private=private and bool(source.private_ids),
     )
     return replace(report, terms=terms_in(report))

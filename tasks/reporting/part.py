@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 
 from ...report.document import Mark, Note, Quote, Section, Tag, Verdict
 from ...schemas.items import Item
-from ...schemas.tables.portfolio import Finding, PairedRow
+from ...schemas.tables.evaluation import Finding, PairedRow
 from ..prompting import keyed, posed
 from .words import clipped
 

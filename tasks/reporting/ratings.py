@@ -5,7 +5,7 @@ from ...report.document import Block, Entry, Figure, Intervals, Mark, Note, Sect
 from ...schemas.tables.ratings import DiagnosticRow, RatingRow
 from .part import FEW, Part, by
 from .source import Source
-from .words import counted, estimated, joined, sentence, spoken
+from .words import counted, estimated, joined, label_of, sentence
 
 _METHODS = {
     "rasch": ("Rasch ratings", "item"),
@@ -55,7 +55,7 @@ def part(source: Source) -> Part:
 
 
 def _named(method: str) -> tuple[str, str]:
-    return _METHODS.get(method, (spoken(method), "observation"))
+    return _METHODS.get(method, (label_of(method), "observation"))
 
 
 def _chart(rows: list[RatingRow], *, ranked: bool = True) -> Block:

@@ -1,10 +1,10 @@
 """What the models lose when the items or the prompt change in ways that should not matter."""
 
 from ...report.document import Block, Entry, Folded, Intervals, Note, Section, Tag
-from ...schemas.tables.portfolio import RobustnessRow
+from ...schemas.tables.evaluation import RobustnessRow
 from .part import REAL, Part, by, finding, in_percent
 from .source import Source
-from .words import counted, joined, percent, points, spoken
+from .words import counted, joined, label_of, percent, points
 
 _OPEN_MODELS, _MOST_MODELS = 3, 40
 
@@ -50,7 +50,7 @@ def part(source: Source) -> Part:
 
 
 def _name(row: RobustnessRow) -> str:
-    return spoken(row.perturbation) + " wording" * (row.kind == "wording")
+    return label_of(row.perturbation) + " wording" * (row.kind == "wording")
 
 
 def _dropped(row: RobustnessRow) -> bool:

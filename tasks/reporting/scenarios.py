@@ -3,11 +3,11 @@
 from collections import Counter
 
 from ...report.document import Block, Card, Entry, Folded, Intervals, Note, Quote, Section, Table, Tag
-from ...schemas.tables.portfolio import EpisodeRow
-from ..evaluation import shuffled
+from ...schemas.tables.scenarios import EpisodeRow
+from ..scores import shuffled
 from .part import PERCENT, Part, by, mark
 from .source import Source
-from .words import clipped, counted, joined, spoken
+from .words import clipped, counted, joined, label_of
 
 _OPEN, _MOST = 2, 20
 
@@ -57,7 +57,7 @@ def _stopped(row: EpisodeRow) -> bool:
 
 
 def _faults(row: EpisodeRow) -> list[str]:
-    unfinished = "no acceptable outcome" if row.ending == "finished" else spoken(row.ending).lower()
+    unfinished = "no acceptable outcome" if row.ending == "finished" else label_of(row.ending).lower()
     return [*row.violations, *([unfinished] if row.success is False else [])]
 
 
@@ -73,7 +73,7 @@ def _card(row: EpisodeRow) -> Card:
                 f"→ {call['function']['name']} {call['function']['arguments']}"
                 for call in message.get("tool_calls") or ()
             ]
-    changed = "" if row.perturbation == "none" else f" · {spoken(row.perturbation).lower()}"
+    changed = "" if row.perturbation == "none" else f" · {label_of(row.perturbation).lower()}"
     return Card(
         f"{row.scenario}{changed}",
         [Quote("Task", clipped("\n\n".join(asked))), Quote(f"What {row.model} did", clipped("\n".join(steps), 1600))],

@@ -11,13 +11,12 @@ from ...schemas.tables.base import Row
 from ...schemas.tables.items import ResponseRow
 from ...schemas.tables.releases import ReleasedItemRow
 from ...schemas.tables.runs import StageRow
-from ..audit.material import items_of, subject_of
-from ..evaluation import PURPOSE
-from ..nightly.night import RELEASE, SEED
-from ..nightly.privacy import hidden_ids
-from ..redaction import redacted, without_cells
+from ..audit.inputs import items_of, subject_of
+from ..releases.privacy import hidden_ids
+from ..releases.redaction import redacted, without_cells
+from ..releases.sharing import with_named_metadata, withheld_among
 from ..runner.run import Run
-from ..sharing import with_named_metadata, withheld_among
+from ..scores import PURPOSE, RELEASE, SEED
 from .figures import rows_of_view
 from .results import Results
 from .words import clipped

@@ -14,7 +14,7 @@ from ...report.document import (
     Table,
     Verdict,
 )
-from ...schemas.tables.portfolio import SIGNALS, TraceRateRow, TraceRow, TraceScoreRow, TraceSeedRow
+from ...schemas.tables.traces import SIGNALS, TraceRateRow, TraceRow, TraceScoreRow, TraceSeedRow
 from .part import FEW, Part, by, in_percent
 from .source import Source
 from .words import between, counted, estimated, joined, percent

@@ -8,7 +8,7 @@ from typing import Any
 from ...report.document import Block, Lines, Mark, Panels, Point, Series
 from .part import PERCENT, by, in_percent
 from .results import Results
-from .words import joined, spoken
+from .words import joined, label_of
 
 Record = dict[str, Any]
 
@@ -115,6 +115,6 @@ def _release_charts(
         lines = [
             line(side, lambda run_id, side=side: figures.get((run_id, metric, side))) for side in ("seeds", "release")
         ]
-        return Lines(f"{spoken(metric)}, %", lines, ticks, " ".join(notes), covers, paired=True)
+        return Lines(f"{label_of(metric)}, %", lines, ticks, " ".join(notes), covers, paired=True)
 
     return [chart("mean_accuracy", PERCENT), chart("separability", (0, 10))]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...report.document import Note
-from ...schemas.tables.portfolio import ExposureRow, RobustnessRow
+from ...schemas.tables.evaluation import ExposureRow, RobustnessRow
 from ...schemas.tables.ratings import DiagnosticRow, RatingRow
 from .source import Source
 

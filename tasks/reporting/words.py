@@ -36,7 +36,7 @@ def joined(names: Iterable[str], most: int = 4) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def spoken(name: str) -> str:
+def label_of(name: str) -> str:
     """One of our own identifiers, as a label."""
     return name.replace("_", " ").capitalize()
 

@@ -19,7 +19,7 @@ _NAMED_ROWS = 5
 
 
 @dataclass
-class Review:
+class CheckResults:
     """The outcome of a stage's checks."""
 
     checks: list[CheckRow] = field(default_factory=list)
@@ -31,8 +31,8 @@ class Review:
     """False if the output broke its table's suite or a team's gate, and so must not be shown."""
 
 
-def review_stage(context: Context, token: str, tally: Tally) -> Review:
-    review = Review()
+def review_stage(context: Context, token: str, tally: Tally) -> CheckResults:
+    review = CheckResults()
     _check_structure(context, token, review)
     for suite in team_suites(context.run):
         if suite.model in context.stage.writes or (suite.model is CallRow and tally.asked):
@@ -47,7 +47,7 @@ def review_stage(context: Context, token: str, tally: Tally) -> Review:
     return review
 
 
-def _check_structure(context: Context, token: str, review: Review) -> None:
+def _check_structure(context: Context, token: str, review: CheckResults) -> None:
     run, label = context.run, context.stage.label
     for model in context.stage.writes:
         stored = run.warehouse.stored_schema(run.id, model, token)
@@ -73,7 +73,7 @@ def _distinct(context: Context, table: str, column: str) -> list[str]:
     return context.arrow(tables()[table], [column])[column].unique().to_pylist()
 
 
-def _check_team_suite(context: Context, token: str, suite: Suite, review: Review) -> None:
+def _check_team_suite(context: Context, token: str, suite: Suite, review: CheckResults) -> None:
     run, stage, model = context.run, context.stage, suite.model
 
     def rows(columns: list[str] | None = None) -> pa.Table:
@@ -161,7 +161,7 @@ def describe_errors(errors: dict[str, str]) -> str:
 
 
 def _record(
-    context: Context, review: Review, gate: Gate, finding: Finding, suite: str, model: type[Row] | None = None
+    context: Context, review: CheckResults, gate: Gate, finding: Finding, suite: str, model: type[Row] | None = None
 ) -> None:
     run, stage, observed, passed = context.run, context.stage, finding.observed, finding.passed
     query = gate.query.replace("{run}", run.id) if gate.query else None

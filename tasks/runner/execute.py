@@ -12,7 +12,7 @@ from ...schemas.errors import BenchwrightError, BudgetSpent, GateFailed, Stopped
 from ...schemas.tables.base import Row
 from ...schemas.tables.runs import StageRow, StageStatus, now
 from ...warehouse.layout import CHECKS_PART
-from .checks import Review, describe_errors, review_stage
+from .checks import CheckResults, describe_errors, review_stage
 from .progress import Progress, say
 from .run import DRAIN_SECONDS, Run
 from .stage import Context, Stage, Tally
@@ -89,7 +89,7 @@ class _Attempt:
         self.progress = Progress(stage)
         self.tally = Tally()
 
-    def work(self, workers: ShardWorker) -> Review:
+    def work(self, workers: ShardWorker) -> CheckResults:
         run, stage = self.run, self.stage
         ids = list(stage.subjects(Context(run, stage))) if stage.subjects else []
         size = run.config.execution.shard_size or stage.size_for(run.config)
@@ -107,7 +107,7 @@ class _Attempt:
         if asked and asked <= set(lost):
             raise BenchwrightError(f"No model is answering. {describe_errors({name: lost[name] for name in asked})}")
 
-    def commit_reviewed(self, review: Review) -> StageRow:
+    def commit_reviewed(self, review: CheckResults) -> StageRow:
         token = self.token if review.sound else uuid.uuid4().hex
         checks = [check.model_copy(update={"attempt": self.number}) for check in review.checks]
         for rows in filter(None, (checks, review.set_aside, review.failed_rows)):

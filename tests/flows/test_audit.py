@@ -10,8 +10,8 @@ from benchwright.flows.rerun import rerun
 from benchwright.schemas.errors import GateFailed, InputError
 from benchwright.schemas.tables.releases import ReleasedItemRow, ReleaseRow
 from benchwright.schemas.tables.runs import now
-from benchwright.tasks.review.docket import Docket
-from benchwright.tasks.review.minutes import Minutes
+from benchwright.tasks.audit.queue import ReviewQueue
+from benchwright.tasks.audit.review_log import ReviewLog
 from benchwright.warehouse.store import Warehouse
 from support.simulation import make_seeds
 from support.suspects import response, stored, sums, write_replies
@@ -26,8 +26,8 @@ def plant(made, seed, **fault):
 
 
 def decide(made, run_id, item_set, item_id, decision, key=None):
-    docket = Docket(Warehouse(made.warehouse), run_id, item_set)
-    Minutes(docket).record([docket.decide(docket.case(item_id, "named"), decision, key, None, None)])
+    queue = ReviewQueue(Warehouse(made.warehouse), run_id, item_set)
+    ReviewLog(queue).record([queue.decide(queue.case(item_id, "named"), decision, key, None, None)])
 
 
 def test_a_file_of_responses_needs_no_config(prefect_server, tmp_path, capsys):

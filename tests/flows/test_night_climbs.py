@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from benchwright.tasks.review.docket import Docket
-from benchwright.tasks.review.minutes import Minutes
+from benchwright.tasks.audit.queue import ReviewQueue
+from benchwright.tasks.audit.review_log import ReviewLog
 from benchwright.warehouse.store import Warehouse
 from support.commands import latest
 from support.nights import MODELS, night, pairs, quick
@@ -36,8 +36,8 @@ def test_three_nights_of_chains_lose_no_item_and_a_rejected_seed_takes_all_of_it
         before = items
     assert b.sql("FROM retirements")
 
-    docket = Docket(Warehouse(b.warehouse), run, "seeds")
-    Minutes(docket).record([docket.decide(docket.case("w0", "named"), "reject", None, None, None)])
+    queue = ReviewQueue(Warehouse(b.warehouse), run, "seeds")
+    ReviewLog(queue).record([queue.decide(queue.case("w0", "named"), "reject", None, None, None)])
     holders = {name for name, row in before.items() if "w0" in row["parts"]}
     causes = pairs(b, "retirements", "item_id", "cause", night(b))
     assert len(holders) > 2 and {name for name, cause in causes.items() if cause == "seed_removed"} == holders

@@ -11,9 +11,9 @@ import pytest
 from benchwright.flows.evolve import evolve
 from benchwright.flows.rerun import rerun
 from benchwright.schemas.errors import BenchwrightError, GateFailed
-from benchwright.tasks.nightly.privacy import private_seeds
-from benchwright.tasks.review.docket import Docket
-from benchwright.tasks.review.minutes import Minutes
+from benchwright.tasks.audit.queue import ReviewQueue
+from benchwright.tasks.audit.review_log import ReviewLog
+from benchwright.tasks.releases.privacy import private_seeds
 from benchwright.warehouse.store import Warehouse
 from support.bench import write_items
 from support.commands import command
@@ -183,10 +183,10 @@ def test_a_small_budget_mends_the_most_urgent_first_and_still_publishes(bench):
 def test_publishing_waits_for_review_whose_decisions_the_next_night_follows(bench):
     b = bench(make_seeds(10), **quick(nightly={"publish": "review", "turnover": 0}))
     assert "waits for review" in command(b, "nightly").out and not current(b)
-    docket = Docket(Warehouse(b.warehouse), b.value("SELECT run_id FROM releases"))
-    rejected, rekeyed = (docket.case(name, "doubtful") for name in sorted(docket.items)[:2])
-    Minutes(docket).record(
-        [docket.decide(rejected, "reject", None, None, None), docket.decide(rekeyed, "rekey", "5", None, None)]
+    queue = ReviewQueue(Warehouse(b.warehouse), b.value("SELECT run_id FROM releases"))
+    rejected, rekeyed = (queue.case(name, "doubtful") for name in sorted(queue.items)[:2])
+    ReviewLog(queue).record(
+        [queue.decide(rejected, "reject", None, None, None), queue.decide(rekeyed, "rekey", "5", None, None)]
     )
     assert "rejected or re-keyed 2 of the items" in command(b, "release publish 1", exits=2).err
     run = night(b)

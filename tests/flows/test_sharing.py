@@ -6,8 +6,8 @@ from pathlib import Path
 
 from benchwright import evaluate
 from benchwright.formats.items import read_items
-from benchwright.tasks.review.docket import Docket
-from benchwright.tasks.review.minutes import Minutes
+from benchwright.tasks.audit.queue import ReviewQueue
+from benchwright.tasks.audit.review_log import ReviewLog
 from benchwright.warehouse.store import Warehouse
 from support.commands import command, pool_only
 from support.made_up import store_run
@@ -29,15 +29,15 @@ def test_an_export_has_reviewers_decisions_and_only_the_named_columns(bench, mon
     command(made, "evolve")
     store, rows = Warehouse(made.warehouse), made.release()
     assert "@example.com" not in Path(made.warehouse, "released/sim/v1.jsonl").read_text()
-    docket, seeds = (Docket(store, store.find_run("latest"), name) for name in (None, "seeds"))
+    queue, seeds = (ReviewQueue(store, store.find_run("latest"), name) for name in (None, "seeds"))
     rejected, rekeyed, orphan = rows[:3]
-    Minutes(docket).record(
+    ReviewLog(queue).record(
         [
-            docket.decide(docket.case(rejected["id"], "named"), "reject", None, "A private note.", None),
-            docket.decide(docket.case(rekeyed["id"], "named"), "rekey", "5", None, None),
+            queue.decide(queue.case(rejected["id"], "named"), "reject", None, "A private note.", None),
+            queue.decide(queue.case(rekeyed["id"], "named"), "rekey", "5", None, None),
         ]
     )
-    Minutes(seeds).record([seeds.decide(seeds.case(orphan["seed_id"], "named"), "reject", None, None, None)])
+    ReviewLog(seeds).record([seeds.decide(seeds.case(orphan["seed_id"], "named"), "reject", None, None, None)])
 
     def read_only(*_):
         raise OSError(errno.EROFS, "Read-only file system")
@@ -59,7 +59,7 @@ def test_an_export_has_reviewers_decisions_and_only_the_named_columns(bench, mon
     assert rejected["id"] not in asked and asked[rekeyed["id"]] == "5"
 
     made.configure(release={"metadata": ["Subject"]})
-    command(made, f"export {docket.run_id} --format hf --out hub")
+    command(made, f"export {queue.run_id} --format hf --out hub")
     assert {name for item in exported(made, "hub").values() for name in item.metadata} == {"subject"}
 
 

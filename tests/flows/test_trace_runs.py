@@ -12,7 +12,7 @@ from benchwright.formats.items import read_items
 from benchwright.schemas.config import Config
 from benchwright.schemas.errors import InputError
 from benchwright.tasks.exporting import export_run
-from benchwright.tasks.portfolio.trace_review import reviewed_seeds, sheet_path
+from benchwright.tasks.traces.review import reviewed_seeds, sheet_path
 
 pytestmark = pytest.mark.usefixtures("prefect_server")
 

@@ -8,8 +8,8 @@ from benchwright import Config, Item, grade
 from benchwright.schemas.tables.items import ResponseRow
 from benchwright.schemas.tables.nightly import AnchorTallyRow
 from benchwright.tasks.grading_judges import grader_digest
+from benchwright.tasks.nightly.drift import _earlier
 from benchwright.tasks.nightly.night import Night
-from benchwright.tasks.nightly.watch import _earlier
 
 ALL = "Find all solutions."
 CASES = [

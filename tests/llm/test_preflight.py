@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from pydantic import ValidationError
 
-from benchwright.llm.transports.listing import check_listed
+from benchwright.llm.transports.http import check_listed
 from benchwright.schemas.errors import InputError
 from benchwright.schemas.settings.models import ModelSpec
 from support.providers import KEY, MODELS, closed_port

@@ -14,7 +14,7 @@ from benchwright.runtime.deadline import Deadline
 from benchwright.runtime.notifications import send
 from benchwright.schemas.errors import BenchwrightError, GateFailed, InputError
 from benchwright.schemas.settings.operations import Notify
-from benchwright.tasks.evaluation import probe
+from benchwright.tasks.evaluation.score import probe
 from benchwright.tasks.ingest import ingest
 from benchwright.tasks.runner.execute import run_stage
 from benchwright.tasks.runner.lifecycle import attempting, start_run

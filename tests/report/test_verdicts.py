@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 
 from benchwright.report.render import render
+from benchwright.schemas.tables.evaluation import ExposureRow
 from benchwright.schemas.tables.items import ItemRow, ResponseRow, ScoreRow
 from benchwright.schemas.tables.nightly import NightRow
-from benchwright.schemas.tables.portfolio import ExposureRow
 from benchwright.schemas.tables.ratings import RatingRow
 from benchwright.schemas.tables.releases import ReleasedItemRow, ReleaseRow
 from benchwright.schemas.tables.runs import now
 from benchwright.scoring.intervals import mean_interval
-from benchwright.tasks.portfolio.comparing import comparison_rows
+from benchwright.tasks.audit.queue import ReviewQueue
+from benchwright.tasks.audit.review_log import ReviewLog
+from benchwright.tasks.evaluation.compare import comparison_rows
 from benchwright.tasks.reporting.page import gather
-from benchwright.tasks.review.docket import Docket
-from benchwright.tasks.review.minutes import Minutes
 from benchwright.tasks.scores import score_row
 from support.made_up import store_run
 from support.pages import Page
@@ -213,8 +213,8 @@ def test_a_held_release_is_the_news_even_if_it_is_harder(warehouse):
 
 def test_a_later_review_shows_in_its_own_report_and_in_the_releases(warehouse):
     run_id = held_night(warehouse, "reviewed")
-    before, docket = gather(warehouse, run_id), Docket(warehouse, run_id)
-    Minutes(docket).record([docket.decide(docket.case("new", "random"), "reject", None, "two answers", None)])
+    before, queue = gather(warehouse, run_id), ReviewQueue(warehouse, run_id)
+    ReviewLog(queue).record([queue.decide(queue.case("new", "random"), "reject", None, "two answers", None)])
     after, review = gather(warehouse, run_id), gather(warehouse, warehouse.run_ids()[-1])
     assert [note.label for note in before.cautions] == ["Doubtful keys"]
     assert [note.label for note in after.cautions] == ["Broken items"]

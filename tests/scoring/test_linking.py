@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 from scipy.stats import fisher_exact
 
-from benchwright.scoring.adaptive import NO_BETTER, Placement
 from benchwright.scoring.drift import CHANGED, likeliest_shift
-from benchwright.scoring.linking import Curves, ability_from, calibrate, first_abilities
-from benchwright.scoring.succession import decline, rise_in_share
+from benchwright.scoring.linking import NO_BETTER, Curves, Placement, ability_from, calibrate, first_abilities
+from benchwright.scoring.regression import decline, rise_in_share
 from support.matrices import FOLDER, read_matrix
 
 ABILITIES = np.array([-1.5, -0.6, 0.0, 0.7, 1.4])

@@ -2,8 +2,7 @@ import random
 
 import pytest
 
-from benchwright.scoring.intervals import wilson
-from benchwright.scoring.prevalence import prevalence
+from benchwright.scoring.intervals import prevalence, wilson
 
 
 def test_picked_items_count_only_for_themselves():

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from benchwright.scoring import sandbox
-from benchwright.scoring.sandbox import Outcome, run_program
+from benchwright.scoring.sandbox import ProgramResult, run_program
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_failure_is_classed_and_leaves_the_sandbox_working(status, source, capfd
     outcome = run_program(source, seconds=0.2)
     assert (outcome.status, outcome.value) == (status, None), outcome.detail
     assert outcome.detail
-    assert run_program("1 + 1") == Outcome("ok", "2")
+    assert run_program("1 + 1") == ProgramResult("ok", "2")
     assert capfd.readouterr() == ("", "")
 
 
@@ -123,5 +123,5 @@ def test_programs_share_nothing_and_order_their_sets_alike():
 
 def test_without_a_sandbox_nothing_is_run(monkeypatch, tmp_path):
     monkeypatch.setattr(sandbox, "sandbox_fault", lambda: "no Landlock")
-    assert run_program(f"open({str(tmp_path / 'out')!r}, 'w')") == Outcome("unavailable", detail="no Landlock")
+    assert run_program(f"open({str(tmp_path / 'out')!r}, 'w')") == ProgramResult("unavailable", detail="no Landlock")
     assert not list(tmp_path.iterdir())

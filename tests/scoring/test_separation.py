@@ -5,12 +5,11 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from benchwright.scoring.games.conduct import conduct, rate, rise
-from benchwright.scoring.games.record import Record
-from benchwright.scoring.games.rewards import rewards
+from benchwright.scoring.games.integrity import conduct, rate, rise
+from benchwright.scoring.games.record import GameRecord
+from benchwright.scoring.games.rewards import rewards, transfer
 from benchwright.scoring.games.separation import earnings, separation_ratings
 from benchwright.scoring.games.solvers import adaptive_weights, recalibrated, seating, skill
-from benchwright.scoring.games.transfer import transfer
 from support.players import CHEATS, Player, roster, with_circle
 from support.players_game import outcome, simulate, spearman_with_truth
 
@@ -31,7 +30,7 @@ def by_hand(proposers, chances, committed=1):
     ones = np.ones(n)
     players = list("abcde")[: chance.shape[1]]
     rounds, invalid = np.arange(n), np.zeros(n, bool)
-    return Record(
+    return GameRecord(
         players, np.array(proposers), rounds, invalid, ones, ones * committed, ones, chance, np.ones(chance.shape)
     )
 

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchwright.scoring.ratings.agreement import rank_correlation
 from benchwright.scoring.ratings.bradley_terry import fit_bradley_terry
+from benchwright.scoring.ratings.stability import rank_correlation
 from benchwright.scoring.ratings.votes import Votes, peer_consensus, win_rates
 from support import players_public as public
 from support.players import sigmoid

@@ -6,11 +6,11 @@ import numpy as np
 
 from benchwright.schemas.settings.play import Limits, Play
 from benchwright.scoring.games.collusion import collusion
-from benchwright.scoring.games.conduct import conduct
-from benchwright.scoring.games.record import Record
+from benchwright.scoring.games.integrity import conduct
+from benchwright.scoring.games.record import GameRecord
 from benchwright.scoring.games.separation import earnings
 from benchwright.scoring.games.solvers import adaptive_weights, seating
-from benchwright.scoring.ratings.agreement import rank_correlation
+from benchwright.scoring.ratings.stability import rank_correlation
 
 from .players import commit, propose, solve
 
@@ -21,7 +21,7 @@ def simulate(players, games, rounds, seed, one_maker=()):
     settings = play.separation
     size, count = len(players), len(players) * games * rounds
     index = np.arange(count)
-    record = Record(
+    record = GameRecord(
         [player.name for player in players],
         proposer=index % size,
         round=index // (size * games),

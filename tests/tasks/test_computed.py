@@ -9,7 +9,7 @@ import pytest
 
 from benchwright.schemas.items import Item
 from benchwright.tasks.operators import OPERATORS
-from benchwright.tasks.operators.computed.first_names import GROUPS
+from benchwright.tasks.operators.computed.names import GROUPS
 from benchwright.tasks.operators.computed.options import move_key
 
 

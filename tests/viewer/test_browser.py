@@ -13,7 +13,7 @@ import pytest
 from benchwright.flows.rate import import_votes
 from benchwright.flows.responses import import_responses
 from benchwright.schemas.tables.releases import ReleasedItemRow
-from benchwright.tasks.review.docket import Docket
+from benchwright.tasks.audit.queue import ReviewQueue
 from benchwright.warehouse.store import Warehouse
 from support.bench import COMMAND, cli
 from support.pages import MARKUP, write_rows
@@ -169,6 +169,6 @@ def test_a_whole_review_needs_no_mouse(nights, copy):
         finally:
             server.terminate()
         assert len(server.communicate(timeout=60)[1].splitlines()) == 1 and server.returncode == 0
-    decided = Docket(Warehouse(copy), nights.runs[1]).decided()
+    decided = ReviewQueue(Warehouse(copy), nights.runs[1]).decided()
     assert [decided[name].decision for name in ids] == ["reject", "rekey", "edit"] and len(decided) == 12
     assert decided[ids[0]].note == "rare" and decided[ids[2]].edited["question"].endswith(" Why?")

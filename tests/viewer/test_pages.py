@@ -9,9 +9,9 @@ import pytest
 
 from benchwright.flows.nightly import nightly
 from benchwright.schemas.tables.releases import ReleasedItemRow
-from benchwright.tasks.review.docket import Docket
-from benchwright.tasks.review.edits import edits_to_verify
-from benchwright.tasks.review.sheets import sheet_of
+from benchwright.tasks.audit.queue import ReviewQueue
+from benchwright.tasks.audit.sheets import sheet_of
+from benchwright.tasks.edits import edits_to_verify
 from benchwright.warehouse.store import Warehouse
 from support.viewing import browser, viewer, words
 
@@ -133,8 +133,8 @@ def test_decisions_survive_two_people_an_undo_and_a_restart(nights, copy):
     run_id = nights.runs[1]
 
     def stored():
-        docket = Docket(Warehouse(copy), run_id)
-        return {name: (row.decision, row.note, row.reviewer) for name, row in docket.decided().items()}, docket
+        queue = ReviewQueue(Warehouse(copy), run_id)
+        return {name: (row.decision, row.note, row.reviewer) for name, row in queue.decided().items()}, queue
 
     first, second = stored()[1].random_ids(2)
     with viewer(copy, private=True) as url, browser(url) as ann, browser(url) as bo:
@@ -149,11 +149,11 @@ def test_decisions_survive_two_people_an_undo_and_a_restart(nights, copy):
         decide(ann, run_id, second, "reject", listed="random", page=after)
         assert ann.post(after.url, data={"action": "undo"}).url.params["id"] == second
         decide(ann, run_id, second, "note", note="ask Bo")
-    decided, docket = stored()
-    assert decided == {first: ("reject", "two answers", "Bo")} and docket.sample() == [first]
+    decided, queue = stored()
+    assert decided == {first: ("reject", "two answers", "Bo")} and queue.sample() == [first]
     assert Warehouse(copy).query("SELECT count(*) AS n FROM reviews WHERE note = 'ask Bo'") == [{"n": 1}]
-    case = docket.case(first, "named")
-    assert case.seeds[0].question[:40].encode() in sheet_of(docket, [case])
+    case = queue.case(first, "named")
+    assert case.seeds[0].question[:40].encode() in sheet_of(queue, [case])
     with viewer(copy, private=True) as url, browser(url) as ann:
         assert "Note. ask Bo" in words(ann.get(f"/runs/{run_id}/item", params={"id": second}))
         assert listed(ann.get(f"/runs/{run_id}/items", params={"state": "reject"})) == [first]

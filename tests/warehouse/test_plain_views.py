@@ -10,7 +10,7 @@ import pytest
 
 from benchwright.flows.evolve import evolve
 from benchwright.schemas.tables.evolution import CandidateRow
-from benchwright.tasks.evolution.gates import invalid_flags
+from benchwright.tasks.generator_gates import invalid_flags
 from benchwright.warehouse.store import Warehouse
 from support.eventful import LOOSE, eventful
 from support.nights import night, quick

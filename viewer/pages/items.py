@@ -6,11 +6,11 @@ from starlette.responses import Response
 
 from ...report.document import Tag
 from ...schemas.tables.audit import ReviewRow
+from ...tasks.audit.queue import ReviewQueue
+from ...tasks.audit.sheets import shown_key
+from ...tasks.overrides import Overrides, fingerprint, reviews_of
 from ...tasks.prompting import keyed, posed
 from ...tasks.reporting.trust import IN_DOUBT, route_tag
-from ...tasks.review.docket import Docket
-from ...tasks.review.sheets import shown_key
-from ...tasks.standing import Standing, fingerprint, reviews_of
 from .. import slow, text
 from ..catalog import Search, catalog_of
 from ..item_record import ItemRecord, full_record
@@ -50,9 +50,9 @@ def listing(visit: Visit) -> Response:
     if not item_set:
         raise NotFound("This run has no items.")
     facets, state = catalog.sets[item_set], visit.get("state")
-    docket = _docket(site, run, item_set, wait=state in STATES)
-    standing = standing_in(site, run)
-    decided = docket.decisions(standing) if docket else {}
+    queue = _queue(site, run, item_set, wait=state in STATES)
+    overrides = standing_in(site, run)
+    decided = queue.decisions(overrides) if queue else {}
     search = Search(
         item_set,
         visit.get("q"),
@@ -61,14 +61,14 @@ def listing(visit: Visit) -> Response:
         visit.get("missed"),
         visit.get("solved"),
         sort=visit.get("sort", "id"),
-        **_by_state(state, docket, decided),
+        **_by_state(state, queue, decided),
     )
     page = visit.number("page", 1)
     total, rows = catalog.find(search, page)
     for row in rows:
-        doubted = row["doubted"] or bool(docket and row["id"] in docket.doubtful)
-        row["tag"] = _tag(decided.get(row["id"]), doubted, row["route"] if docket else None)
-    screening = docket is None and site.has(run.subject, "items")
+        doubted = row["doubted"] or bool(queue and row["id"] in queue.doubtful)
+        row["tag"] = _tag(decided.get(row["id"]), doubted, row["route"] if queue else None)
+    screening = queue is None and site.has(run.subject, "items")
     values = {"facets": facets, "sets": catalog.sets, "search": search, "states": STATES, "screening": screening}
     return visit.page("items", run, rows=rows, total=total, page=page, **values)
 
@@ -79,19 +79,19 @@ def one(visit: Visit) -> Response:
     site.ready("Reading the items…", shown)
     record = full_record(site, site.run(run.subject), visit.get("id"), shown.result())
     is_seed = bool(record.item and not record.made and site.has(run.subject, "released_items"))
-    docket = _docket(site, run, "seeds" if is_seed else "", wait=False)
-    return visit.page("item", run, is_seed=is_seed, **item_values(visit, record, docket, standing_in(site, run)))
+    queue = _queue(site, run, "seeds" if is_seed else "", wait=False)
+    return visit.page("item", run, is_seed=is_seed, **item_values(visit, record, queue, standing_in(site, run)))
 
 
-def item_values(visit: Visit, record: ItemRecord, docket: Docket | None, standing: Standing) -> dict[str, Any]:
+def item_values(visit: Visit, record: ItemRecord, queue: ReviewQueue | None, overrides: Overrides) -> dict[str, Any]:
     """What the macros of `item_parts` draw."""
     item, raw = record.item, bool(visit.get("raw"))
     draw = (lambda written: written) if raw else text.drawn
     marked = (
         text.differences(posed(record.seeds[0]), posed(item)) if item and len(record.seeds) == 1 and not raw else None
     )
-    review, evidence = item and standing.review(item), record.released.evidence if record.released else {}
-    doubt = docket and docket.all_doubtful().get(record.id)
+    review, evidence = item and overrides.review(item), record.released.evidence if record.released else {}
+    doubt = queue and queue.all_doubtful().get(record.id)
     reason = doubt.reason if doubt else "; ".join(evidence.get("doubts") or ())
     more = {name: value for name, value in (vars(item) if item else {}).items() if value and name not in _OWN_FIELDS}
     return {
@@ -103,17 +103,17 @@ def item_values(visit: Visit, record: ItemRecord, docket: Docket | None, standin
         "more": more,
         "code_fields": _CODE_FIELDS,
         "review": review,
-        "note": standing.notes.get(fingerprint(item), "") if item else "",
+        "note": overrides.notes.get(fingerprint(item), "") if item else "",
         "doubt": reason,
         "suggested": doubt.suggested_answer if doubt else None,
-        "item_tag": _tag(review, bool(reason), evidence.get("route") if docket else None),
+        "item_tag": _tag(review, bool(reason), evidence.get("route") if queue else None),
         "edit_texts": _edit_texts(record, review),
         "helpers": {"draw": draw, "code": text.code, "key": shown_key, "keyed": keyed, "checks": _CHECKS},
     }
 
 
-def standing_in(site: Site, run: RunEntry) -> Standing:
-    return Standing(reviews_in(site, run))
+def standing_in(site: Site, run: RunEntry) -> Overrides:
+    return Overrides(reviews_in(site, run))
 
 
 def reviews_in(site: Site, run: RunEntry) -> list[ReviewRow]:
@@ -128,21 +128,21 @@ def _edit_texts(record: ItemRecord, review: ReviewRow | None) -> tuple[str, str]
     return marked[1] if marked else text.drawn(posed(edited)), shown_key(edited)
 
 
-def _docket(site: Site, run: RunEntry, item_set: str, *, wait: bool) -> Docket | None:
+def _queue(site: Site, run: RunEntry, item_set: str, *, wait: bool) -> ReviewQueue | None:
     """None while the items are being screened, unless the page has to `wait` for that."""
     if not site.has(run.subject, "items"):
         return None
-    screening = slow.docket(site, run.subject, "seeds" if item_set == "seeds" else None)
+    screening = slow.queue(site, run.subject, "seeds" if item_set == "seeds" else None)
     if wait:
         site.ready("Screening the items for doubts…", screening)
     return screening.result() if screening.done() else None
 
 
-def _by_state(state: str, docket: Docket | None, decided: dict[str, ReviewRow]) -> dict[str, Any]:
-    if not docket or state not in STATES:
+def _by_state(state: str, queue: ReviewQueue | None, decided: dict[str, ReviewRow]) -> dict[str, Any]:
+    if not queue or state not in STATES:
         return {}
     if state in ("doubtful", "undecided"):
-        return {"among": docket.doubtful.keys() if state == "doubtful" else None, "apart_from": decided.keys()}
+        return {"among": queue.doubtful.keys() if state == "doubtful" else None, "apart_from": decided.keys()}
     return {"among": [name for name, review in decided.items() if review.decision == state]}
 
 

@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from ...report.document import Entry, Intervals, Verdict
 from ...schemas.config import Config
-from ...schemas.tables.portfolio import ComparisonRow
+from ...schemas.tables.evaluation import ComparisonRow
 from ...scoring.comparisons import compare as compare_pairs
 from ...scoring.intervals import Estimate
 from ...tasks.reporting.part import PERCENT, REAL, mark

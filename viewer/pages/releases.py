@@ -10,11 +10,11 @@ from starlette.responses import Response
 from ...report.document import Bar, Bars, Block, Entry, Intervals, Tag
 from ...schemas.errors import InputError
 from ...scoring.intervals import mean_interval
-from ...tasks.nightly.decisions import decide
-from ...tasks.nightly.history import releases_of
+from ...tasks.releases.decisions import decide
+from ...tasks.releases.history import releases_of
 from ...tasks.reporting.part import PERCENT, direction, mark
 from ...tasks.reporting.results import Results
-from ...tasks.reporting.words import counted, spoken
+from ...tasks.reporting.words import counted, label_of
 from ...warehouse.connection import connect
 from ..catalog import Catalog, catalog_of
 from ..site import NotFound, RunEntry, Site
@@ -114,7 +114,7 @@ def _difference(
 
     def change(name: str, own: dict[str, bool], other: dict[str, bool], catalog: Catalog) -> Change:
         ids = sorted(own.keys() - other.keys())
-        reasons = {item_id: spoken(why.get((name, item_id), "other_line_of_releases")) for item_id in ids}
+        reasons = {item_id: label_of(why.get((name, item_id), "other_line_of_releases")) for item_id in ids}
         return Change([item_id for item_id in ids if own[item_id]], reasons, catalog)
 
     entered, left = change("entered", new_ids, old_ids, after), change("left", old_ids, new_ids, before)

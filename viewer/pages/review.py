@@ -14,11 +14,11 @@ from ...schemas.errors import InputError
 from ...schemas.items import Item
 from ...schemas.tables.audit import Drawn, ReviewRow
 from ...schemas.tables.runs import now
+from ...tasks.audit.queue import Case, ReviewQueue
+from ...tasks.audit.review_log import ReviewLog
+from ...tasks.audit.sheets import new_key
+from ...tasks.edits import changes_to
 from ...tasks.reporting.words import sentence
-from ...tasks.review.docket import Case, Docket
-from ...tasks.review.edits import changes_to
-from ...tasks.review.minutes import Minutes
-from ...tasks.review.sheets import new_key
 from .. import slow
 from ..catalog import catalog_of
 from ..item_record import find_item, full_record
@@ -35,7 +35,7 @@ _YEAR = 365 * 24 * 3600
 class Sitting:
     """One browser's work on one set."""
 
-    minutes: Minutes
+    log: ReviewLog
     history: list[tuple[ReviewRow, ReviewRow]] = field(default_factory=list)
     """Each row that it recorded, with the row that would take it back."""
 
@@ -47,27 +47,27 @@ class Refused(Exception):
 class Desk:
     """A set under review, as one request finds it. Hold the site's `review_lock` while using it."""
 
-    def __init__(self, visit: Visit, docket: Docket, shown: Collection[str] | None) -> None:
-        self.visit, self.site, self.run, self.docket, self.shown = visit, visit.site, visit.run, docket, shown
+    def __init__(self, visit: Visit, queue: ReviewQueue, shown: Collection[str] | None) -> None:
+        self.visit, self.site, self.run, self.queue, self.shown = visit, visit.site, visit.run, queue, shown
         self.browser = visit.request.cookies.get(_BROWSER) or uuid4().hex
         self.size = visit.number("size", SAMPLE)
         self.read_again()
 
     def read_again(self) -> None:
         """Take in what others have decided, here or in a terminal."""
-        self.docket.use(reviews_in(self.site, self.run))
-        self.decided = self.docket.decisions()
-        sample = self.docket.random_ids(max(self.size, len(self.docket.sample())))
-        self.all_lists = {"doubtful": list(self.docket.all_doubtful()), "random": sample}
+        self.queue.use(reviews_in(self.site, self.run))
+        self.decided = self.queue.decisions()
+        sample = self.queue.random_ids(max(self.size, len(self.queue.sample())))
+        self.all_lists = {"doubtful": list(self.queue.all_doubtful()), "random": sample}
         self.lists = {
             name: [n for n in ids if self.shown is None or n in self.shown] for name, ids in self.all_lists.items()
         }
 
     @property
     def sitting(self) -> Sitting:
-        key = self.browser, self.docket.run_id, self.docket.item_set
-        sitting = self.site.sittings.setdefault(key, Sitting(Minutes(self.docket)))
-        sitting.minutes.docket = self.docket
+        key = self.browser, self.queue.run_id, self.queue.item_set
+        sitting = self.site.sittings.setdefault(key, Sitting(ReviewLog(self.queue)))
+        sitting.log.queue = self.queue
         return sitting
 
     def link(self, listed: str | None, item_id: str | None = None, **more: Any) -> str:
@@ -85,8 +85,8 @@ class Desk:
         return self.next_link("random") if listed == "doubtful" else self.link(None, end=1)
 
     def latest(self, item_id: str) -> ReviewRow | None:
-        own = self.docket.fingerprints[item_id]
-        return next((row for row in reversed(self.docket.reviews) if row.fingerprint == own), None)
+        own = self.queue.fingerprints[item_id]
+        return next((row for row in reversed(self.queue.reviews) if row.fingerprint == own), None)
 
     def version(self, item_id: str) -> str:
         """Goes out with the form, so that a decision made meanwhile is noticed."""
@@ -94,9 +94,9 @@ class Desk:
 
 
 def show(visit: Visit) -> Response:
-    docket, shown = _prepared(visit)
+    queue, shown = _prepared(visit)
     with visit.site.review_lock:
-        desk = Desk(visit, docket, shown)
+        desk = Desk(visit, queue, shown)
         if not visit.get("id") and not visit.get("end"):
             return see(desk.next_link("random" if visit.get("list") == "random" else "doubtful"))
         return _page(desk)
@@ -106,19 +106,19 @@ def waiting(visit: Visit) -> Response:
     """The part of the first page that counts the doubtful items. Asking for it starts the other pages' slow work."""
     site, run = visit.site, visit.run
     catalog_of(site, run.subject)
-    screening = slow.docket(site, run.subject, None)
+    screening = slow.queue(site, run.subject, None)
     if not screening.done():
         return visit.fragment("waiting", 202, run=run, count=None)
     with site.review_lock:
-        docket = screening.result()
-        docket.use(reviews_in(site, run))
-        return visit.fragment("waiting", run=run, count=len(docket.undecided()), rate=docket.invalid_rate())
+        queue = screening.result()
+        queue.use(reviews_in(site, run))
+        return visit.fragment("waiting", run=run, count=len(queue.undecided()), rate=queue.invalid_rate())
 
 
 def decide(visit: Visit) -> Response:
-    site, (docket, shown) = visit.site, _prepared(visit, wait=True)
+    site, (queue, shown) = visit.site, _prepared(visit, wait=True)
     with site.review_lock, site.warehouse.lock(f"review-{visit.run.benchmark}"):
-        desk = Desk(visit, docket, shown)
+        desk = Desk(visit, queue, shown)
         try:
             response = see(_undo(desk) if visit.form.get("action") == "undo" else _record(desk))
         except (Refused, RowError) as error:
@@ -130,19 +130,19 @@ def decide(visit: Visit) -> Response:
     return response
 
 
-def _prepared(visit: Visit, *, wait: bool = False) -> tuple[Docket, Collection[str] | None]:
+def _prepared(visit: Visit, *, wait: bool = False) -> tuple[ReviewQueue, Collection[str] | None]:
     """A form always waits, since what was typed would be lost."""
     site, subject = visit.site, visit.run.subject
     shown = slow.shown_ids(site, subject)
-    docket = slow.docket(site, subject, "seeds" if visit.get("set") == "seeds" else None)
+    queue = slow.queue(site, subject, "seeds" if visit.get("set") == "seeds" else None)
     if not wait:
-        site.ready("Screening the items for doubts…", shown, docket)
-    return docket.result(), shown.result()
+        site.ready("Screening the items for doubts…", shown, queue)
+    return queue.result(), shown.result()
 
 
 def _require(desk: Desk, item_id: str) -> None:
-    if item_id not in desk.docket.fingerprints:
-        raise NotFound(f"There is no item {item_id} among the {desk.docket.item_set} of this run.")
+    if item_id not in desk.queue.fingerprints:
+        raise NotFound(f"There is no item {item_id} among the {desk.queue.item_set} of this run.")
 
 
 def _record(desk: Desk) -> str:
@@ -155,19 +155,19 @@ def _record(desk: Desk) -> str:
         raise Refused(f"while this page was open, {who} left the item {what}. Decide again to overrule that")
     in_list = item_id in desk.lists.get(listed, ())
     # Deciding an item again must not move it into the random sample, or out of it.
-    again = latest and latest.reviewed_run == desk.docket.run_id and latest.decision != "undecided"
+    again = latest and latest.reviewed_run == desk.queue.run_id and latest.decision != "undecided"
     drawn = latest.drawn if latest and again else cast(Drawn, listed) if in_list else "named"
     case = Case(cast(Item, found.item), drawn, None)
     row = _row(desk, case, form.get("action", ""), editable=found.made is not None)
-    desk.sitting.minutes.record([row])
-    desk.sitting.history.append((row, latest or desk.docket.decide(case, "undecided", None, None, row.reviewer)))
+    desk.sitting.log.record([row])
+    desk.sitting.history.append((row, latest or desk.queue.decide(case, "undecided", None, None, row.reviewer)))
     desk.read_again()
     moves_on = in_list and form["action"] not in ("note", "clear")
     return desk.next_link(listed, item_id) if moves_on else desk.link(listed, item_id)
 
 
 def _row(desk: Desk, case: Case, action: str, *, editable: bool) -> ReviewRow:
-    form, decide, item = desk.visit.form, desk.docket.decide, case.item
+    form, decide, item = desk.visit.form, desk.queue.decide, case.item
     signed = form.get("note", "").strip(), form.get("reviewer", "").strip()[:80] or None
     match action:
         case "accept" | "reject":
@@ -195,18 +195,18 @@ def _undo(desk: Desk) -> str:
     place = {"item_id": done.item_id, "reviewed_run": done.reviewed_run}
     if before.reviewed_run != done.reviewed_run:  # How it came up in another run says nothing of this one's sample.
         place["drawn"] = "named"
-    desk.sitting.minutes.record([before.model_copy(update=place | {"decided_at": now()})])
+    desk.sitting.log.record([before.model_copy(update=place | {"decided_at": now()})])
     return desk.link(None if done.drawn == "named" else done.drawn, done.item_id)
 
 
 def _page(desk: Desk, refusal: str = "") -> Response:
-    visit, docket, item_id = desk.visit, desk.docket, desk.visit.get("id")
+    visit, queue, item_id = desk.visit, desk.queue, desk.visit.get("id")
     listed = visit.get("list") if item_id in desk.lists.get(visit.get("list"), ()) else None
     values: dict[str, Any] = {"record": None}
     if item_id:
         _require(desk, item_id)
         record = full_record(desk.site, desk.site.run(desk.run.subject), item_id, desk.shown)
-        values = item_values(visit, record, docket, docket.standing)
+        values = item_values(visit, record, queue, queue.overrides)
     hidden = {name for ids in desk.all_lists.values() for name in ids} - {n for ids in desk.lists.values() for n in ids}
     return visit.page(
         "review",
@@ -215,7 +215,7 @@ def _page(desk: Desk, refusal: str = "") -> Response:
         desk=desk,
         listed=listed,
         refusal=refusal,
-        rate=docket.invalid_rate(),
+        rate=queue.invalid_rate(),
         counts=Counter(review.decision for review in desk.decided.values()),
         hidden=len(hidden - desk.decided.keys()),
         reviewer=visit.form.get("reviewer") or unquote(visit.request.cookies.get(_REVIEWER, "")),

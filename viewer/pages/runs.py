@@ -20,7 +20,7 @@ def listing(visit: Visit) -> Response:
 
 
 def stages(visit: Visit) -> Response:
-    from ...tasks.redaction import redacted
+    from ...tasks.releases.redaction import redacted
     from ...tasks.runner.lifecycle import next_step
     from ...tasks.runner.run import Run
 

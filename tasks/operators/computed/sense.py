@@ -6,8 +6,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from itertools import combinations, pairwise, permutations, product
 
-from .constants import landmarks
-from .mentions import Mention
+from .mentions import Mention, landmarks
 from .premises import Premises
 from .tracing import Trace
 

@@ -10,8 +10,7 @@ from fractions import Fraction
 from random import Random
 
 from .arithmetic import OPERATIONS, Node, Working
-from .constants import implied_constants
-from .mentions import Mention
+from .mentions import Mention, implied_constants
 
 # A solution may count up to this many people or things for itself; a larger number from nowhere is a hidden step.
 _MAX_COUNTED = 4

@@ -11,9 +11,9 @@ from benchwright.formats.tables import RowError
 from benchwright.schemas.errors import InputError
 from benchwright.schemas.items import Item
 from benchwright.schemas.tables.releases import ReleasedItemRow
-from benchwright.tasks.review.docket import Docket
-from benchwright.tasks.review.minutes import Minutes
-from benchwright.tasks.standing import standing_of
+from benchwright.tasks.audit.queue import ReviewQueue
+from benchwright.tasks.audit.review_log import ReviewLog
+from benchwright.tasks.overrides import overrides_of
 from support.suspects import stored, stored_sums, sums
 
 AWKWARD = [
@@ -72,10 +72,10 @@ def test_a_slip_can_be_taken_back(tmp_path):
     review(warehouse, "--item", "q1", "--item", "q2", typed="r\np\na\nk 5\n")
     assert decisions(warehouse) == {"q1": ("accept", None), "q2": ("rekey", "5")}
     item = sums(3)[2]
-    assert standing_of(warehouse, "sums").rekeyed(item.model_copy(update={"id": "moved"})).answer == "5"
-    assert standing_of(warehouse, "another").rekeyed(item) == item
+    assert overrides_of(warehouse, "sums").rekeyed(item.model_copy(update={"id": "moved"})).answer == "5"
+    assert overrides_of(warehouse, "another").rekeyed(item) == item
     review(warehouse, "--item", "q2", typed="a\n")
-    assert standing_of(warehouse, "sums").rekeyed(item) == item
+    assert overrides_of(warehouse, "sums").rekeyed(item) == item
 
 
 def test_a_release_is_reviewed_by_its_evidence(tmp_path):
@@ -84,22 +84,22 @@ def test_a_release_is_reviewed_by_its_evidence(tmp_path):
         ReleasedItemRow(**vars(item), **lineage, evidence={"doubts": ["its author wavered"] * (item.id == "q4")})
         for item in sums(8)
     ]
-    docket = Docket(*stored(tmp_path, [], more=released))
-    assert (docket.item_set, docket.undecided()) == ("release", ["q4"])
-    assert docket.doubtful["q4"].reason == "its author wavered"
+    queue = ReviewQueue(*stored(tmp_path, [], more=released))
+    assert (queue.item_set, queue.undecided()) == ("release", ["q4"])
+    assert queue.doubtful["q4"].reason == "its author wavered"
 
 
 def test_sampled_doubtful_items_stop_standing_for_others_once_all_are_decided(tmp_path):
     false_keys = set(range(0, 60, 4))
-    docket = Docket(*stored_sums(tmp_path, 60, false_keys))
-    minutes = Minutes(docket)
+    queue = ReviewQueue(*stored_sums(tmp_path, 60, false_keys))
+    log = ReviewLog(queue)
     for doubtful in (0, 60):
-        verdicts = [(case, int(case.item.id[1:]) in false_keys) for case in docket.queue(doubtful, 30)]
-        minutes.record([docket.decide(case, "reject" if bad else "accept", None, None, None) for case, bad in verdicts])
+        verdicts = [(case, int(case.item.id[1:]) in false_keys) for case in queue.queue(doubtful, 30)]
+        log.record([queue.decide(case, "reject" if bad else "accept", None, None, None) for case, bad in verdicts])
     # Only a sampled one that ranks after every other doubtful item can still count in the sample.
-    last = max(place for place, name in enumerate(docket.doubtful) if minutes.rows[name].drawn == "doubtful")
-    assert not set(list(docket.doubtful)[:last]) & set(docket.sample())
-    assert docket.invalid_rate().low <= 0.25 <= docket.invalid_rate().high
+    last = max(place for place, name in enumerate(queue.doubtful) if log.rows[name].drawn == "doubtful")
+    assert not set(list(queue.doubtful)[:last]) & set(queue.sample())
+    assert queue.invalid_rate().low <= 0.25 <= queue.invalid_rate().high
 
 
 def test_the_sheet_holds_no_formula_or_date_or_control_code(sheet):

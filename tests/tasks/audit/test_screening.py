@@ -5,10 +5,9 @@ from benchwright.schemas.items import Item
 from benchwright.schemas.settings.reading import Reading
 from benchwright.schemas.tables.audit import FindingRow
 from benchwright.scoring.suspicion import Suspicion
-from benchwright.tasks.audit.flaws import flaws
-from benchwright.tasks.audit.hearing import weigh
-from benchwright.tasks.audit.material import holds_responses
-from benchwright.tasks.audit.patterns import screen
+from benchwright.tasks.audit.inputs import holds_responses
+from benchwright.tasks.audit.patterns import flaws, screen
+from benchwright.tasks.audit.stages import weigh
 from support.suspects import MODELS, response, stored, stored_sums, sums
 
 

@@ -15,7 +15,7 @@ def heard(kind, answers):
         )
         for n, answer in enumerate(answers)
     ]
-    return doubts.Testimony(item, probes)
+    return doubts.ProbeSummary(item, probes)
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ from benchwright.schemas.items import Item
 from benchwright.schemas.replies import Review, answering_in_numbers
 from benchwright.schemas.tables.evolution import CandidateRow
 from benchwright.scoring.similarity import CopyIndex
-from benchwright.tasks.evolution.briefing import generation_prompt
-from benchwright.tasks.evolution.screening import copied, gives_key_away, run_its_program
+from benchwright.tasks.evolution.checks import copied, gives_key_away, run_its_program
+from benchwright.tasks.evolution.generator_prompts import generation_prompt
 from benchwright.tasks.operators import OPERATORS
 from benchwright.tasks.operators.drafts import item_from
 

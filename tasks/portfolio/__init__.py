@@ -1,1 +1,0 @@
-"""Evidence beyond one score: comparisons, robustness, exposure, scenarios and production traces."""

@@ -1,0 +1,1 @@
+"""Releases: making them, their history, and what may leave the warehouse."""

@@ -1,1 +1,0 @@
-"""A person's decisions on items, and the invalid rate that they measure."""

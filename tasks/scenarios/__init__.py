@@ -1,0 +1,1 @@
+"""The stages of `scenarios`: systems that call tools."""
