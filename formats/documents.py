@@ -26,11 +26,14 @@ def read_json(file: TextFile, table: Table, names: set[str], reading: Reading, *
         place = f"{table.name}, {where}"
         if not isinstance(value, dict):
             table.bad_rows.append(BadRow(place, "the row is not a JSON object", json.dumps(value)))
-        elif halves and re.search("[\ud800-\udfff]", json.dumps(value, ensure_ascii=False)):
-            table.bad_rows.append(BadRow(place, "a \\u escape holds half of a character", json.dumps(value)))
         else:
-            table.records.append(Record(place, value))
+            table.records.append(Record(place, _with_whole_characters(value) if halves else value))
     return table
+
+
+def _with_whole_characters(row: dict[str, Any]) -> dict[str, Any]:
+    """U+FFFD takes the place of half a character, as it does in a reply that arrives live."""
+    return json.loads(re.sub("[\ud800-\udfff]", "\ufffd", json.dumps(row, ensure_ascii=False)))
 
 
 def _starts_with_rows(file: TextFile) -> bool:

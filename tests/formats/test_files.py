@@ -134,8 +134,8 @@ def test_bad_rows_come_back_with_their_lines(write):
 def test_bad_json_lines_come_back_with_their_lines(write):
     lines = ['{"question": "a", "answer"', '{"question": "b\u2028c", "answer": 12345678901234567890123}', "[1]"]
     found = read_items(write("a.jsonl", "\n".join([*lines, r'{"question": "\ud83d", "answer": 1}'])))
-    assert [item.answer for item in found.items] == ["12345678901234567890123"]
-    assert [row.place[-6:] for row in found.bad_rows] == ["line 1", "line 3", "line 4"]
+    assert (found.items[0].answer, found.items[1].question) == ("12345678901234567890123", "\ufffd")
+    assert [row.place[-6:] for row in found.bad_rows] == ["line 1", "line 3"]
 
 
 def test_quotation_marks_in_plain_tsv_are_text(write):
