@@ -18,6 +18,8 @@ from ..scoring.grading.refusal import refuses
 if TYPE_CHECKING:
     from ..schemas.items import Item
 
+_WORD_IN_LATEX = re.compile(r"\$?\\text\{ *([A-Za-z][A-Za-z ]+?) *\}\$?")
+
 
 @register
 class Text(Kind):
@@ -28,6 +30,7 @@ class Text(Kind):
         if item.rubric:
             return read_prose(text_reader(item), item, text)
         keys = [item.answer, *(item.aliases or ())]
+        keys += [word[1] for key in keys if (word := _WORD_IN_LATEX.fullmatch(key))]
         marked = final_answer(text) or (unwrapped(text) if "\n" not in text else None)
         if marked and (found := _by_value(item, keys, marked, is_marked=marked != text)):
             return found
@@ -36,9 +39,12 @@ class Text(Kind):
         words = [normalise(key) for key in keys if not (values.is_exact(key) or symbolic.is_formula(key))]
         if marked and marked != text and normalise(marked) in words and not _case_differs(item, keys, marked):
             return Grade(True, words[0], tier="marked")
-        if marked and _is_code(marked) and not any(symbolic.is_formula(key, item.question) for key in keys):
+        has_formula = any(symbolic.is_formula(key, item.question) for key in keys)
+        if marked and _is_code(marked) and not has_formula:
             return Grade(False, marked, needs_judge=True)
         found = _by_words(item, text)
+        if has_formula and marked and marked != text and found.status == "ok" and not found.correct:
+            return replace(found, needs_judge=True)  # The library could not tell, and the prose rules know less.
         if found.correct and _case_differs(item, keys, marked or text):
             return Grade(False, marked, needs_judge=item.match_case is None, tier="marked")
         return replace(found, tier="marked") if marked and found.answer == normalise(marked) else found

@@ -16,6 +16,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 _MAX_LENGTH = 400
+_END_OF_QUESTION = 1500
 _REMEDY = "Grading a formula needs Math-Verify, which did not load. Run: pip install math-verify"
 _FUNCTIONS = r"sqrt|sin|cos|tan|log|ln|exp|pi"
 _WORD = re.compile(rf"(?<![\\A-Za-z{{])(?!(?:{_FUNCTIONS})(?![a-z]))[A-Za-z]{{4,}}|[^\W\dA-Za-z_α-ω]")
@@ -26,10 +27,13 @@ _MATHS = re.compile(
 # Towers of powers, long exponents and large or repeated factorials.
 _ENORMOUS = re.compile(r"\^[{(]*\d+[})]*\^[{(]*\d|\^[{(]*-?\d{5}|\d{4}[})]*!|![})]*!")
 _LATEX = re.compile(
-    r"\$.+\$|.*\\(?:[dt]?frac|sqrt|pi|infty|begin|le|ge|leq|geq|in|cup|circ|pm|text|times|cdot)(?![a-z]).*"
+    r"\$.+\$(?:,? (?:where|for) .*)?|.*\\(?:[dt]?frac|sqrt|pi|infty|begin|le|ge|leq|geq|in|cup|circ|pm|text|times|cdot"
+    r"|mathrm|left|leqslant|geqslant|angle|langle|log|ln|lg|sin|cos|tan|binom|operatorname|approx)(?![a-z]).*"
 )
-_NUMBERS = re.compile(r"-?[\d./]+(?:, ?-?[\d./]+)+")
-_CODE = re.compile(r"[=!]=|&&|\|\||\+\+|[-+*/]=|<<|>>|->|=>|[a-z]\[|[\"`]")
+_AMOUNT = r"(?:[-±]|\\\$ ?)?[\d./]+(?:°| ?\\%)?"
+_NUMBERS = re.compile(rf"\{{?{_AMOUNT}(?:(?:[,;] ?|,? (?:or|and) |或){_AMOUNT})+\}}?|(?=.*[±°\\]){_AMOUNT}")
+_RATIO = re.compile(r"\b(?:ratios?|proportion|odds)\b|[A-Za-z]\}? ?: ?[A-Z]{2}\b")
+_CODE = re.compile(r"[=!]=|&&|\|\||\+\+|[-+*/]=|<<|>>|->|=>|(?<![\\\w])[A-Za-z_]\w*\[|[\"`]")
 _ASKS_FOR_ALL = re.compile(
     r"\b(?:all|every|roots|zeroe?s|solutions?|solve|values|possible|factors|divisors|eigenvalues|intercepts)\b", re.I
 )
@@ -57,7 +61,7 @@ def is_formula(key: str, question: str = "") -> bool:
     """Whether a key is to be compared as mathematics. 10:30 is a time unless the question asks for a ratio."""
     if len(key) > _MAX_LENGTH or _CODE.search(key):
         return False
-    ratio = re.fullmatch(r"[\d./() ]+:[\d./() ]+", key) and "ratio" in question.lower()
+    ratio = re.fullmatch(r"[\d./() ]+(?::[\d./() ]+)+", key) and _RATIO.search(question)
     return bool(is_maths(key) or ratio or _NUMBERS.fullmatch(key) or _LATEX.fullmatch(key.strip()))
 
 
@@ -76,9 +80,10 @@ def compare(key: str, answer: str, tolerance: float = 0, question: str = "") -> 
         return True
     if len(answer) > _MAX_LENGTH or _ENORMOUS.search(answer.replace("**", "^")):
         return None
-    if re.search(r"\d ?: ?\d", answer) and "ratio" not in question.lower():
+    if re.search(r"\d ?: ?\d", answer) and not _RATIO.search(question):
         return None
-    return _ask(key, answer, tolerance, bool(_ASKS_FOR_ALL.search(question) and not _ASKS_FOR_ORDER.search(question)))
+    any_order = bool(_ASKS_FOR_ALL.search(question) and not _ASKS_FOR_ORDER.search(question))
+    return _ask(key, answer, tolerance, any_order, question[-_END_OF_QUESTION:])
 
 
 @lru_cache(maxsize=4096)

@@ -143,11 +143,22 @@ def _units() -> Any:
     return pint.UnitRegistry()
 
 
+def _is_without_unit(key: str, answer: str, question: str) -> bool:
+    """As `5` is for `5 days` where the question asks for days, and `15` for `15th`."""
+    found = re.fullmatch(rf"{re.escape(answer.removesuffix('.'))}(?:st|nd|rd|th|(?:st|nd|rd|th)? ([A-Za-z]+))", key)
+    if not (found and re.fullmatch(r"-?\d[\d.,]*", answer)):
+        return False
+    asked = rf"\b(?:how many|which|what|number of|in) {(found[1] or '').removesuffix('s')}s?\b"
+    return not found[1] or bool(re.search(asked, question, re.IGNORECASE))
+
+
 def same_value(key: str, answer: str, question: str, tolerance: float = 0) -> bool | None:
     """By the first library that applies."""
     for verdict in (same_date(key, answer), same_quantity(key, answer, tolerance)):
         if verdict is not None:
             return verdict
+    if _is_without_unit(key, answer, question):
+        return True
     if symbolic.is_formula(key, question):
         return symbolic.compare(key, answer, tolerance, question)
     if re.fullmatch(r"-?[\d./]+(?: ?\\?%)?", key) and symbolic.is_exact_value(answer) and symbolic.available():

@@ -44,6 +44,22 @@ CASES = [
     ("?", "y = 2x + 1", ["y - 1 = 2x"], ["x = 2y + 1"]),
     ("?", r"\frac{\pi}{6}", [r"30^\circ"], ["30", "0.5"]),
     ("?", "14.29", [r"\frac{100}{7}"], [r"\frac{101}{7}", "14.3"]),
+    ("?", r"\frac{5}{2}", [r"2\frac{1}{2}"], [r"2(\frac{1}{2})"]),
+    ("?", r"25\%", [r"\frac{1}{4}", "25"], [r"0.25\%"]),
+    ("?", r"\left[ 0, \sqrt[3]{8} \right]", [r"0 \le x \le 2"], ["(0, 2)"]),
+    ("?", r"4\sqrt{3} \text{ m}", [r"\sqrt{48}"], [r"4\sqrt{3} \text{ km}"]),
+    ("?", r"3 \text{ million}", [], ["3"]),
+    ("?", "2 or -2", [r"\pm 2", "-2, 2"], ["2"]),
+    ("?", "b < a < c", ["c > a > b"], ["c > b > a", r"b < a \le c"]),
+    ("?", r"x = k\pi, k \in \mathbb{Z}", [r"n\pi"], [r"2n\pi", r"k\pi, k \in \mathbb{R}"]),
+    ("Its radius is r.", r"\pi r", [], [r"\pi h"]),
+    ("?", "f(x) = x", [r"f(x) = x \text{ for all } x"], [r"f(x) = x \text{ for all } x > 0 \text{, and else } 0"]),
+    ("Find $a+b$.", "a + b = 7", ["7"], ["8"]),
+    ("Find the equation of the line.", "x + y = 7", ["y = 7 - x"], ["7"]),
+    ("For an integer n?", r"\lceil n/2 \rceil", [r"\lfloor (n+1)/2 \rfloor"], [r"\lfloor n/2 \rfloor", "n/2"]),
+    ("What is the ratio?", "2:4:6", ["1:2:3"], ["3:2:1"]),
+    ("What is the duration?", "10:30", [], ["1:3"]),
+    ("How many days?", "5 days", ["5"], ["5 weeks"]),
     ("?", "maybe", ["Maybe."], ["yes"]),
 ]
 
@@ -55,6 +71,12 @@ def passes(item, answers):
 @pytest.mark.parametrize(("question", "key", "right", "wrong"), CASES)
 def test_a_text_key(question, key, right, wrong):
     assert passes(Item(id="q", kind="text", question=question, answer=key), [key, *right, *wrong]) == [key, *right]
+
+
+@pytest.mark.parametrize(("key", "answer"), [(r"\frac{600}{7}", "85.71"), ("y + 1 = x^2", "x^2 - 1"), ("2n", "2k")])
+def test_a_formula_that_a_judge_might_accept_is_undecided(key, answer):
+    found = grade(Item(id="q", kind="text", question="?", answer=key), f"Answer: {answer}")
+    assert (found.correct, found.tier) == (False, "undecided")
 
 
 def test_case_counts_as_the_setting_says():
