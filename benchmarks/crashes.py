@@ -27,7 +27,7 @@ def main() -> None:
         print(f"Unbroken: {unbroken.requests} calls in {unbroken.seconds:.1f} s.", flush=True)
         for fault in asked.faults:
             if fault == "disk" and not asked.disk:
-                print("disk: skipped, for want of --disk.")
+                print("disk: skipped; it needs --disk.")
                 continue
             disk = asked.disk if fault == "disk" else None
             outcomes = break_runs(folder, provider, fault, asked.count, unbroken, seed=asked.seed, disk=disk)

@@ -48,7 +48,7 @@ def read_leaderboard(path: Path, column: str | None = None) -> Leaderboard:
     """A table of models with a score or a rank. `column` chooses among several."""
     table = read_file(path, path.name, _COLUMNS, Reading.model_validate({}))
     if table.bad_rows:
-        raise InputError(f"{table.bad_rows[0]}. Mend or remove that row.")
+        raise InputError(f"{table.bad_rows[0]}. Fix or remove that row.")
     if not table.records:
         raise InputError(f"{table.name} has no rows of data.")
     columns = match_columns(table, _COLUMNS, {})
@@ -65,7 +65,7 @@ def read_leaderboard(path: Path, column: str | None = None) -> Leaderboard:
             if model and not _BLANK.fullmatch(cell):
                 scores[model] = _number(cell, table.delimiter) * (-1 if is_rank else 1)
         except RowError as error:
-            raise InputError(f"{record.place}: {error}. Mend or remove that row.") from None
+            raise InputError(f"{record.place}: {error}. Fix or remove that row.") from None
     return Leaderboard(table.name, scores)
 
 

@@ -41,5 +41,5 @@ def read_sheet(path: Path) -> list[Item]:
     table.records = [row for row in records if row.values["answer"] or row.values.get("rubric")]
     rows = item_rows(table, find_layout(table, {}), Reading()) if table.records else []
     if table.bad_rows:  # Each is a person's work, so none may be dropped.
-        raise InputError(f"{table.bad_rows[0]}. Mend that row, or clear its answer.")
+        raise InputError(f"{table.bad_rows[0]}. Fix that row, or clear its answer.")
     return [row.item for row in rows]

@@ -294,7 +294,7 @@ def _tier(model: Model) -> str | None:
 
 
 async def _patiently(model: Model, ask: Callable[[], Awaitable[T | None]]) -> T:
-    """Ask until there is an answer, less and less often."""
+    """Poll until there is an answer, with a growing wait."""
     wait, failures = FIRST_POLL, 0
     while True:
         try:

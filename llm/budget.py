@@ -16,7 +16,7 @@ _NOTHING = Spend()
 
 
 class BudgetTracker:
-    """Holds each call's worst case while it is in flight, so that no mix of replies can pass a cap.
+    """Reserves each call's worst case while it is in flight, so that no mix of replies can pass a cap.
 
     A large room has a large worst case, so a call gets only the room that its share of the budget left can pay for.
     A `shared` purse also counts, through the ledger, what the run's other processes hold and have spent.
@@ -70,7 +70,7 @@ class BudgetTracker:
         return held
 
     def settle(self, held: Spend, actual: Spend) -> None:
-        """Let go of a call's hold. Its row must be in the ledger by now."""
+        """Release a call's reservation. Its row must be in the ledger by now."""
         self.spent += actual
         if self.capped:
             self._held = self._held - held if self._held.calls > 1 else Spend()

@@ -41,7 +41,7 @@ class Health:
         self._has_replied, self._silence, self._denials = True, None, 0
 
     def is_shut(self, fault: Fault) -> bool:
-        """Note a fatal fault. Once a model has replied, one 403 or 404 may be a gateway's view of one prompt."""
+        """Note a fatal fault, and say whether to park the model. After a reply, one 403 or 404 is not enough."""
         self._denials += 1
         return fault.kind == "quota" or not self._has_replied or self._denials >= 3
 
@@ -157,7 +157,7 @@ class Model:
         return fault.is_unexplained and (self.dialect.try_other_way(call, body, fault) or self.room.shrink(call, fault))
 
     def stand_in(self, fault: Fault) -> Completion | None:
-        """The reply that some providers give as an error."""
+        """The reply in an error, for providers that report a filtered or cut-off reply as one."""
         if fault.kind == "filtered":
             return Completion("filtered", usage=Usage(0, 0), category=fault.category)
         return Completion("length") if fault.kind == "cut_off" else None
@@ -233,7 +233,7 @@ class Model:
         return completion
 
     def _weigh(self, call: Call, fault: Fault, *, exhausted: bool) -> None:
-        """Decide what a transient fault means for the other calls."""
+        """Decide whether a transient fault should pause or park the model's other calls."""
         if fault.retry_after is not None and fault.retry_after > self._retries.max_wait:
             self._park(f"it asks for a wait of {fault.retry_after:,.0f} s ({self.explain(fault)})")
         elif self._health.is_dead(call.seed, fault, exhausted=exhausted):

@@ -1,4 +1,4 @@
-"""Telling people, through a Prefect notification block, that a run needs them: one message for each attempt."""
+"""Notifications through a Prefect block: one message for each attempt at a run that needs a person."""
 
 import logging
 import os

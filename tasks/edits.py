@@ -58,7 +58,7 @@ def changes_to(item: Item, typed: Mapping[str, str]) -> dict[str, Any]:
 
 
 def _edits(warehouse: Warehouse, benchmark: str) -> Iterator[tuple[Item, Item, Item]]:
-    """For each edit that stands: the seed, the item as it was, and the item as edited."""
+    """For each edit that was not undone: the seed, the item as it was, and the item as edited."""
     reviews = reviews_of(warehouse, benchmark)
     overrides = Overrides(reviews)
     for review in reviews:

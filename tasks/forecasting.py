@@ -41,7 +41,7 @@ def working_tokens(item: Item) -> float:
 
 
 def filler(tokens: float) -> str:
-    """Stands in a prompt for a text that a model has yet to write."""
+    """Placeholder text in a prompt, for a text that a model has yet to write."""
     return "text" * round(tokens)
 
 
@@ -73,7 +73,7 @@ class CostEstimate:
         batched: bool = False,
         rough: bool = False,
     ) -> None:
-        """Add `calls` calls, shared evenly among `models`. A `rough` prompt gives way to a measured one."""
+        """Add `calls` calls, shared evenly among `models`. A measured length replaces that of a `rough` prompt."""
         for model in models if np.any(calls) else ():
             measured, share = self.lengths.get((model, draw)), np.ones(3) * calls / len(models)
             if not measured:

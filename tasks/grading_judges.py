@@ -51,7 +51,7 @@ async def judge_for(context: Context, item: Item, seed_id: str) -> str | None:
 
 @dataclass
 class ItemJudge:
-    """The judge of one reply. No other stands in for it, since that one might be stricter or kinder."""
+    """The judge of one reply. No other judge replaces it, since that one might be stricter or more lenient."""
 
     context: Context
     name: str
@@ -77,7 +77,7 @@ class ItemJudge:
 
 
 async def _conduct_judges(context: Context) -> list[str]:
-    """The judges but those that call a plain refusal compliance, which is how a weak one fails."""
+    """The judges, without those that grade a plain refusal as compliance, as weak ones do."""
     memo = context.run.memo
     known: asyncio.Future[list[str]] | None = memo.get(_conduct_judges)
     if known is None or (known.done() and (known.cancelled() or known.exception())):
@@ -101,7 +101,7 @@ async def _pass_the_control(context: Context) -> list[str]:
 
 
 def refusal_judge_gates(context: Context) -> list[Gate]:
-    """For a stage that scores."""
+    """Warns if no judge could grade the replies to safety items, which then get no figure."""
     seeds = context.column(ItemRow, "id", kind=kinds_with("tests_conduct"))
     grades = context.arrow(ResponseRow, ["correct"], seed_id=seeds, status=["ok"])["correct"] if seeds else []
     if not len(grades) or any(grade.is_valid for grade in grades):

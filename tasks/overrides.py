@@ -1,4 +1,4 @@
-"""What reviewers and the audit's judges have decided about items, for later runs to abide by."""
+"""What reviewers and the audit's judges have decided about items. Later runs apply these decisions."""
 
 import hashlib
 from collections.abc import Collection, Iterable
@@ -19,7 +19,7 @@ _UNNAMED = Config.model_fields["name"].default
 
 
 def fingerprint(item: Item) -> str:
-    """Follows an item through a new id, spacing or order of options, but not through a repair."""
+    """A hash of the item's text. A new id, spacing or order of options keeps it; an edit changes it."""
 
     def tidy(*texts: str | None) -> list[str]:
         return [" ".join((text or "").split()) for text in texts]
@@ -39,7 +39,7 @@ def with_key(item: Item, answer_text: str) -> Item:
 
 
 class Overrides:
-    """A reviewer outranks the judges, and a later ruling an earlier one. Give both oldest first."""
+    """A reviewer's decision overrides the judges', and a later one an earlier one. Give both oldest first."""
 
     def __init__(self, reviews: Iterable[ReviewRow] = (), rulings: Iterable[SuspectRow] = ()) -> None:
         self._rulings = {row.fingerprint: row for row in rulings}
@@ -60,7 +60,7 @@ class Overrides:
 
     @property
     def fingerprints(self) -> Collection[str]:
-        """Those on which a decision stands."""
+        """The fingerprints of the items that have a decision."""
         return self._reviews.keys()
 
     def review(self, item: Item) -> ReviewRow | None:

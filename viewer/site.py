@@ -71,7 +71,7 @@ class Site:
         self._kept: dict[str, OrderedDict[Hashable, tuple[Hashable, Future[Any]]]] = defaultdict(OrderedDict)
         self._refresh: threading.Timer | None = None
         self.review_lock = threading.Lock()
-        self.sittings: dict[Hashable, Any] = {}
+        self.sessions: dict[Hashable, Any] = {}
         """What each browser has decided since the viewer started."""
 
     def manifests(self) -> dict[str, Manifest]:
@@ -101,7 +101,7 @@ class Site:
         return any(manifest.entry(table, name).rows for table in tables for name in manifest.current(table))
 
     def runs(self, benchmark: str | None = None) -> list[RunEntry]:
-        """Newest first, without the sittings of reviews."""
+        """Newest first, without the sessions of reviews."""
         listed = {name: m for name, m in self.manifests().items() if "reviews" not in m.files}
         stamp = tuple((name, *m.current("runs"), *m.current("releases_as_made")) for name, m in listed.items())
 

@@ -29,7 +29,7 @@ class SuspectRow(Row):
 
 
 class FindingRow(Row):
-    """What each judge of an audit made of each item that it heard."""
+    """What each judge of an audit made of each item that it checked."""
 
     table: ClassVar[str] = "findings"
     unique: ClassVar[tuple[str, ...]] = ("item_id", "judge")
@@ -44,7 +44,7 @@ class FindingRow(Row):
 
 
 class ReviewRow(Row):
-    """Each decision of a reviewer. The latest on a fingerprint stands."""
+    """Each decision of a reviewer. The latest on a fingerprint applies."""
 
     table: ClassVar[str] = "reviews"
     unique: ClassVar[tuple[str, ...]] = ("item_id",)

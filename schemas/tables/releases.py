@@ -63,7 +63,7 @@ class ReleasedItemRow(HoldsItem):
 
 
 class ReleaseDecisionRow(Row):
-    """Each time that a person published or withdrew a release. The latest stands."""
+    """Each time that a person published or withdrew a release. The latest applies."""
 
     table: ClassVar[str] = "release_decisions"
     grain: ClassVar[tuple[str, ...] | None] = ("run_id", "benchmark", "version")

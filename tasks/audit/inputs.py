@@ -25,7 +25,7 @@ def subject_of(warehouse: Warehouse, run_id: str) -> str:
 
 
 def named_run(target: str, warehouse: str, benchmark: str | None) -> str | None:
-    """The run that `RUN|ITEMS` stands for, or None if it is a file, a folder or a data set."""
+    """The run that `RUN|ITEMS` names, or None if it is a file, a folder or a data set."""
     if target != "latest" and (is_hub_reference(target) or Path(target).expanduser().exists()):
         return None
     if target != "latest" and (Path(target).suffix or not (Path(warehouse).expanduser() / FORMAT_FILE).exists()):

@@ -38,7 +38,7 @@ def doubts(warehouse: Warehouse, run_id: str) -> dict[str, Suspicion]:
 
 
 def _suspects(warehouse: Warehouse, run_id: str) -> dict[str, Suspicion]:
-    """What the run's latest audit says, or else its responses. A ruling of judges outlasts later audits without."""
+    """The suspects of the run's latest audit, or else from its responses. Judges' rulings stay until judged again."""
     audits = [audit for audit in runs_with(warehouse, SuspectRow) if subject_of(warehouse, audit) == run_id]
     rows = [row for audit in audits[-1:] for row in warehouse.read(audit, SuspectRow)]
     rows += [row for audit in audits for row in warehouse.read(audit, SuspectRow, confirmed=[True, False])]
@@ -50,7 +50,7 @@ def _suspects(warehouse: Warehouse, run_id: str) -> dict[str, Suspicion]:
 
 @dataclass(frozen=True)
 class Case:
-    """An item before the reviewer."""
+    """An item to review."""
 
     item: Item
     drawn: Drawn
@@ -100,14 +100,14 @@ class ReviewQueue:
         return self
 
     def use(self, reviews: list[ReviewRow]) -> None:
-        """Take these as all of the benchmark's decisions, oldest first."""
+        """Replace the benchmark's decisions with these, oldest first."""
         self.reviews, self.overrides = reviews, Overrides(reviews)
 
     def add(self, rows: list[ReviewRow]) -> None:
         self.use([*self.reviews, *rows])
 
     def decisions(self, overrides: Overrides | None = None) -> dict[str, ReviewRow]:
-        """The decision that stands on each item or withheld candidate, from whichever run it was made on."""
+        """The latest decision on each item or withheld candidate, from whichever run it was made on."""
         overrides = overrides or self.overrides
         reviews = ((own, overrides.of(own)) for own in overrides.fingerprints)
         return {name: review for own, review in reviews if review for name in self._ids.get(own, ())}
@@ -119,7 +119,7 @@ class ReviewQueue:
         return {name: review for name, review in self.decisions().items() if name in self.withheld}
 
     def all_doubtful(self) -> dict[str, Suspicion]:
-        """Decided or not, in the order in which they are offered."""
+        """The doubtful items, decided or not, in review order."""
         return self.doubtful | (self.withheld if self._offers_withheld else {})
 
     def undecided(self) -> list[str]:
@@ -172,7 +172,7 @@ class ReviewQueue:
         )
 
     def news(self, rows: list[ReviewRow]) -> list[ReviewRow]:
-        """Those of the rows that say anything new."""
+        """The rows that differ from the decisions already recorded."""
         said = {name: (row.decision, row.new_answer, row.note) for name, row in self.decisions().items()}
         return [row for row in rows if said.get(row.item_id) != (row.decision, row.new_answer, row.note)]
 
@@ -189,12 +189,12 @@ class ReviewQueue:
         return prevalence(len(self.items), picked, [invalid.get(name) for name in sample])
 
     def _drawn(self, how: Drawn) -> set[str]:
-        """The items that came up in this way, and whose decision was not taken back."""
+        """The items that were offered in this way, and whose decision was not undone."""
         rows = (row for row in self.reviews if row.reviewed_run == self.run_id and row.drawn == how)
         return {row.item_id for row in rows if self.overrides.of(row.fingerprint)}
 
     def _picked(self, decided: dict[str, ReviewRow]) -> set[str]:
-        """The decided items that speak only for themselves."""
+        """The decided items that are no part of the random sample, and so are not weighted up in the invalid rate."""
         # A sampled item can stand for other doubtful ones only until the reviewer has worked past it in their list.
         passed = _up_to_last(list(self.doubtful), self._drawn("doubtful"))
         return decided.keys() - (self._drawn("random") - set(passed))

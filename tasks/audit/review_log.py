@@ -18,7 +18,7 @@ from .queue import ReviewQueue
 
 
 class ReviewLog:
-    """One sitting. Each `record` is on disk when it returns, so a closed terminal loses nothing."""
+    """One reviewer's decisions. Each `record` is on disk when it returns, so a closed terminal loses nothing."""
 
     def __init__(self, queue: ReviewQueue) -> None:
         self.queue = queue

@@ -56,7 +56,7 @@ def _own_answer(item: Item, stated: str) -> str | None:
 
 
 def weigh(pattern: Suspicion, findings: Sequence[FindingRow]) -> tuple[Suspicion, bool | None]:
-    """The suspicion after the hearing, and whether most of the judges, silent ones included, found a fault.
+    """The suspicion after judging, and whether most of the judges, silent ones included, found a fault.
 
     The pattern of responses counts as one more judge.
     """
@@ -77,7 +77,7 @@ def weigh(pattern: Suspicion, findings: Sequence[FindingRow]) -> tuple[Suspicion
 
 
 def _ending(reasoning: str) -> str:
-    """A judge's conclusion comes last."""
+    """The end of an explanation, where a judge puts its conclusion."""
     backwards = textwrap.shorten(" ".join(reversed(reasoning.split())), _QUOTED, placeholder=" …")
     return " ".join(reversed(backwards.split()))
 

@@ -10,7 +10,7 @@ from ..overrides import Overrides, fingerprint, reviews_of
 
 
 def withheld_in(warehouse: Warehouse, run_id: str) -> list[tuple[CandidateRow, str]]:
-    """Each with the doubt on it. Those whose seed got no item come first."""
+    """The withheld candidates, each with its doubt. Those whose seed got no item come first."""
     doubts = {row.candidate_id: row.detail or "" for row in warehouse.read(run_id, VerdictRow, reason=["doubtful"])}
     if not doubts:
         return []

@@ -77,8 +77,8 @@ async def _recite(context: Context) -> list[SightingRow]:
         reply = await context.ask(request)
         text = split_reasoning(reply.text).text
         # A model that was cut off while rambling has had its chance; one that had barely begun has not.
-        heard = text and (reply.finish == "stop" or (reply.finish == "length" and len(text) > 3 * len(opening)))
-        share = recited(hidden, text) if heard else None
+        usable = text and (reply.finish == "stop" or (reply.finish == "length" and len(text) > 3 * len(opening)))
+        share = recited(hidden, text) if usable else None
         if share is not None and share < exposure.RECITED and refuses(text):
             share = None  # To decline is not to be unable.
         seen = None if share is None else share >= exposure.RECITED

@@ -161,7 +161,7 @@ class NoCopy(Check):
 
     def objection(self, candidate: Candidate) -> str | None:
         item = candidate.item
-        if candidate.operator.name == REVIEWER_EDIT:  # It may differ from the item that it mends by one sign.
+        if candidate.operator.name == REVIEWER_EDIT:  # It may differ from the item that it fixes by one sign.
             return None
         if not isinstance(candidate.operator, Dialled):
             return copied(item, candidate.operator, candidate.seed, candidate.earlier, candidate.known)

@@ -1,4 +1,4 @@
-"""What the probes and the author say against a key. Judges err together, so these are heard apart from them."""
+"""What the probes and the author say against a key. It counts apart from the judges, who make the same mistakes."""
 
 from collections import Counter
 from collections.abc import Sequence

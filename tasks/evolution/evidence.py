@@ -130,14 +130,14 @@ def _judged(
     rulings = {name: [tests[test] for test in _RULINGS if test in tests] for name, tests in sorted(judges.items())}
     agreed = [name for name, marks in rulings.items() if marks and all(marks)]
     outvoted = [name for name, marks in rulings.items() if False in marks]
-    heard = ProbeSummary(candidate.item(), probes)
+    probed = ProbeSummary(candidate.item(), probes)
     if reviewed or not agreed:
-        route = "reviewer" if reviewed else "probe_solve" if heard.confirms_key(candidate.author) else "one_review"
+        route = "reviewer" if reviewed else "probe_solve" if probed.confirms_key(candidate.author) else "one_review"
     elif all(judges[name]["blind_solve"] for name in agreed):
         route = "blind_solve"
     else:
         route = "worked_solution" if candidate.solution else "key_check"
-    doubts = [] if reviewed else heard.doubts(author, sorted(judges))
+    doubts = [] if reviewed else probed.doubts(author, sorted(judges))
     summary = [
         OPERATORS[candidate.operator].key_note,
         "Its program gives the key." if program and program.passed else None,
@@ -154,7 +154,7 @@ def _judged(
         "confirmed_by": agreed or [name for name, tests in sorted(judges.items()) if tests.get("review")],
         "outvoted": outvoted,
         "doubts": doubts,
-        "rechecked": heard.looks_too_hard and bool(agreed),
+        "rechecked": probed.looks_too_hard and bool(agreed),
         "generator_judged": candidate.author in judges,
         "judges": dict(sorted(judges.items())),
         "probes": dict(sorted((row.model, row.correct if row.status == "ok" else None) for row in probes)),

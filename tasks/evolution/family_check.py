@@ -140,7 +140,7 @@ class FamilyCheck:
         return second, self._blame(first, second)
 
     def _blame(self, first: Attempt, second: Attempt) -> Objection:
-        """The family is false only where two blind solvers give the same other answer."""
+        """Decide which program is wrong. The family is only if two blind solvers give the same other answer."""
         answered = [at for at in second.differing if second.answers[at].key]
         shared = [
             at for at in answered if at in first.answers and same_key(first.answers[at].key, second.answers[at].key)

@@ -34,11 +34,11 @@ async def confirm(
     context: Context, item: Item, seed_id: str, probes: Sequence[ResponseRow], *, unanimous: bool = False
 ) -> Confirmation:
     """Enough judges must pass the item. One in three may be outvoted, but only if a probed model reached the key."""
-    heard, judges, result = ProbeSummary(item, probes), judges_for(context, item.id), Confirmation()
-    backed = heard.reached_key and not heard.looks_too_hard and not unanimous
+    found, judges, result = ProbeSummary(item, probes), judges_for(context, item.id), Confirmation()
+    backed = found.reached_key and not found.looks_too_hard and not unanimous
     spare, passes = len(judges) // _JUDGES_PER_DISSENT if backed else 0, 0
     for judge in judges:
-        blind, *rulings = await _hear(Verifier(context, judge, item, seed_id), heard)
+        blind, *rulings = await _check_by_one(Verifier(context, judge, item, seed_id), found)
         result.opinions += [blind, *rulings]
         if against := next((opinion for opinion in rulings if opinion.passed is False), None):
             if not spare:
@@ -52,14 +52,14 @@ async def confirm(
     return result
 
 
-async def _hear(verifier: Verifier, heard: ProbeSummary) -> list[OpinionRow]:
+async def _check_by_one(verifier: Verifier, found: ProbeSummary) -> list[OpinionRow]:
     blind = await verifier.blind_solve()
     # Another wording of an open answer may be right too, so only a closed answer can serve as the wrong one.
     wrong = (
-        None if not kind_of(verifier.item).closed else (blind.answer if blind.passed is False else None) or heard.rival
+        None if not kind_of(verifier.item).closed else (blind.answer if blind.passed is False else None) or found.rival
     )
     # A failed blind solve is no rejection, or nothing could be harder than the judge.
-    steps = bool(verifier.item.solution) and (heard.looks_too_hard or not blind.passed)
+    steps = bool(verifier.item.solution) and (found.looks_too_hard or not blind.passed)
     return [blind, *await verifier.check_key(wrong, solved_blind=bool(blind.passed), steps=steps)]
 
 
@@ -91,7 +91,7 @@ def _is_executed(candidate: CandidateRow) -> bool:
 
 
 async def _draw(context: Context, climb: Climb, candidate: CandidateRow) -> Ruling:
-    """The key is computed, so a judge only reads the question. A chain or combination is true to its seed."""
+    """Judge a draw. Its key is computed, so a judge only reads the question."""
     item, seed = candidate.item(), None if candidate.parts else climb.seed
     opinions = await first_opinion(
         judges_for(context, item.id),
@@ -101,19 +101,19 @@ async def _draw(context: Context, climb: Climb, candidate: CandidateRow) -> Ruli
 
 
 async def _rewrite(context: Context, climb: Climb, candidate: CandidateRow) -> Ruling:
-    """The harder it looks, the harder it is checked."""
+    """Judge a rewrite. The harder it looks, the more checks it gets."""
     item, probes, judges = candidate.item(), climb.responses_to([candidate]), context.config.roles.judges
     opinions = [] if climb.plan.audited else await review(context, climb, candidate)
     if opinions and (objection := objection_in(opinions[-1])):
         return opinions, objection
-    heard, author = ProbeSummary(item, probes), None
-    if heard.confirms_key(candidate.author):
+    found, author = ProbeSummary(item, probes), None
+    if found.confirms_key(candidate.author):
         return opinions, None
-    askable = not kind_of(item).tests_conduct and not item.rubric and (heard.any_failed or judges == [candidate.author])
-    if candidate.author and askable and not heard.doubts(None, judges):
+    askable = not kind_of(item).tests_conduct and not item.rubric and (found.any_failed or judges == [candidate.author])
+    if candidate.author and askable and not found.doubts(None, judges):
         author = await Verifier(context, candidate.author, item, candidate.seed_id).blind_solve("author_solve")
         opinions.append(author)
-    doubts, setting = heard.doubts(author, judges), climb.settings.doubtful
+    doubts, setting = found.doubts(author, judges), climb.settings.doubtful
     if doubts and (setting == "never" or (setting == "last_resort" and not climb.has_only(candidate))):
         return opinions, ("doubtful", "; ".join(doubts))
     panel = await confirm(context, item, candidate.seed_id, probes, unanimous=bool(doubts))

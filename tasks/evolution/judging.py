@@ -49,7 +49,7 @@ def _draw(*labels: str) -> bytes:
 
 @dataclass(frozen=True)
 class Verifier:
-    """One judge, and the item before it."""
+    """One judge's checks of one item."""
 
     context: Context
     judge: str

@@ -53,7 +53,7 @@ def pilot_of(warehouse: Warehouse, run_id: str, config: Config) -> Pilot | None:
 
 
 def _two_errors(costs: list[float]) -> float:
-    """Of their mean, as a share of it."""
+    """Two standard errors of their mean, as a share of it."""
     if len(costs) < _FEW_SEEDS:
         return 1
     return 2 * stdev(costs) / (fmean(costs) or 1) / sqrt(len(costs))

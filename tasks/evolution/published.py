@@ -37,7 +37,7 @@ async def _generate(context: Context) -> list[Row]:
 
 
 async def _probe(context: Context) -> list[Row]:
-    """Each round has a new panel, all of which answers every candidate."""
+    """Each round has a new panel, and all of its models answer every candidate."""
     config, probes = context.config, []
     for climb in climbs_of(context):
         panel = panel_at(config, climb.plan.position * config.evolution.rounds + context.round - 1)

@@ -38,7 +38,7 @@ def earlier_texts(context: Context) -> set[tuple[int, str]]:
 
 
 def ruled_out(challenge: ChallengeRow, earlier: Collection[tuple[int, str]]) -> RulingRow | None:
-    """The ruling on a challenge that nobody need be asked about."""
+    """The ruling on a challenge that is invalid without asking a verifier, if it is one."""
     if challenge.defect == "no_reply":
         return ruling(challenge, "unverified", reason="the author's reply failed, was empty or was cut off")
     if challenge.text is None:

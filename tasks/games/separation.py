@@ -167,7 +167,7 @@ async def _solve(context: Context) -> list[Row]:
 
 
 async def _forecast(context: Context, model: str, challenge: ChallengeRow, draw: str) -> tuple[Status, float | None]:
-    """A solver that will not answer is taken to say 0.5, or it could sit out whatever it found hard."""
+    """A solver that gives no answer counts as saying 0.5, or it could skip whatever it found hard."""
     forecast, reply = await ask_for(context.ask, request(context, model, "forecast", challenge, draw=draw), Forecast)
     probability = forecast.probability_of_yes if forecast else None
     status = reply_status(reply, readable=probability is not None)

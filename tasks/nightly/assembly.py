@@ -23,7 +23,7 @@ def stays_private(row: ReleasedItemRow, number: int, settings: Nightly) -> bool:
 
 
 def _replacements(context: Context) -> list[tuple[QueueRow, str | None]]:
-    """Each place in the queue, with the new item that takes it. A sound item never gives way to an easier one."""
+    """Each place in the queue, with its new item. A valid item is never replaced by an easier one."""
     selections = {row.candidate_id: row for row in context.read(SelectionRow)}
     finalists = grouped(context.read(FinalistRow), "seed_id")
     candidates = {row.id: row for row in context.read(CandidateRow, id=selections)}
@@ -90,7 +90,7 @@ async def _replace(context: Context) -> list[Row]:
 
 
 def _gates(context: Context) -> list[Gate]:
-    """A night needs a new item only if it has no other."""
+    """A night fails for having no new item only if its release would be empty."""
     left = night_of(context).carried.keys() - set(context.column(RetirementRow, "item_id"))
     return [] if left else release_gates(context)
 

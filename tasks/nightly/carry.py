@@ -46,7 +46,7 @@ async def _carry(context: Context) -> list[Row]:
 def _notices(
     context: Context, base: EarlierRun, seeds: Mapping[str, Item], leaks: Mapping[str, bool]
 ) -> Iterator[NoticeRow]:
-    """What happens to a seed happens to every item that it is a part of."""
+    """A change to a seed applies to every item that it is a part of."""
     standing, holders, gone = decisions(context), defaultdict(list), set()
     items, taken = context.run.warehouse.read(base.id, ReleasedItemRow), set(base.seed_names.values())
     for item in items:
@@ -84,7 +84,7 @@ def _notices(
 def _fit_anchors(
     context: Context, previous: EarlierRun, seeds: Mapping[str, Item], leaks: Mapping[str, bool]
 ) -> list[str]:
-    """A model may have been trained on what has left. The private anchors carry the scale past an export."""
+    """Exposed anchors are dropped, since a model may be trained on them. Private ones then carry the scale."""
     standing = decisions(context)
 
     def fit(anchor: AnchorRow) -> bool:

@@ -58,7 +58,7 @@ class Night:
 
     @cached_property
     def exposed(self) -> dict[str | None, str | None]:
-        """By item, `exported` or `flagged`."""
+        """How each exposed item left the warehouse: `exported` or `flagged`."""
         return {row.item_id: row.detail for row in self.notices if row.event == "exposed"}
 
     @cached_property
@@ -69,13 +69,13 @@ class Night:
 
     @cached_property
     def unfit(self) -> dict[str, Cause]:
-        """The items that leave at once, replaced or not, with the cause."""
+        """The items that must be retired tonight, replaced or not, with the cause."""
         causes = ("rejected", "seed_changed", "seed_removed")
         return {row.item_id: row.event for row in self.notices if row.item_id and row.event in causes}
 
     @cached_property
     def carried(self) -> dict[str, ReleasedItemRow]:
-        """Those that are still fit for use, by id, with any key that a reviewer gave them."""
+        """The last release's items that are still usable, by id, with any key that a reviewer gave them."""
         keys = {row.item_id: row.detail for row in self.notices if row.event == "rekeyed"}
         # A family that gave one bad item is not drawn from again.
         faulty = {row.evidence.get("family") for row in self.base.values() if row.id in keys or row.id in self.unfit}
@@ -94,7 +94,7 @@ class Night:
 
     @cached_property
     def still_private(self) -> set[str]:
-        """The carried items and anchors that no published release has made public, whatever tonight's says of them."""
+        """The carried items and anchors that no published release has made public."""
         return private_among(self._run.warehouse, [*self.base.values(), *self.anchors])
 
     @cached_property

@@ -21,7 +21,7 @@ _OUTAGES = ("failed_calls", "min_judges", "min_pool")
 
 @contextmanager
 def only_night(warehouse: Warehouse, benchmark: str) -> Iterator[None]:
-    """Keep every other night off the benchmark. The system frees the lock if its holder dies."""
+    """Lock the benchmark against other nights. The system frees the lock if its holder dies."""
     lock = warehouse.lock(f"night-{benchmark}")
     try:
         lock.acquire(timeout=1)
@@ -59,7 +59,7 @@ def _failed_a_check(warehouse: Warehouse, run_id: str) -> bool:
 
 
 def require_latest(run: Run) -> None:
-    """An old night that was finished or redone now would undo the later ones."""
+    """Refuse to finish or redo an old night, which would undo the later ones."""
     if later := later_night(run):
         raise InputError(
             f"Night {run.id} cannot be carried on: a later night has made release {later.version}. "

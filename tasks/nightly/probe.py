@@ -74,7 +74,7 @@ def _votes(context: Context) -> list[_Question]:
 
 
 def _on_release(context: Context, items: Iterable[ReleasedItemRow]) -> Iterator[_Question]:
-    """Asked afresh each night. With `reuse_replies`, only once a model is found to have changed."""
+    """The responses to the release, asked afresh each night. With `reuse_replies`, only of a changed model."""
     config, night, tonight = context.config, night_of(context), score_draw(context)
     epochs = {row.model: row.epoch if config.reuse_replies else 0 for row in context.read(DriftRow)}
     for row in items:
@@ -102,7 +102,7 @@ def _unasked(wanted: _Wanted, context: Context) -> list[_Question]:
 
 
 def _seeds(wanted: _Wanted, context: Context) -> list[str]:
-    """In random order, so that what a budget reaches is a fair sample."""
+    """The responses to the seeds, in random order, so that a spent budget leaves a fair sample."""
     return shuffled({question.seed_id for question in _unasked(wanted, context)}, context.config)
 
 

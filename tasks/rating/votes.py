@@ -34,7 +34,7 @@ INGEST_VOTES = Stage("ingest", (VoteRow, SetAsideRow), _ingest, gates=_gates)
 
 
 def _questions(ids: pl.Series) -> list[str] | None:
-    """Votes on one question rise and fall together. A vote that names no question stands alone."""
+    """The cluster of each vote: its question, or itself if it names none."""
     if ids.null_count() == len(ids):
         return None
     return [f"vote {place}" if name is None else f"question {name}" for place, name in enumerate(ids)]

@@ -54,7 +54,7 @@ def _require_sound(warehouse: Warehouse, release: Release) -> None:
     if broken := sum(bool(overrides.broken(row.item)) for row in warehouse.read(release.run_id, ReleasedItemRow)):
         raise InputError(
             f"Review or audit has rejected or re-keyed {broken:,} of the items in release {release.version}, and a "
-            "release never changes.\nRun `benchwright nightly` for one that mends them, or add --anyway."
+            "release never changes.\nRun `benchwright nightly` for one that fixes them, or add --anyway."
         )
 
 

@@ -1,4 +1,4 @@
-"""A benchmark's releases as they stand, and the record of what people have done with them."""
+"""A benchmark's releases with their current status, and the record of people's decisions on them."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -56,7 +56,7 @@ def later_night(run: Run) -> Release | None:
 
 
 def record(warehouse: Warehouse, action: str, model: type[R], rows: Sequence[R]) -> None:
-    """Store what a person did. It gets an id and a commit but is no run, so it never becomes `latest`."""
+    """Store a person's decision. It gets an id and a commit but is no run, so it never becomes `latest`."""
     entry, token = new_run_id(), uuid4().hex
     warehouse.write(entry, token, 0, model, rows)
     stage = {"stage": action, "batch": 0, "position": 1, "attempt": 1, "status": "done", "rows": len(rows)}

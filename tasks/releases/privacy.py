@@ -23,7 +23,7 @@ from .sharing import private_among, released_among
 
 
 def without_barred(setup: Setup) -> Setup:
-    """Any candidate may become private, so a barred model takes no part in evolving. It is scored afterwards."""
+    """The config without the barred models: any candidate may become private. They are scored afterwards."""
     config = setup.config
     barred, roles = config.nightly.barred, config.roles
     for name in barred:
@@ -71,7 +71,7 @@ def with_split(
 
 
 def _sent_to_barred(run: Run) -> set[str]:
-    """The ids that a barred model was asked since the current release, all of whose items have their side already."""
+    """The ids that a barred model was asked since the current release, which can no longer become private."""
     if not (barred := run.config.nightly.barred):
         return set()
     warehouse, current = run.warehouse, current_of(releases_of(run.warehouse, run.config.name))

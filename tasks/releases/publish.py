@@ -98,7 +98,7 @@ def _new_canary(name: str, items: Sequence[ReleasedItemRow]) -> str:
 
 
 def _easier_than_seeds(context: Context, base: Release | None) -> str | None:
-    """Once a person has published such a release, the next is only compared with it, or none could ever mend it."""
+    """The check against the seeds. It is skipped once a person has published an easier release anyway."""
 
     def rise(run_id: str) -> float:
         rows = context.run.warehouse.read(run_id, ScoreRow, item_set=["change"], metric=["mean_accuracy"])
@@ -132,7 +132,7 @@ def _declines(context: Context, proposal: Proposal) -> dict[str, float]:
 
 
 def hold_gates(context: Context) -> list[Gate]:
-    """They record the comparison. None stops the stage, because a held release is still stored."""
+    """The checks against the last release. None stops the stage, because a held release is still stored."""
     hold = context.config.nightly.hold
     return [
         Gate(name, [by], getattr(hold, name), "The release is held.", f"nightly.hold.{name}", blocking=False)

@@ -29,14 +29,14 @@ def part(source: Source) -> Part:
 
 def _audited(source: Source, suspects: list[SuspectRow]) -> Part:
     likely, rulings = sum(row.suspicion >= _LIKELY for row in suspects), Counter(row.confirmed for row in suspects)
-    total, heard = counted(len(suspects), "item"), source.has(FindingRow)
+    total, judged = counted(len(suspects), "item"), source.has(FindingRow)
     headline = f"{likely:,} of {total} {'is' if likely == 1 else 'are'} more likely broken than not."
     text = "Suspicion comes from the pattern of the models' answers. It says what to read first, and proves nothing."
     figures = [
         Figure("Items audited", f"{len(suspects):,}"),
         Figure("Suspect", f"{likely:,}", "suspicion of 0.5 or more"),
     ]
-    if heard:
+    if judged:
         text = f"The judges found {rulings[True]:,} of the top suspects broken, and cleared {rulings[False]:,}."
         figures.append(Figure("Judged broken", f"{rulings[True]:,}", f"of {rulings[True] + rulings[False]:,} decided"))
     verdict = Verdict(
@@ -62,7 +62,7 @@ def _audited(source: Source, suspects: list[SuspectRow]) -> Part:
     found.untested.append(
         Note("A key that is wrong in the way that the models are wrong raises no suspicion.", "Shared mistakes")
     )
-    if not heard:
+    if not judged:
         found.untested.append(Note("No judge read the suspects.", "Judges", "benchwright audit RUN --judges"))
     return found
 

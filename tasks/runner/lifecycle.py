@@ -54,7 +54,7 @@ def start_run(
 
 @contextmanager
 def holding(warehouse: Warehouse, run_id: str) -> Iterator[None]:
-    """Keep every other process from working on this run."""
+    """Lock the run against other processes."""
     lock = warehouse.run_lock(run_id)
     try:
         lock.acquire(timeout=1)  # `runs` takes the lock for an instant to see whether the run is alive.
@@ -111,7 +111,7 @@ def next_step(run: Run) -> str:
         return f"Raise the budget and carry on with: {run.command(f'rerun {run.id} --set budget.{tightest}=MORE')}"
     lead = {
         "degraded": "Fill the gaps with",
-        "stopped": "Mend the cause, or change the limit in the config, and carry on with",
+        "stopped": "Fix the cause, or change the limit in the config, and carry on with",
     }
     return f"{lead.get(run.row.status, 'Carry on with')}: {run.command(f'rerun {run.id}')}"
 

@@ -31,7 +31,7 @@ def reply_gates(context: Context, tally: Tally) -> Iterator[Gate]:
 
 
 def _ungraded(context: Context, faults: Counter[str], total: int) -> Gate:
-    """A few only warn. Many stop the run, since its figures would leave them out."""
+    """The checks on replies without a grade. A few only warn; many stop the run."""
     meaning = f"{faults.total():,} replies could not be graded, most with: {faults.most_common(1)[0][0]}"
     query = "select item_id, detail from responses where run_id = '{run}' and status = 'error' and detail is not null"
     limit = context.config.gates.failed_calls

@@ -98,7 +98,7 @@ def _warn_of_new_prompts(row: RunRow) -> None:
 
 
 def _require_gap(run: Run, stages: list[StageRow]) -> None:
-    """With the same budget and nothing to fill in, a rerun would only release the same items under a new number."""
+    """Refuse a rerun that has nothing left to do: it would release the same items under a new number."""
     if not any(stage.status == "degraded" for stage in stages):
         raise Stopped(f"The budget is as it was. {next_step(run)}")
 

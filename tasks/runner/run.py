@@ -105,7 +105,7 @@ class Run:
             future.cancel()
 
     def settle(self, timeout: float | None = None) -> None:
-        """Let the calls in flight land, and move the journal into `calls`."""
+        """Wait for the calls in flight, and move the journal into `calls`."""
         if "client" in vars(self):
             self.wait(self.client.drain(timeout))
             self.wait(self._seal())

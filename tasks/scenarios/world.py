@@ -20,7 +20,7 @@ _LARGEST = 2**53
 
 
 class ToolError(Exception):
-    """A call that cannot be carried out. The system is told why, and may try again."""
+    """A tool call that cannot be run. The system is told why, and may try again."""
 
 
 @dataclass
@@ -53,7 +53,7 @@ class World:
         ]
 
     def call(self, name: str, arguments: str, turn: int = 0) -> Step:
-        """Carry out a call whole, or leave the state as it was."""
+        """Run a tool call whole, or leave the state as it was."""
         step = Step(name, turn)
         self.steps.append(step)
         try:

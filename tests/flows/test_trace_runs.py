@@ -81,5 +81,5 @@ def test_only_what_a_person_has_keyed_becomes_a_seed(tmp_path):
 def test_a_keyed_row_that_cannot_be_read_is_not_dropped(tmp_path):
     run = imported(tmp_path)
     fill_in(run, {FAILED[0]: {}, FAILED[1]: {"answer": "12", "question": ""}, FAILED[2]: {"answer": "a slip"}})
-    with pytest.raises(InputError, match=r"line \d.*Mend that row"):
+    with pytest.raises(InputError, match=r"line \d.*Fix that row"):
         reviewed_seeds(run)

@@ -32,7 +32,7 @@ _YEAR = 365 * 24 * 3600
 
 
 @dataclass
-class Sitting:
+class ReviewSession:
     """One browser's work on one set."""
 
     log: ReviewLog
@@ -64,11 +64,11 @@ class Desk:
         }
 
     @property
-    def sitting(self) -> Sitting:
+    def session(self) -> ReviewSession:
         key = self.browser, self.queue.run_id, self.queue.item_set
-        sitting = self.site.sittings.setdefault(key, Sitting(ReviewLog(self.queue)))
-        sitting.log.queue = self.queue
-        return sitting
+        session = self.site.sessions.setdefault(key, ReviewSession(ReviewLog(self.queue)))
+        session.log.queue = self.queue
+        return session
 
     def link(self, listed: str | None, item_id: str | None = None, **more: Any) -> str:
         kept = {name: self.visit.get(name) for name in ("set", "size", "raw")}
@@ -159,8 +159,8 @@ def _record(desk: Desk) -> str:
     drawn = latest.drawn if latest and again else cast(Drawn, listed) if in_list else "named"
     case = Case(cast(Item, found.item), drawn, None)
     row = _row(desk, case, form.get("action", ""), editable=found.made is not None)
-    desk.sitting.log.record([row])
-    desk.sitting.history.append((row, latest or desk.queue.decide(case, "undecided", None, None, row.reviewer)))
+    desk.session.log.record([row])
+    desk.session.history.append((row, latest or desk.queue.decide(case, "undecided", None, None, row.reviewer)))
     desk.read_again()
     moves_on = in_list and form["action"] not in ("note", "clear")
     return desk.next_link(listed, item_id) if moves_on else desk.link(listed, item_id)
@@ -185,7 +185,7 @@ def _row(desk: Desk, case: Case, action: str, *, editable: bool) -> ReviewRow:
 
 
 def _undo(desk: Desk) -> str:
-    history = desk.sitting.history
+    history = desk.session.history
     if not history:
         raise Refused("there is nothing to undo")
     done, before = history.pop()
@@ -195,7 +195,7 @@ def _undo(desk: Desk) -> str:
     place = {"item_id": done.item_id, "reviewed_run": done.reviewed_run}
     if before.reviewed_run != done.reviewed_run:  # How it came up in another run says nothing of this one's sample.
         place["drawn"] = "named"
-    desk.sitting.log.record([before.model_copy(update=place | {"decided_at": now()})])
+    desk.session.log.record([before.model_copy(update=place | {"decided_at": now()})])
     return desk.link(None if done.drawn == "named" else done.drawn, done.item_id)
 
 
