@@ -75,12 +75,12 @@ def _on_night(table: pa.Table, ids: list[str], number: int) -> pa.Table:
     return table
 
 
-def seconds(work: Callable[[], object], times: int = 3) -> float:
+def seconds(work: Callable[[], object], times: int = 3, clock: Callable[[], float] = time.monotonic) -> float:
     taken = []
     for _ in range(times):
-        start = time.monotonic()
+        start = clock()
         work()
-        taken.append(time.monotonic() - start)
+        taken.append(clock() - start)
     return median(taken)
 
 
@@ -108,12 +108,13 @@ def main() -> None:
         stored = bench.sql("SELECT count(DISTINCT run_id) AS nights, sum(calls) AS calls FROM costs")[0]
         files = sum(1 for _ in root.glob("store/*/*/*.parquet"))
         print(f"{stored['nights']} nights, {stored['calls']:,} calls, {files:,} files\n")
-        print("   sql  client  (seconds: one run of `sql`, the median of 3 in the client)")
+        print("   sql  client  its CPU  (seconds: one run of `sql`, the median of 3 in the client)")
         for title, query in QUERIES.items():
-            client = seconds(partial(own_client, root / "warehouse.duckdb", query))
-            print(f"{seconds(partial(sql, query), 1):6.2f}  {client:6.2f}  {title}", flush=True)
+            ask = partial(own_client, root / "warehouse.duckdb", query)
+            client, cpu = seconds(ask), seconds(ask, clock=time.process_time)
+            print(f"{seconds(partial(sql, query), 1):6.2f}  {client:6.2f}  {cpu:7.2f}  {title}", flush=True)
         scan = seconds(partial(sql, "SELECT model, sum(usd) FROM calls GROUP BY model"), 1)
-        print(f"{scan:6.2f}          All of `calls`, unfiltered")
+        print(f"{scan:6.2f}                   All of `calls`, unfiltered")
         store = Warehouse(root)
         store.save_run(last := store.run_ids()[-1], store.run(last))
         print(f"\nUpdating the copies after a night: {seconds(store.refresh, 1):.1f} s")

@@ -1,8 +1,9 @@
-"""Breaking `benchwright evolve` at random moments, and resuming it with `benchwright rerun`.
+"""Breaking commands: any one at a chosen write, or `evolve` at random moments until `rerun` finishes it.
 
 Each command is a process of its own, forked with the libraries already imported, so that the moments fall in the work.
 """
 
+import itertools
 import multiprocessing
 import os
 import random
@@ -13,6 +14,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from unittest.mock import patch
 
 from benchwright.warehouse.layout import FORMAT_FILE
 from benchwright.warehouse.store import Warehouse
@@ -28,7 +30,7 @@ _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(["benchwright.flows.evolve", "prefect.flow_engine", "great_expectations"])
 
 
-def _command(folder, environment, log, arguments, ready):
+def _command(folder, environment, log, arguments, ready=None):
     from prefect.settings import PREFECT_API_URL, temporary_settings
 
     from benchwright.cli.main import main
@@ -39,8 +41,34 @@ def _command(folder, environment, log, arguments, ready):
         for stream in (1, 2):
             os.dup2(out.fileno(), stream)
         sys.argv[1:] = arguments
-        ready.send(True)
+        if ready:
+            ready.send(True)
         main()
+
+
+def _dying_command(kill, *arguments):
+    rename, count = os.replace, itertools.count(1)
+
+    def dying(source, target):
+        release = "released" in Path(target).parts
+        if kill == next(count) or (release and kill == "before"):
+            os.kill(os.getpid(), signal.SIGKILL)
+        rename(source, target)
+        if release and kill == "after":
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    # The tables' own checks take most of a small night's time, and write no file.
+    with patch("os.replace", dying), patch("benchwright.tasks.runner.checks._check_structure"):
+        _command(*arguments)
+
+
+def run_until(kill, bench, words, log):
+    """The exit code of a command that dies at its `kill`th rename, or "before" or "after" that of a release file."""
+    process = _PROCESSES.Process(target=_dying_command, args=(kill, bench.folder, dict(os.environ), log, words))
+    process.start()
+    process.join(300)
+    process.kill()
+    return process.exitcode
 
 
 @dataclass
