@@ -6,14 +6,18 @@ from functools import partial
 from pathlib import Path
 
 from ..formats.exports import HARNESSES, About, export
+from ..llm.room import LARGE
+from ..schemas.calls import SOLVER_ROOM
 from ..schemas.config import Config
 from ..schemas.errors import InputError
 from ..schemas.items import Item
+from ..schemas.tables.calls import CallRow
 from ..schemas.tables.items import ItemRow, ScoreRow
 from ..schemas.tables.releases import ReleasedItemRow, ReleaseRow
 from ..warehouse.store import Warehouse
 from .games.seeds import game_seeds
 from .overrides import overrides_of
+from .past_calls import runs_that_paid_for
 from .prompting import render
 from .releases.history import Release, releases_of
 from .releases.privacy import disclose
@@ -119,5 +123,14 @@ def _about(run: Run) -> About:
         messages=partial(solver_messages, solver=solver),
         scores=[{name: getattr(row, name) for name in _CARD_COLUMNS} for row in scores],
         temperature=solver.temperature or 0.0,
-        max_tokens=solver.max_tokens,
+        max_tokens=_reply_room(run) if solver.max_tokens == SOLVER_ROOM else solver.max_tokens,
     )
+
+
+def _reply_room(run: Run) -> int:
+    """A harness asks only once, so a model that thinks needs from the start the room that it took here."""
+    where = {"model": run.config.scored, "finish": ["stop"]}
+    payers = runs_that_paid_for(run.warehouse, run.id)
+    calls = (run.warehouse.arrow(payer, CallRow, where=where, columns=["output_tokens"]) for payer in payers)
+    longest = max((tokens or 0 for table in calls for tokens in table["output_tokens"].to_pylist()), default=0)
+    return max(SOLVER_ROOM, longest, min(2 * longest, LARGE))

@@ -4,6 +4,8 @@ import errno
 import json
 from pathlib import Path
 
+import yaml
+
 from benchwright import evaluate
 from benchwright.formats.items import read_items
 from benchwright.tasks.audit.queue import ReviewQueue
@@ -12,6 +14,7 @@ from benchwright.warehouse.store import Warehouse
 from support.commands import command, pool_only
 from support.made_up import store_run
 from support.nights import quick
+from support.providers_wire import Answer
 from support.simulation import make_seeds
 
 
@@ -72,6 +75,15 @@ def test_a_report_and_an_export_of_an_evaluation_quote_no_unnamed_column_or_stra
     shared, own = (Path(command(made, f"report{flag}").out.strip()).read_text() for flag in ("", " --private"))
     shared += (made.folder / "out/items.jsonl").read_text()
     assert not [text for text in ("@example.com", "subject 1") if text in shared or text not in own]
+
+
+def test_a_harness_gets_the_room_that_the_models_took(bench):
+    made = bench(make_seeds(2), roles=pool_only("sim-1"))
+    made.provider.respond = lambda *_: Answer("Answer: 1", reasoning="hmm " * 12_000)
+    made.flow(evaluate)
+    command(made, "export latest --format inspect --out out")
+    room = yaml.safe_load((made.folder / "out/settings.yaml").read_text())["max_tokens"]
+    assert room == 2 * made.value("SELECT max(output_tokens) FROM calls") >= 24_000
 
 
 def test_latest_is_the_folders_own_benchmark(bench):
