@@ -12,8 +12,8 @@ import pytest
 from prefect import get_client
 from prefect.client.schemas.sorting import ArtifactSort
 
-from benchwright.tasks.review.docket import Docket
-from benchwright.tasks.review.minutes import Minutes
+from benchwright.tasks.audit.queue import ReviewQueue
+from benchwright.tasks.audit.review_log import ReviewLog
 from benchwright.warehouse.store import Warehouse
 from support.bench import write_items
 from support.crashes import run_until
@@ -66,9 +66,9 @@ class Team:
         elif action == "rerun":
             self.run(made, f"rerun {run}{rng.choice(['', ' --from score', ' --from release'])}", kill)
         else:
-            docket = Docket(self.store, release["run_id"])
-            case = docket.case(rng.choice(sorted(docket.items)), "named")
-            Minutes(docket).record([docket.decide(case, *rng.choice([("reject", None), ("rekey", "5")]), None, None)])
+            queue = ReviewQueue(self.store, release["run_id"])
+            case = queue.case(rng.choice(sorted(queue.items)), "named")
+            ReviewLog(queue).record([queue.decide(case, *rng.choice([("reject", None), ("rekey", "5")]), None, None)])
             self.done.append((name, "review", None, 0))
         return None
 
