@@ -32,7 +32,9 @@ _TRIED = f"""
 def changes_to(item: Item, typed: Mapping[str, str]) -> dict[str, Any]:
     """The fields that differ, from what was typed for some of the item's fields. `choices` has one option a line."""
     fields: dict[str, Any] = {
-        name: typed[name].rstrip() or None for name in ("question", "context", "solution", "rubric") if name in typed
+        name: typed[name].rstrip() or None
+        for name in ("question", "context", "solution", "rubric", "tests")
+        if name in typed and typed[name].rstrip() != (getattr(item, name) or "").rstrip()
     }
     if item.choices and typed.get("choices", "").split() != "\n".join(item.choices).split():
         fields["choices"] = options = [line.strip() for line in typed.get("choices", "").splitlines() if line.strip()]
@@ -41,9 +43,12 @@ def changes_to(item: Item, typed: Mapping[str, str]) -> dict[str, Any]:
     if not fields.get("question", item.question):
         raise RowError("the question is empty")
     draft, key = item.model_copy(update=fields), typed.get("answer", item.answer)
-    if posed(draft).split() == posed(item).split():
+    if item.tests:
+        if fingerprint(with_key(draft, key)) == fingerprint(item):
+            raise RowError("the question, the reference and the tests are as they were")
+    elif posed(draft).split() == posed(item).split():
         raise RowError("the question, its passage and its options are as they were; to change only the key, re-key it")
-    if key.strip() != item.answer or kind_of(item).has_options:
+    if key.strip() != item.answer.strip() or kind_of(item).has_options:
         keyed = with_key(draft, read_key(draft, key))
         if keyed.answer_text == item.answer_text:
             draft = draft.model_copy(update={"answer": keyed.answer})
@@ -54,7 +59,14 @@ def changes_to(item: Item, typed: Mapping[str, str]) -> dict[str, Any]:
         Item.model_validate(vars(draft))
     except ValidationError as error:
         raise RowError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+    require_running_key(draft)
     return {name: value for name, value in vars(draft).items() if value != getattr(item, name)}
+
+
+def require_running_key(item: Item) -> None:
+    """A key that is a program must be graded as right, or no reply could be."""
+    if (kind := kind_of(item)).executed and not (found := kind.match(item, item.answer)).correct:
+        raise RowError(f"the key itself is not graded as right: {(found.detail or 'it holds no code')[:500]}")
 
 
 def _edits(warehouse: Warehouse, benchmark: str) -> Iterator[tuple[Item, Item, Item]]:

@@ -11,7 +11,8 @@ from ...schemas.errors import InputError
 from ...schemas.items import Item
 from ...schemas.tables.audit import Drawn, ReviewRow
 from ...warehouse.store import Warehouse
-from ..overrides import fingerprint
+from ..edits import require_running_key
+from ..overrides import fingerprint, with_key
 from ..prompting import keyed, posed
 from .queue import Case, ReviewQueue
 
@@ -38,6 +39,9 @@ def new_key(item: Item, typed: str, *, decimal_comma: bool = False) -> str:
     key = read_key(item, typed, decimal_comma=decimal_comma)
     if key == item.answer_text:
         raise RowError("the new key is the present one; accept the item instead")
+    if item.tests:
+        raise RowError("its tests grade it, so a new key changes nothing; reject it, or edit it in `benchwright view`")
+    require_running_key(with_key(item, key))
     return key
 
 

@@ -10,7 +10,7 @@ from ...schemas.tables.evolution import CandidateRow, HonestyRow, OpinionRow, Re
 from ...schemas.tables.items import ResponseRow
 from ...warehouse.suites import Gate
 from ..generator_gates import commitment_gates, validity_gates
-from ..operators import FAMILY, OPERATORS, SolutionFirst
+from ..operators import FAMILY
 from ..runner.stage import Context, Stage, each, rows_of
 from .candidates import ACCEPTED, Objection, objection_in, verdict_on
 from .climb import Climb
@@ -18,6 +18,7 @@ from .commitments import Commitments
 from .doubts import ProbeSummary
 from .judging import Verifier, first_opinion, judges_for
 from .lookups import climbs_of, open_seeds
+from .second_solution import solution_first
 from .seeds import decisions
 from .verify import review
 
@@ -74,7 +75,7 @@ async def _judge(context: Context) -> list[Row]:
         while (step := climb.step()).action == "judge":
             candidates = [pick.candidate for pick in step.picks]
             rulings = await each(
-                lambda row: (_draw if row.level or _is_executed(row) else _rewrite)(context, climb, row), candidates
+                lambda row: (_draw if row.level or solution_first(row) else _rewrite)(context, climb, row), candidates
             )
             for candidate, (opinions, objection) in zip(candidates, rulings, strict=True):
                 note = ACCEPTED if decisions(context).accepted(candidate.item()) else None
@@ -84,10 +85,6 @@ async def _judge(context: Context) -> list[Row]:
         return [*rows, *await commitments.settle(climb)]
 
     return await rows_of(judge, climbs_of(context))
-
-
-def _is_executed(candidate: CandidateRow) -> bool:
-    return isinstance(OPERATORS[candidate.operator], SolutionFirst)
 
 
 async def _draw(context: Context, climb: Climb, candidate: CandidateRow) -> Ruling:

@@ -12,13 +12,20 @@ from ...schemas.items import Item
 from ...schemas.replies import Settlement
 from ...schemas.tables.evolution import CandidateRow, OpinionRow, Reason
 from ...scoring.grading import grade
-from ..operators import SolutionFirst
+from ..operators import OPERATORS, REVIEWER_EDIT, SolutionFirst, operators_of
 from ..runner.stage import Context
 from ..solving import ask_judge, solver_messages
 from .judging import judges_for
 
 _MOST_SOLUTIONS = 3
 _ROOM = 6000
+
+
+def solution_first(candidate: CandidateRow) -> SolutionFirst | None:
+    """The operator that settles its disputes, if a second solution checks it. An edit is checked as a new item is."""
+    if candidate.operator == REVIEWER_EDIT:
+        return next((one for one in operators_of(SolutionFirst).values() if one.applies_to(candidate.item())), None)
+    return operator if isinstance(operator := OPERATORS[candidate.operator], SolutionFirst) else None
 
 
 async def second_solution(context: Context, candidate: CandidateRow, operator: SolutionFirst) -> OpinionRow:

@@ -13,7 +13,7 @@ from ...schemas.tables.evolution import BlindSolverRow, CandidateRow, OpinionRow
 from ...schemas.tables.items import ItemRow
 from ...scoring.similarity import CopyIndex
 from ..generator_gates import validity_gates
-from ..operators import OPERATORS, SolutionFirst
+from ..operators import OPERATORS
 from ..runner.stage import Context, Stage, rows_of
 from .candidates import ACCEPTED, Objection, objection_in, verdict_on, warn_of_plugin
 from .checks import Candidate, checks_for, run_its_program
@@ -21,7 +21,7 @@ from .climb import Climb
 from .family_check import FamilyCheck
 from .judging import Verifier, first_opinion, judges_for
 from .lookups import by_seed, climbs_of, grouped, open_seeds
-from .second_solution import second_solution
+from .second_solution import second_solution, solution_first
 from .seeds import decisions
 
 
@@ -95,7 +95,7 @@ async def _examine(context: Context, climb: Climb, candidate: CandidateRow) -> l
     if candidate.program and not context.config.evolution.published_method:
         opinions.append(await asyncio.to_thread(run_its_program, candidate))
     objection = objection_in(opinions[0]) if opinions and opinions[0].passed is False else None
-    if isinstance(operator := OPERATORS[candidate.operator], SolutionFirst):
+    if operator := solution_first(candidate):
         opinions.append(await second_solution(context, candidate, operator))
         objection = objection_in(opinions[-1])
     elif climb.plan.audited and candidate.level is None and not objection:

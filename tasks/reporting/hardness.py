@@ -84,5 +84,5 @@ def _figures(results: Results) -> list[Figure]:
             figures.append(Figure(f"{label}, %", f"{points(before.value)} → {points(after.value)}", f"change: {note}"))
     if (coverage := results.score("release", "coverage")) and coverage.value is not None:
         share = f"{round(coverage.value * coverage.n):,} of {coverage.n:,}"
-        figures.append(Figure("Seeds with a new item", share, percent(coverage.value)))
+        figures.append(Figure("Seeds with an item", share, percent(coverage.value)))
     return figures

@@ -30,7 +30,7 @@ from . import (
 from . import leaderboard as standings
 from .source import Source
 from .terms import terms_in
-from .trust import cost_figures, routes_of, trust_figures
+from .trust import cost_figures, reviewed_rate, routes_of, trust_figures
 from .untested import untested
 
 # In the order of the page. The first to give a verdict opens it.
@@ -71,13 +71,12 @@ def gather(warehouse: Warehouse, run_id: str, *, private: bool = False) -> Repor
     source = Source(Run(warehouse, run_id), private=private)
     parts = [topic.part(source) for topic in _TOPICS]
     verdict, *others = [part.verdict for part in parts if part.verdict] or [_NO_RESULT]
+    trust = trust_figures(routes_of(source), reviewed_rate(source))
     report = Report(
         benchmark=source.run.row.benchmark,
         subtitle=outcome.subtitle(source),
         status=outcome.status(source),
-        verdict=replace(
-            verdict, figures=[*verdict.figures, *trust_figures(source, routes_of(source)), *cost_figures(source)]
-        ),
+        verdict=replace(verdict, figures=[*verdict.figures, *trust, *cost_figures(source)]),
         findings=[
             *(Note(other.text, other.headline.removesuffix(".")) for other in others),
             *(note for part in parts for note in part.findings),

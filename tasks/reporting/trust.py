@@ -4,6 +4,7 @@ from collections import Counter
 
 from ...report.document import Figure, Tag
 from ...schemas.tables.calls import CallRow
+from ...scoring.intervals import Estimate
 from .results import Results
 from .words import between, counted, percent
 
@@ -47,7 +48,14 @@ def routes_of(results: Results) -> Counter[Tag]:
     return routes
 
 
-def trust_figures(results: Results, routes: Counter[Tag]) -> list[Figure]:
+def reviewed_rate(results: Results) -> Estimate | None:
+    """The share of the release that is invalid, by its latest review."""
+    later = [run_id for run_id in results.warehouse.run_ids() if run_id > results.run_id]
+    rows = results.warehouse.query(_REVIEWED.format(results.run_id), runs=later) if later else []
+    return Estimate(**rows[0]) if rows and rows[0]["value"] is not None else None
+
+
+def trust_figures(routes: Counter[Tag], rate: Estimate | None) -> list[Figure]:
     if not routes:
         return []
     sound = sum(count for route, count in routes.items() if route.tone == "good")
@@ -55,11 +63,9 @@ def trust_figures(results: Results, routes: Counter[Tag]) -> list[Figure]:
         f"{count:,} {route.text}" for route, count in sorted(routes.items(), key=str) if route.tone != "good"
     )
     figures = [Figure("Keys confirmed", f"{sound:,} of {routes.total():,}", others or "each by more than its author")]
-    later = [run_id for run_id in results.warehouse.run_ids() if run_id > results.run_id]
-    reviewed = results.warehouse.query(_REVIEWED.format(results.run_id), runs=later) if later else []
-    if reviewed and (rate := reviewed[0])["value"] is not None:
-        note = f"{between(rate['low'], rate['high'])}, from {counted(rate['n'], 'decision')}"
-        return [*figures, Figure("Invalid in review", percent(rate["value"]), note)]
+    if rate:
+        note = f"{between(rate.low, rate.high)}, from {counted(rate.n, 'decision')}"
+        return [*figures, Figure("Invalid in review", percent(rate.value), note)]
     return [*figures, Figure("Invalid in review", "not measured", "no random sample was reviewed")]
 
 

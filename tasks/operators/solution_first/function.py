@@ -85,9 +85,10 @@ class HarderCode(SolutionFirst):
 
     def dispute(self, item: Item, solution: str) -> Dispute | None:
         calls = [node for node in ast.walk(ast.parse(item.tests or "")) if isinstance(node, ast.Call)]
-        inputs = [
-            repr(tuple(map(ast.literal_eval, call.args))) for call in calls if ast.unparse(call.func) == "candidate"
-        ]
+        named = (call for call in calls if ast.unparse(call.func) in ("candidate", item.entry_point))
+        # Tests that a reviewer edited may pass more than literals.
+        values = (parse_literal(ast.unparse(ast.Tuple(call.args))) for call in named if not call.keywords)
+        inputs = [repr(value) for value in values if value is not NO_LITERAL]
         wanted, given = (_outputs(program, item.entry_point or "", inputs) for program in (item.answer, solution))
         if not (wanted and given and (differing := _differing(wanted, given))):
             return None
