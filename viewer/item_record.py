@@ -35,6 +35,7 @@ _CLIMB = "FROM climbs WHERE seed_id = ? AND run_id = ? ORDER BY round"
 _CANDIDATE = "SELECT program, family_id FROM candidates WHERE id = ? AND run_id = ?"
 _FAMILY = "SELECT program, author FROM families WHERE id = ? AND run_id = ?"
 _SOLVER = "SELECT program, model FROM blind_solvers WHERE family_id = ? AND run_id = ? ORDER BY round DESC LIMIT 1"
+_PRIVATE = "SELECT 1 FROM releases_as_made WHERE benchmark = ? AND private_items > 0"
 _STATUSES = {"no_answer": "no answer found", "truncated": "cut off", "error": "call failed", "ok": "not graded"}
 
 
@@ -84,6 +85,7 @@ def full_record(site: Site, run: RunEntry, item_id: str, shown: Collection[str] 
     record = find_item(site, run, item_id, shown)
     releases = {other.version: other.id for other in site.runs(run.benchmark) if other.version}
     origin = releases.get(record.released.first_version, run.id) if record.released else run.id
+    hides_families = not site.private and _has_private_split(site, run)
     queries = " ".join([_REPLIES, _CALLS, _OPINIONS, _CLIMB, _CANDIDATE, _FAMILY, _SOLVER])
     with connect(site.warehouse.root, queries, {run.id, origin}) as connection:
 
@@ -99,7 +101,7 @@ def full_record(site: Site, run: RunEntry, item_id: str, shown: Collection[str] 
             record.opinions = query(_OPINIONS, [item_id, origin])
             record.climb = query(_CLIMB, [record.made.seed_id, origin])
             for candidate in query(_CANDIDATE, [item_id, origin]):
-                _add_programs(record, candidate, lambda sql, family: query(sql, [family, origin]), site.private)
+                _add_programs(record, candidate, lambda sql, family: query(sql, [family, origin]), hides_families)
     if keys := keys - calls.keys():
         calls |= {row["key"]: row for row in site.warehouse.query(_CALLS, [item_id, list(keys)])}
     for reply in record.replies:
@@ -115,10 +117,16 @@ def full_record(site: Site, run: RunEntry, item_id: str, shown: Collection[str] 
     return record
 
 
-def _add_programs(record: ItemRecord, candidate: Record, query: Any, private: bool) -> None:
+def _has_private_split(site: Site, run: RunEntry) -> bool:
+    """Whether the benchmark has ever had one."""
+    stamp = site.stamp("releases_as_made")
+    return site.kept("split", run.benchmark, stamp, lambda: bool(site.warehouse.query(_PRIVATE, [run.benchmark])))
+
+
+def _add_programs(record: ItemRecord, candidate: Record, query: Any, hides_families: bool) -> None:
     if candidate["program"]:
         record.programs["The program that gives the key"] = candidate["program"]
-    if candidate["family_id"] and not private:  # A family can draw the private items again, and its solver solve them.
+    if candidate["family_id"] and hides_families:  # A family can draw the private items again.
         record.hidden_programs = True
     elif family := candidate["family_id"]:
         record.programs |= {f"Its family, by {row['author']}": row["program"] for row in query(_FAMILY, family)}

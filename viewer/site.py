@@ -29,7 +29,9 @@ _RUNNING_SECONDS = 20
 _REFRESH_SECONDS = 30
 _RUNS = """
     SELECT run_id AS id, n.benchmark, n.flow, n.status, runs.started_at, version, release_status, is_current,
-        coalesce(arguments ->> 'subject_run', run_id) AS subject
+        coalesce(arguments ->> 'subject_run', run_id) AS subject,
+        EXISTS (FROM json_each(config, '$.models') WHERE (value ->> 'model') LIKE 'mock/%'
+            AND (value ->> 'base_url') IS NULL) AS simulated
     FROM run_nights AS n JOIN runs USING (run_id) ORDER BY run_id DESC
 """
 
@@ -54,6 +56,8 @@ class RunEntry:
     is_current: bool
     subject: str
     """The run whose items it is about: itself, or the one that it audited."""
+    simulated: bool
+    """Whether any of its models is a `mock/` one."""
 
     @property
     def title(self) -> str:

@@ -5,6 +5,7 @@ import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from urllib.parse import urlencode
 
 import httpx
 
@@ -55,3 +56,10 @@ def browser(url):
 
 def words(response):
     return " ".join(html.unescape(re.sub("<[^>]+>", "", response.text)).split())
+
+
+def decide(client, run_id, item_id, action, *, listed=None, page=None, **fields):
+    """As a browser sends the form of `page`, which is by default loaded just before."""
+    url = f"/runs/{run_id}/review?{urlencode({'id': item_id} | ({'list': listed} if listed else {}))}"
+    version = re.search(r'name="version" value="([^"]*)"', (page or client.get(url)).text)[1]
+    return client.post(url, data={"action": action, "version": version, **fields})

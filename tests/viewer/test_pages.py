@@ -3,7 +3,6 @@
 import html
 import re
 from dataclasses import replace
-from urllib.parse import urlencode
 
 import pytest
 
@@ -13,7 +12,7 @@ from benchwright.tasks.audit.queue import ReviewQueue
 from benchwright.tasks.audit.sheets import sheet_of
 from benchwright.tasks.edits import edits_to_verify
 from benchwright.warehouse.store import Warehouse
-from support.viewing import browser, viewer, words
+from support.viewing import browser, decide, viewer, words
 
 pytestmark = pytest.mark.slow
 
@@ -120,13 +119,6 @@ def test_no_page_gives_a_private_item_away(nights, get):
 )
 def test_a_bad_address_gets_a_page_that_says_so(get, path, query, status):
     assert get(path, **query).status_code == status
-
-
-def decide(client, run_id, item_id, action, *, listed=None, page=None, **fields):
-    """As a browser sends the form of `page`, which is by default loaded just before."""
-    url = f"/runs/{run_id}/review?{urlencode({'id': item_id} | ({'list': listed} if listed else {}))}"
-    version = re.search(r'name="version" value="([^"]*)"', (page or client.get(url)).text)[1]
-    return client.post(url, data={"action": action, "version": version, **fields})
 
 
 def test_decisions_survive_two_people_an_undo_and_a_restart(nights, copy):

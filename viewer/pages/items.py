@@ -6,14 +6,15 @@ from starlette.responses import Response
 
 from ...report.document import Tag
 from ...schemas.tables.audit import ReviewRow
+from ...scoring import queries
 from ...tasks.audit.queue import ReviewQueue
-from ...tasks.audit.sheets import shown_key
 from ...tasks.overrides import Overrides, fingerprint, reviews_of
-from ...tasks.prompting import keyed, posed
+from ...tasks.prompting import keyed
 from ...tasks.reporting.trust import IN_DOUBT, route_tag
 from .. import slow, text
+from ..cards import cards, language_of
 from ..catalog import Search, catalog_of
-from ..item_record import ItemRecord, full_record
+from ..item_record import ItemRecord, find_item, full_record
 from ..site import NotFound, RunEntry, Site
 from ..visit import Visit, state_tag
 
@@ -28,6 +29,7 @@ STATES = {
 _CHECKS = {
     "program": "ran its program",
     "blind_program": "wrote a second program from the wording alone",
+    "second_solution": "solved it from the statement alone, and had to agree with the reference",
     "read": "read the question for flaws",
     "review": "reviewed the question and its key",
     "author_solve": "wrote it, and answered it again without the key",
@@ -37,8 +39,15 @@ _CHECKS = {
     "steps": "checked the worked solution",
     "alignment": "checked that it tests the seed's ability",
 }
-_CODE_FIELDS = {"tests": "python", "entry_point": "python", "database": "sql"}
-_OWN_FIELDS = {"id", "question", "answer", "kind", "choices", "context", "aliases", "tolerance", "metadata"}
+_TIERS = {
+    "marked": "Graded on the answer that it marked.",
+    "library": "Graded by comparing the mathematics.",
+    "executed": "Graded by running it.",
+    "prose": "It marked no answer, so one was read from its text.",
+    "plugin": "Graded by a plug-in.",
+    "undecided": "No rule could settle it, and no judge did.",
+}
+_RESULT_ROWS = 20
 
 
 def listing(visit: Visit) -> Response:
@@ -51,7 +60,7 @@ def listing(visit: Visit) -> Response:
         raise NotFound("This run has no items.")
     facets, state = catalog.sets[item_set], visit.get("state")
     queue = _queue(site, run, item_set, wait=state in STATES)
-    overrides = standing_in(site, run)
+    overrides = overrides_in(site, run)
     decided = queue.decisions(overrides) if queue else {}
     search = Search(
         item_set,
@@ -80,52 +89,51 @@ def one(visit: Visit) -> Response:
     record = full_record(site, site.run(run.subject), visit.get("id"), shown.result())
     is_seed = bool(record.item and not record.made and site.has(run.subject, "released_items"))
     queue = _queue(site, run, "seeds" if is_seed else "", wait=False)
-    return visit.page("item", run, is_seed=is_seed, **item_values(visit, record, queue, standing_in(site, run)))
+    return visit.page("item", run, is_seed=is_seed, **item_values(visit, record, queue, overrides_in(site, run)))
+
+
+def gold_rows(visit: Visit) -> Response:
+    """The part of a SQL item's page that shows what its gold query returns."""
+    site, run = visit.site, visit.site.run(visit.run.subject)
+    item = find_item(site, run, visit.get("id"), slow.shown_ids(site, run.id).result()).item
+    if not item or not item.database:
+        raise NotFound("This item has no query.")
+    try:
+        result = queries.gold_result(item.database, item.answer)
+    except (queries.QueryError, queries.DatabaseError) as error:
+        return visit.fragment("gold_rows", fault=str(error))
+    return visit.fragment("gold_rows", fault=None, result=result, rows=result.rows[:_RESULT_ROWS])
 
 
 def item_values(visit: Visit, record: ItemRecord, queue: ReviewQueue | None, overrides: Overrides) -> dict[str, Any]:
     """What the macros of `item_parts` draw."""
     item, raw = record.item, bool(visit.get("raw"))
     draw = (lambda written: written) if raw else text.drawn
-    marked = (
-        text.differences(posed(record.seeds[0]), posed(item)) if item and len(record.seeds) == 1 and not raw else None
-    )
     review, evidence = item and overrides.review(item), record.released.evidence if record.released else {}
     doubt = queue and queue.all_doubtful().get(record.id)
     reason = doubt.reason if doubt else "; ".join(evidence.get("doubts") or ())
-    more = {name: value for name, value in (vars(item) if item else {}).items() if value and name not in _OWN_FIELDS}
+    edited = item and review and review.edited and item.model_copy(update=review.edited)
     return {
         "record": record,
         "evidence": evidence,
-        "question": marked[1] if marked else draw(posed(item)) if item else "",
-        "seed_texts": [marked[0]] if marked else [draw(posed(seed)) for seed in record.seeds],
-        "marked": bool(marked),
-        "more": more,
-        "code_fields": _CODE_FIELDS,
+        "cards": cards(item, record.seeds, raw=raw) if item else [],
+        "language": item and language_of(item),
         "review": review,
         "note": overrides.notes.get(fingerprint(item), "") if item else "",
         "doubt": reason,
         "suggested": doubt.suggested_answer if doubt else None,
         "item_tag": _tag(review, bool(reason), evidence.get("route") if queue else None),
-        "edit_texts": _edit_texts(record, review),
-        "helpers": {"draw": draw, "code": text.code, "key": shown_key, "keyed": keyed, "checks": _CHECKS},
+        "edit": cards(edited, [item])[0] if item and edited else None,
+        "helpers": {"draw": draw, "code": text.code, "keyed": keyed, "checks": _CHECKS, "tiers": _TIERS},
     }
 
 
-def standing_in(site: Site, run: RunEntry) -> Overrides:
+def overrides_in(site: Site, run: RunEntry) -> Overrides:
     return Overrides(reviews_in(site, run))
 
 
 def reviews_in(site: Site, run: RunEntry) -> list[ReviewRow]:
     return site.kept("reviews", run.benchmark, site.stamp("reviews"), lambda: reviews_of(site.warehouse, run.benchmark))
-
-
-def _edit_texts(record: ItemRecord, review: ReviewRow | None) -> tuple[str, str] | None:
-    if not (record.item and review and review.edited):
-        return None
-    edited = record.item.model_copy(update=review.edited)
-    marked = text.differences(posed(record.item), posed(edited))
-    return marked[1] if marked else text.drawn(posed(edited)), shown_key(edited)
 
 
 def _queue(site: Site, run: RunEntry, item_set: str, *, wait: bool) -> ReviewQueue | None:

@@ -1,5 +1,6 @@
 """The first pages: the warehouse's benchmarks, and for one of them what its lead wants to know each morning."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
@@ -9,12 +10,14 @@ from ...report.document import Figure, Tag, Tone, Verdict
 from ...schemas.flows import FLOWS
 from ...schemas.tables.nightly import DriftRow
 from ...schemas.tables.runs import CheckRow, now
-from ...tasks.reporting.hardness import release_verdict
-from ...tasks.reporting.part import by
+from ...scoring.intervals import Estimate
+from ...tasks.reporting.hardness import hardness, release_verdict
+from ...tasks.reporting.part import by, direction
 from ...tasks.reporting.results import Results
 from ...tasks.reporting.trends import LOST, trends
-from ...tasks.reporting.trust import cost_figures, price, routes_of, trust_figures
+from ...tasks.reporting.trust import cost_figures, price, reviewed_rate, routes_of, trust_figures
 from ...tasks.reporting.words import counted, joined, percent, points, sentence
+from .. import slow
 from ..site import NotFound, RunEntry, Site
 from ..visit import Visit, address, leading_run
 
@@ -38,6 +41,8 @@ class Need:
 class Answers:
     results: Results
     verdict: Verdict
+    harder: Tag
+    trusted: Tag
     trust: list[Figure]
     routes: list[tuple[Tag, int]]
     cost: list[Figure]
@@ -63,6 +68,12 @@ def charts(visit: Visit) -> Response:
     )
 
 
+def cautions(visit: Visit) -> Response:
+    """The part of the first page that repeats the report's reasons for care."""
+    made = slow.report(visit.site, visit.run.id)
+    return visit.fragment("cautions", 200 if made.done() else 202, notes=made.result().cautions if made.done() else ())
+
+
 def nowhere(visit: Visit) -> Response:
     raise NotFound("There is no page at this address.")
 
@@ -78,10 +89,10 @@ def _benchmark(visit: Visit, runs: list[RunEntry]) -> Response:
 
 def _answers(site: Site, run: RunEntry) -> Answers:
     results = Results(site.warehouse, run.id)
-    routes = routes_of(results)
-    trust = trust_figures(results, routes)
+    routes, rate = routes_of(results), reviewed_rate(results)
+    trust = trust_figures(routes, rate)
     for row in results.of_release(_RATES):
-        note = f"{row['invalid']:,} of {row['written']:,} written; none of them is released"
+        note = f"{row['invalid']:,} of {counted(row['written'], 'candidate')} were broken"
         trust.append(Figure("Caught before release", percent(row["invalid_rate"]), note))
     cost = cost_figures(results)
     for row in site.warehouse.query(_NEW_ITEMS, runs=results.lineage) if cost else ():
@@ -89,7 +100,23 @@ def _answers(site: Site, run: RunEntry) -> Answers:
         cost.append(Figure("For each new item", each, f"{row['new_items']:,} of {row['items']:,} items are new"))
     verdict = release_verdict(results)
     verdict = replace(verdict, figures=[*verdict.figures, *_against_last(site, run, results)])
-    return Answers(results, verdict, trust, routes.most_common(), cost)
+    return Answers(results, verdict, _harder(results), _trusted(routes, rate), trust, routes.most_common(), cost)
+
+
+def _harder(results: Results) -> Tag:
+    if hardness(results).tone == "good":
+        return Tag("yes, than its seeds", "good")
+    tags = {-1: Tag("yes, with a caveat", "warn"), 0: Tag("not shown", "warn"), 1: Tag("no, it is easier", "bad")}
+    return tags[direction(results.score("change", "mean_accuracy"))]
+
+
+def _trusted(routes: Counter[Tag], rate: Estimate | None) -> Tag:
+    """How much is too much depends on the benchmark, so a measured rate is stated and not judged."""
+    if rate:
+        return Tag(f"{'' if rate.low == rate.high else 'up to '}{percent(rate.high)} invalid")
+    if open_keys := sum(count for route, count in routes.items() if route.tone != "good"):
+        return Tag(f"{counted(open_keys, 'key')} not confirmed", "warn")
+    return Tag("no person has checked it")
 
 
 def _against_last(site: Site, run: RunEntry, results: Results) -> list[Figure]:

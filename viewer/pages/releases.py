@@ -5,6 +5,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from starlette.responses import Response
 
 from ...report.document import Bar, Bars, Block, Entry, Intervals, Tag
@@ -28,7 +29,8 @@ _REASONS = """
 """
 _IDS = "SELECT id, visible FROM entries WHERE item_set = 'release'"
 _BY_SEED = """
-    SELECT model, avg(correct) FILTER (run_id = $2) - avg(correct) FILTER (run_id = $1) AS change
+    SELECT model, hash(seed_id) AS seed,
+        avg(correct) FILTER (run_id = $2) - avg(correct) FILTER (run_id = $1) AS change
     FROM release_results GROUP BY model, seed_id HAVING change IS NOT NULL
 """
 _MOVES = {-1: Tag("lower", "warn"), 1: Tag("higher", "warn"), 0: Tag("no change shown")}
@@ -129,11 +131,13 @@ def _model_charts(site: Site, old: RunEntry, new: RunEntry) -> list[Block]:
     levels = [Entry(model, [mark(earlier.get(model)), mark(later.get(model))]) for model in later | earlier]
     with connect(site.warehouse.root, _BY_SEED, [old.id, new.id]) as connection:
         by_seed: dict[str, Any] = connection.execute(_BY_SEED, [old.id, new.id]).fetchnumpy()
+    own = {model: by_seed["change"][by_seed["model"] == model] for model in later if model in earlier}
+    seeds = np.unique(by_seed["seed"], return_inverse=True)[1]
+    pooled = np.bincount(seeds, by_seed["change"]) / np.bincount(seeds)
     changes = []
-    for model in (model for model in later if model in earlier):
-        change = mean_interval(by_seed["change"][by_seed["model"] == model], bounds=(-1, 1))
-        if change.value is not None:
-            changes.append(Entry(model, [mark(change)], counted(change.n, "seed"), _MOVES[direction(change)]))
+    for name, values in (("All models", pooled), *own.items()):
+        if (change := mean_interval(values, bounds=(-1, 1))).value is not None:
+            changes.append(Entry(name, [mark(change)], counted(change.n, "seed"), _MOVES[direction(change)]))
     caption = "On the seeds that have an item in both. It may come from the items, or from a model that changed."
     charts = [
         Intervals("Each model's change, in points", changes, caption, signed=True),

@@ -36,7 +36,7 @@ document.addEventListener("keydown", (event) => {
   if (event.key.startsWith("Arrow") && event.target.matches(".scroll, pre")) return;
   // A letter typed after leaving a field of an open panel must not decide the item, and lose what was typed.
   if (document.querySelector("[data-submit]:not([hidden])")) return;
-  const target = all("[data-key]").find((one) => one.dataset.key.split(" ").includes(event.key));
+  const target = all("[data-key]:not([hidden])").find((one) => one.dataset.key.split(" ").includes(event.key));
   if (!target) return;
   event.preventDefault();
   if (target.matches("input")) target.focus();
@@ -73,6 +73,19 @@ document.addEventListener("change", (event) => {
   if (byPointer && event.target.matches("[data-tidy] select")) event.target.form.requestSubmit();
 });
 
+// An item's page steps through the list from which it was opened. Each tab remembers its own.
+function linkNeighbours() {
+  const listed = all(".item-link").map((link) => link.href);
+  if (listed.length) sessionStorage.list = JSON.stringify({ from: location.href, listed });
+  const list = JSON.parse(sessionStorage.list ?? "null");
+  const id = (address) => new URL(address).pathname + new URL(address).searchParams.get("id");
+  const place = list ? list.listed.findIndex((address) => id(address) === id(location.href)) : -1;
+  for (const link of place < 0 ? [] : all("[data-step]")) {
+    const address = link.dataset.step === "list" ? list.from : list.listed[place + Number(link.dataset.step)];
+    if (address) Object.assign(link, { href: address, hidden: false });
+  }
+}
+
 async function load(part) {
   const response = await fetch(part.dataset.load).catch(() => null);
   if (!response?.ok) {
@@ -88,6 +101,7 @@ async function load(part) {
 addEventListener("pageshow", () => {
   for (const form of all("[data-once]")) form.dataset.once = "";
   all("[data-load]").forEach(load);
+  linkNeighbours();
   const open = document.querySelector("[data-submit]:not([hidden])");
   if (open) showPanel(open.id);
 });
