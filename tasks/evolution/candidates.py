@@ -21,7 +21,8 @@ def digest_of(text: str) -> str:
 
 
 def candidate_of(context: Context, seed: Item, slot: int, item: Item, **columns: Any) -> CandidateRow:
-    name = f"{seed.id}~{context.round}.{slot + 1}-{digest_of(posed(item))}"
+    graded_by = f"{item.tests}{item.answer}" if item.tests else ""  # An edit may change these alone.
+    name = f"{seed.id}~{context.round}.{slot + 1}-{digest_of(posed(item) + graded_by)}"
     fields = item.model_dump(exclude={"id", "metadata"})
     return CandidateRow(**fields, id=name, seed_id=seed.id, round=context.round, **columns)
 

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from benchwright import Item, evolve
+from benchwright.schemas.errors import ReleaseHeld
 from support.bench import Bench
 from support.providers import Provider
 from support.simulation import GENERATOR, JUDGES
@@ -63,8 +64,9 @@ def test_programs_are_shown_and_an_edit_needs_a_second_solution(tmp_path, prefec
             tests = f"{code['tests']}\n    assert candidate(list(range(5))) == 4"
             assert "The edited tests" in sent(code, "edit", **{"edit.tests": tests})
             assert "next run verifies" in sent(sql, "edit", **{"edit.question": "Which of the pets are old?"})
-        again = sim.flow(evolve).run_id
-    mended, other = sim.release(again)
+        with pytest.raises(ReleaseHeld, match="fewer items"):  # The generator can only repeat the edited SQL item.
+            sim.flow(evolve)
+    (mended,) = sim.sql("FROM released_items WHERE version = 2")
     assert (mended["operator"], mended["answer"], mended["tests"]) == ("reviewer_edit", _REFERENCE, tests)
-    assert json.loads(mended["evidence"])["route"] == "executed" and other["operator"] == "harder_query"
-    assert sim.value("SELECT reason FROM verdicts WHERE run_id = ? AND NOT passed", again) == "ill_posed"
+    assert json.loads(mended["evidence"])["route"] == "executed" and mended["id"] != code["id"]
+    assert sim.value("SELECT reason FROM verdicts WHERE round = 1 AND NOT passed") == "ill_posed"
