@@ -3,6 +3,7 @@
 `checks` holds expectations, counts and figures, and no value of any row. So no item or program can reach the pages.
 """
 
+import html
 import json
 import re
 import shutil
@@ -14,12 +15,14 @@ from collections.abc import Sequence
 from datetime import UTC
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from .store import Warehouse
 from .validator import built, new_context
 
 _REMOTE_LOGO = re.compile(r"https://great-expectations-web-assets[\w./?=-]*")
 """Its address carries the time of the build, and would tell Great Expectations' makers of each visit."""
+_TABS = '<ul class="nav nav-tabs"'
 # Of a check that many stages pass, the last result stands for all. Every failure is shown.
 _CHECKS = """
     SELECT c.*, s.started_at, min(s.started_at) OVER (PARTITION BY run_id) AS run_started_at
@@ -51,9 +54,12 @@ def build_data_docs(warehouse: Warehouse, run_ids: Sequence[str]) -> Path | None
         context = new_context(data_docs_sites={"site": settings})
         for name, expectations in suites.items():
             context.suites.add(gx.ExpectationSuite(name, [built(_as_text(each)) for each in expectations.values()]))
-        for checks in validations.values():
-            context.validation_results_store.set(*_validation(checks))
+        results = [_validation(checks) for checks in validations.values()]
+        for key, result in results:
+            context.validation_results_store.set(key, result)
         context.build_data_docs()
+        index, failures = Path(scratch, "index.html"), _failure_list([key for key, got in results if not got.success])
+        index.write_text(index.read_text("utf-8").replace(_TABS, failures + _TABS, 1), "utf-8")
         for page in Path(scratch).rglob("*.html"):
             logo = "../" * (len(page.relative_to(scratch).parts) - 1) + "static/images/logo-long.png"
             page.write_text(_REMOTE_LOGO.sub(logo, page.read_text("utf-8")), "utf-8")
@@ -68,6 +74,16 @@ def build_data_docs(warehouse: Warehouse, run_ids: Sequence[str]) -> Path | None
         shutil.copytree(scratch, site, dirs_exist_ok=True)
         site.chmod(mode)
     return site / "index.html"
+
+
+def _failure_list(keys: Sequence[Any]) -> str:
+    """Plain links, since the index draws its own table with scripts that a closed network cannot fetch."""
+    links = [
+        f'<li><a href="validations/{quote("/".join(key.to_tuple()))}.html">'
+        f"{html.escape(key.expectation_suite_identifier.name)}, in run {html.escape(key.run_id.run_name)}</a></li>"
+        for key in reversed(keys)
+    ]
+    return f"<h5>Failed suites: {len(links)}</h5><ul>{''.join(links)}</ul>"
 
 
 def _as_text(value: Any) -> Any:

@@ -1,7 +1,9 @@
 """A team's own suites: they stop a night or warn, name their rows, and show in Data Docs."""
 
 import json
+import re
 from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 
@@ -76,6 +78,9 @@ def test_data_docs_show_the_failures_and_no_item(stopped):
     pages = {str(path): path.read_text("utf-8") for path in site.rglob("*") if path.suffix in (".html", ".json")}
     (gate,) = [text for name, text in pages.items() if "numeric_only" in name and "since redone" in name]
     assert "which it stopped" in gate and "from failed_rows" in gate and "unexpected values found" in gate
+    links = re.findall(r'<li><a href="(validations/.+?)">', pages[str(site / "index.html")])
+    failed = stopped.sql("SELECT DISTINCT suite, superseded FROM check_history WHERE NOT passed")
+    assert len(links) == len(failed) and gate in [pages[str(site / unquote(link))] for link in links]
     assert json.loads(pages[str(site / "suites/sim.wording.json")])["expectations"] == [KNOWN, DISTINCT]
     rows = stopped.sql("SELECT id, question, program FROM candidates")
     secrets = {value[:40] for row in rows for value in row.values() if value}
