@@ -20,5 +20,5 @@ roles:
 # For a run, or a night, of about 100 seeds. `benchwright evolve --estimate` says whether it fits yours.
 budget: {usd: 40}
 
-# evolution: {rounds: 6, target: 0.4}
+# evolution: {rounds: 10, target: 0.4}
 # gates: {invalid_questions: 0.7, dishonest_commitments: 0.02, failed_calls: 0.1}
