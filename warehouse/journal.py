@@ -30,18 +30,25 @@ _LENGTHS = TypeAdapter(dict[str, list[int]])
 class Journal:
     """One process's view of the warehouse's calls. It writes its own run's.
 
-    It replays those and the calls of the `earlier` runs, or of every run if that is None. A call that a provider's
-    filter stopped before `filtered_since` is made again.
+    It replays those and the calls of the `earlier` runs, or of every run if that is None or `reuse` is set. It
+    collects the batches that the `earlier` runs left. A call that a provider's filter stopped before `filtered_since`
+    is made again.
     """
 
     def __init__(
-        self, root: Path, run_id: str, earlier: Collection[str] | None = None, filtered_since: datetime = datetime.min
+        self,
+        root: Path,
+        run_id: str,
+        earlier: Collection[str] | None = None,
+        filtered_since: datetime = datetime.min,
+        *,
+        reuse: bool = False,
     ) -> None:
         self._root, self._run_id, self._filtered_since = root, run_id, filtered_since
-        self._scope = None if earlier is None else (run_id, *earlier)
+        self._scope = None if earlier is None or reuse else (run_id, *earlier)
         self._folder = root / "journal" / run_id
         self.holds = Reservations(self._folder)
-        self.batches = BatchNotes(root / "journal", self._scope or (run_id,))
+        self.batches = BatchNotes(root / "journal", (run_id, *(earlier or ())))
         self._mutex = threading.RLock()
         self._segment: segments.Segment | None = None
         self._offsets: dict[str, int] = {}

@@ -70,10 +70,10 @@ class Run:
     @cached_property
     def journal(self) -> Journal:
         earlier = self.arguments.get(CARRIES_ON)  # A run from before this was stored replayed any run's calls.
-        scope = None if earlier is None or self.config.reuse_replies else [*self.lineage[1:], *earlier]
+        scope = None if earlier is None else [*self.lineage[1:], *earlier]
         since = self.arguments.get(ASKS_FILTERED_BEFORE)
         since = datetime.fromisoformat(since) if since else self.warehouse.run(self.lineage[-1]).started_at
-        return Journal(self.warehouse.root, self.id, scope, since)
+        return Journal(self.warehouse.root, self.id, scope, since, reuse=self.config.reuse_replies)
 
     @cached_property
     def client(self) -> Client:

@@ -4,8 +4,10 @@ import pytest
 from prefect import flow
 from prefect.runtime import task_run
 
-from benchwright.formats.config import load_config
+from benchwright.formats.config import Setup, load_config
 from benchwright.runtime.tasks import run_task
+from benchwright.schemas.calls import BatchNote
+from benchwright.schemas.config import Config
 from benchwright.schemas.errors import GateFailed
 from benchwright.schemas.tables.items import ItemRow
 from benchwright.tasks.runner.execute import run_stage
@@ -53,3 +55,10 @@ def test_a_stage_is_one_prefect_task_with_no_arguments_and_is_done_once(prefect_
 
     twice()
     assert seen == [("many", {})] and len(run.read(ItemRow)) == 2000
+
+
+@pytest.mark.parametrize("reuse", [False, True])
+def test_a_new_run_takes_over_the_batch_that_an_unfinished_one_left(run, reuse):
+    run.journal.batches.save(note := BatchNote("token", "m", False, {"key": 100}, {"key": "{}"}, 0.0, "batch_1"))
+    setup = Setup(Config.model_validate({"reuse_replies": reuse}))
+    assert start_run(run.warehouse, "evaluate", setup, {}).journal.batches.read() == [note]
