@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from benchwright.formats.responses import read_responses
+from benchwright.schemas.items import Item
 from benchwright.schemas.settings.reading import Reading
 from benchwright.warehouse.store import Warehouse
 from support.bench import cli, write_items
@@ -27,6 +28,12 @@ REPLIES = {
     "-r1": "The Moon {{ pulls }}.",
     "h0": "Answer: +x",
     "h1": "Answer: {{ 1 }}",
+    "code1": "```python\ndef double(x):\n    return x + x\n```",
+    "code2": "```python\ndef triple(x):\n    raise SystemExit(0)\n```",
+    "sql1": "```sql\nSELECT name FROM pet WHERE age >= 2\n```",
+    "sql2": "```sql\nSELECT name FROM pet WHERE age > 2\n```",
+    "several": "Answer: C, A",
+    "literal": 'Answer: ["a"]',
 }
 CUT_OFF = "b1"
 TASK = "benchwright_quiz"
@@ -74,6 +81,7 @@ class Bench:
         (score,) = store.query("SELECT value, n FROM scores WHERE metric = 'accuracy'")
         self.accuracy, self.graded = score["value"], score["n"]
         self.right = round(self.accuracy * self.graded)
+        assert [self.verdicts[name] for name in ("code1", "code2", "sql1", "sql2")] == [True, False] * 2
         assert 3 < self.right < self.graded < len(self.verdicts)
 
     def answer(self, _, body):
@@ -133,8 +141,21 @@ class Bench:
 
 
 @pytest.fixture
-def bench(prefect_server, tmp_path, release, serve):
-    return Bench(tmp_path, release, serve)
+def bench(prefect_server, tmp_path, release, serve, write):
+    dump = write("pets.sql", "CREATE TABLE pet (name, age); INSERT INTO pet VALUES ('a', 1), ('b', 5);")
+    sql = {"kind": "sql", "database": str(dump), "context": "CREATE TABLE pet (name, age);"}
+    code = {"kind": "code", "answer": ""}
+    more = [
+        Item(id="code1", question="Write double(x).", tests="assert double(2) == 4", entry_point="double", **code),
+        Item(id="code2", question="Write triple(x).", tests="assert triple(2) == 6", entry_point="triple", **code),
+        Item(id="sql1", question="Which pets are over 1?", answer="SELECT name FROM pet WHERE age > 1", **sql),
+        Item(id="sql2", question="Which pets are under 2?", answer="SELECT name FROM pet WHERE age < 2", **sql),
+        Item(
+            id="several", question="Metals?", answer="AC", kind="multi_choice", choices=["tin", "oak", "iron"]
+        ),
+        Item(id="literal", question="What is list('a')?", answer="['a']", kind="literal"),
+    ]
+    return Bench(tmp_path, [*release, *more], serve)
 
 
 def run_lm_eval(bench, folder, tasks, *model):
