@@ -42,7 +42,7 @@ def item_rows(table: Table, layout: Layout, reading: Reading, reserved: Collecti
     fields = layout.fields
     if "question" not in fields:
         raise missing_column(table, "question", ", or set read.header to false if the first row is data")
-    if not (fields.keys() & {"answer", "solution", "rubric", "choices", "tests"} or reading.answer or reading.rubric):
+    if not (layout.has_key or reading.answer or reading.rubric):
         raise missing_column(table, "answer", ", or give every item the same read.answer or read.rubric")
     drafter = Drafter(layout, reading, {*reserved, *_undo_export(table)})
     drafts = []

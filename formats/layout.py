@@ -60,6 +60,11 @@ class Layout:
     """The kind of every row, where the columns show it."""
 
     @property
+    def has_key(self) -> bool:
+        """Whether any column can say which replies are right."""
+        return bool(self.fields.keys() & {"answer", "solution", "rubric", "choices", "tests"})
+
+    @property
     def used(self) -> set[Column]:
         return {*self.fields.values(), *self.options, *self.distractors}
 

@@ -67,7 +67,7 @@ def _items(
 ) -> Iterator[tuple[Record, Item | str]]:
     """Each row's item, or just its id in a table of verdicts. `repeated` says that an item may have many rows."""
     layout = find_layout(table, reading.columns, reserved, reading.kind)
-    keyed = layout.fields.keys() & {"answer", "solution", "rubric", "choices"} or reading.answer or reading.rubric
+    keyed = layout.has_key or reading.answer or reading.rubric
     if graded and not (keyed and "question" in layout.fields):
         column = layout.fields.get("id") or layout.fields.get("question")
         if not column:

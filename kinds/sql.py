@@ -127,6 +127,8 @@ def query_in(text: str) -> str | None:
 
 def _find(name: str, folder: Path) -> Path:
     """Also where Spider and BIRD keep it: in a folder of its own name, inside a folder of databases."""
+    if not folder.is_dir():
+        raise ValueError(f"the database {name!r} is not fetched with the questions; download both, and read that copy")
     places = [folder / f"{Path(name).expanduser()}{suffix}" for suffix in _SUFFIXES]
     if found := next((place for place in places if place.is_file()), None):
         return found.resolve()

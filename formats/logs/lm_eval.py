@@ -6,6 +6,7 @@ from typing import Any
 
 from ...schemas.errors import InputError
 from ...schemas.items import LETTERS, Item
+from ...schemas.kinds import KINDS
 from ...schemas.settings.reading import Reading
 from ..choice_keys import letter_of
 from ..columns import as_text, listed, value_at
@@ -87,7 +88,7 @@ def _items(table: Table, records: list[Record], reading: Reading) -> dict[str, I
     docs = Table(table.name, bad_rows=table.bad_rows, notes=table.notes)
     docs.records = [Record(r.place, dict(d) if isinstance(d := r.values.get("doc"), dict) else {}) for r in records]
     layout = find_layout(docs, reading.columns)
-    if layout.is_native:
+    if layout.is_native or (layout.kind and KINDS[layout.kind].executed):  # Its target is no key.
         return {row.record.place: row.item for row in item_rows(docs, layout, reading)}
     shaped, ranked = [], False
     for record, doc in zip(records, docs.records, strict=True):

@@ -128,7 +128,9 @@ class Bench:
     def check_log(self, log, model, judged=False):
         found = read_responses(log)
         assert not found.bad_rows
-        assert {item.id: item for item in found.items} == {item.id: item for item in self.release}
+        assert {item.id: vars(item) | {"database": None} for item in found.items} == {
+            item.id: vars(item) | {"database": None} for item in self.release
+        }
         assert {r.item_id: r.reply for r in found.responses if r.item_id not in ("b1", "c2")} == {
             item.id: reply_to(item) for item in self.release if item.id not in ("b1", "c2")
         }
@@ -150,9 +152,7 @@ def bench(prefect_server, tmp_path, release, serve, write):
         Item(id="code2", question="Write triple(x).", tests="assert triple(2) == 6", entry_point="triple", **code),
         Item(id="sql1", question="Which pets are over 1?", answer="SELECT name FROM pet WHERE age > 1", **sql),
         Item(id="sql2", question="Which pets are under 2?", answer="SELECT name FROM pet WHERE age < 2", **sql),
-        Item(
-            id="several", question="Metals?", answer="AC", kind="multi_choice", choices=["tin", "oak", "iron"]
-        ),
+        Item(id="several", question="Metals?", answer="AC", kind="multi_choice", choices=["tin", "oak", "iron"]),
         Item(id="literal", question="What is list('a')?", answer="['a']", kind="literal"),
     ]
     return Bench(tmp_path, [*release, *more], serve)

@@ -42,7 +42,8 @@ def benchwright() -> Scorer:
 
 
 def _sample(row: dict[str, Any]) -> Sample:
-    require(item_of(row))
+    require(item := item_of(row))
+    row["database"] = item.database  # So that `import responses` finds it from the log.
     messages = row.pop("messages")
     return Sample(id=row["id"], input=messages, target=row["answer"], metadata={"benchwright": row})
 

@@ -25,7 +25,8 @@ class Release(ConfigurableTask):
     def download(self, *_: Any, **__: Any) -> None:
         rows = [json.loads(line) for line in (HERE / "items.jsonl").read_bytes().splitlines()]
         for row in rows:
-            require(item_of(row))
+            require(item := item_of(row))
+            row["database"] = item.database  # So that `import responses` finds it from the log.
         # A column must keep one type, and these vary from row to row.
         docs = [row | {key: json.dumps(row[key]) for key in ("metadata", "evidence") if key in row} for row in rows]
         self.dataset = datasets.DatasetDict(test=datasets.Dataset.from_list(docs))
