@@ -17,12 +17,18 @@ from ..scoring.grading.refusal import refuses
 if TYPE_CHECKING:
     from ..schemas.items import Item
 
-_QUERY = re.compile(r"(?:\s|\(|--[^\n]*\n)*(?:SELECT\b|WITH\s+(?:RECURSIVE\s+)?\S+\s*(?:\(|AS\b))", re.IGNORECASE)
+_QUERY = re.compile(r"(?i)(?:\s|\(|--[^\n]*\n|/\*[^*]*\*/)*(?:SELECT\b|WITH\s+(?:RECURSIVE\s+)?\S+\s*(?:\(|AS\b))")
 _ASKS_FOR_ORDER = re.compile(
     r"\b(?:order(?:ed|ing)? (?:them |it |the \w+ )?(?:by|from)|in (?:\w+ ){0,3}order|order (?:the|them|of|results?)"
     r"|ordered|sort|arrang|rank|ascending|descending|increasing|decreasing|alphabetic|chronolog|lexicograph|top \w"
     r"|(?:\w+st|high|low|old|new) (?:\w+ ){0,6}(?:to (?:the )?(?:\w+st|high|low|old|new)|first)\b"
     r"|starting (?:with|from))",
+    re.IGNORECASE,
+)
+_ANY_ORDER = re.compile(
+    r"\bin (?:any|no particular|no specific|arbitrary) order\b|\b(?:any|no) (?:\w+ )?order(?:ing)? is\b"
+    r"|\b(?:row order|(?:the |\. )order(?: of (?:the )?(?:rows|results))?) (?:does not|doesn't) matter"
+    r"|\b(?:row order|order of (?:the )?rows) is (?:not|irrelevant|unimportant|free|arbitrary)",
     re.IGNORECASE,
 )
 _ENGLISH = re.compile(r"\b(?:the|what|which|how|who|each|list|show|find|give|return)\b", re.IGNORECASE)
@@ -86,6 +92,8 @@ class Sql(Kind):
         database = str(_find(fields["database"], folder))
         try:
             for gold in (fields["answer"], *(fields["aliases"] or ())):
+                if not _QUERY.match(gold):
+                    raise queries.QueryError("it is not a SELECT")
                 queries.run_query(database, gold, plan_only=True)
             schema = queries.schema_of(database)
         except queries.QueryError as error:
@@ -106,6 +114,8 @@ class Sql(Kind):
 
 def asks_for_order(item: Item) -> bool:
     """In another language than English, the gold query's own ORDER BY decides."""
+    if _ANY_ORDER.search(item.question):
+        return False
     return bool(_ASKS_FOR_ORDER.search(item.question)) or not _ENGLISH.search(item.question)
 
 

@@ -18,7 +18,6 @@ from typing import Any
 SECONDS = 10
 MAX_ROWS = 200_000
 _MAX_BYTES = 100 << 20
-_READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 _QUOTED = re.compile(r"""'(?:[^']|'')*'|"[^"]*"|`[^`]*`|--[^\n]*|/\*.*?\*/""", re.DOTALL)
 _MOST_COLUMN_ORDERS = 1000
 
@@ -185,7 +184,8 @@ def _on_sqlite(database: str, query: str, prefix: str) -> Result:
         connection.text_factory = lambda data: data.decode(errors="replace")
         connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 1 << 20)
         connection.setlimit(sqlite3.SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 1000)
-        connection.set_authorizer(lambda action, *_: sqlite3.SQLITE_OK if action in _READING else sqlite3.SQLITE_DENY)
+        connection.execute("PRAGMA query_only = true")
+        connection.set_authorizer(_authorise)
         # Processor time, so that a busy machine fails no sound query.
         deadline = time.thread_time() + SECONDS
         connection.set_progress_handler(lambda: time.thread_time() > deadline, 1000)
@@ -193,6 +193,12 @@ def _on_sqlite(database: str, query: str, prefix: str) -> Result:
             return _fetched(connection.execute(prefix + query))
         except (sqlite3.Error, ValueError, OverflowError) as error:
             raise QueryError(f"it took over {SECONDS} seconds" if str(error) == "interrupted" else str(error)) from None
+
+
+def _authorise(action: int, name: str | None, *_: object) -> int:
+    """`query_only` stops writes. Denying them here would break `json_each` and full-text tables, which prepare some."""
+    sets = action == sqlite3.SQLITE_PRAGMA and name not in ("data_version", "page_size", "table_info")
+    return sqlite3.SQLITE_DENY if sets or action == sqlite3.SQLITE_ATTACH else sqlite3.SQLITE_OK
 
 
 def _on_duckdb(database: str, query: str, prefix: str) -> Result:

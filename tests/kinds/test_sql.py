@@ -47,6 +47,13 @@ def test_results_are_compared_and_order_counts_only_where_it_is_asked(ask):
     assert marks(item, OLD.replace(">", "<"), f"{OLD} UNION ALL {OLD}", "SELECT nothing", "No idea.") == [False] * 4
     item = ask("List the pets over 1, sorted by age.", f"{OLD} ORDER BY age")
     assert marks(item, f"{OLD} ORDER BY age, name DESC", f"{OLD} ORDER BY age DESC") == [True, False]
+    for words in ("in any order.", "with their ages. The order of the rows does not matter."):
+        assert marks(ask(f"List the pets over 1, {words}", f"{OLD} ORDER BY age"), f"{OLD} ORDER BY age DESC") == [True]
+
+
+def test_a_query_may_use_table_functions(ask):
+    query = "SELECT name, age FROM pet WHERE age IN (SELECT CAST(value AS INT) FROM json_each('[5, 9]'))"
+    assert marks(ask("Which pets are over 1?", OLD), query) == [True]
 
 
 def test_a_query_cannot_write_read_files_or_run_for_ever(ask, tmp_path, monkeypatch):
@@ -54,6 +61,7 @@ def test_a_query_cannot_write_read_files_or_run_for_ever(ask, tmp_path, monkeypa
     monkeypatch.setattr(queries, "SECONDS", 0.05)
     endless = "WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x FROM n) SELECT count(*) FROM n"
     others = [f"ATTACH '{tmp_path}/new.db' AS n", f"SELECT * FROM read_text('{tmp_path}/items.jsonl')"]
+    others += [f"VACUUM INTO '{tmp_path}/new.db'", "PRAGMA query_only = false", "DELETE FROM pet RETURNING name, age"]
     for query in ("DELETE FROM pet", f"{OLD}; DELETE FROM pet", endless, *others):
         found = grade(item, f"```sql\n{query}\n```")
         assert found.correct is False and found.detail != "its result differs"

@@ -61,7 +61,7 @@ class HarderQuery(SolutionFirst):
         if result.cuts_a_tie:
             raise ValueError("Its LIMIT chooses among rows that tie. Break the tie, and say how in the question.")
         if asks_for_order(item) and len(result.rows) > 1 and not result.breaks and "order" in question.lower():
-            raise ValueError("The question asks for an order, and the query has no ORDER BY.")
+            raise ValueError("The question seems to ask for an order that the query does not give. Add an ORDER BY.")
         if any(same_answer(item, old) for old in (seed.answer, *(seed.aliases or ()))):
             raise ValueError("The original's query returns the same rows.")
         mutants = [
