@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from ...schemas.items import Item
 from ...schemas.plugins import PluginError, plugin_errors
 from ...schemas.tables.items import ResponseRow
 from ...schemas.tables.nightly import AnchorTallyRow, DriftRow
@@ -40,23 +39,27 @@ def _earlier(context: Context, model: str) -> list[AnchorTallyRow]:
         return rows
     # Another grader's tallies would show its change as the model's. So the last night's replies are graded again.
     if (_earlier, model) not in context.run.memo:
-        replies = [row for row in night.previous(ResponseRow, purpose=[ANCHOR, RELEASE]) if row.model == model]
-        anchors = {} if context.config.solver.grader else {anchor.id: anchor.item for anchor in night.anchors}
-        context.run.memo[_earlier, model] = regraded(replies, anchors, judged=bool(context.config.roles.judges))
+        context.run.memo[_earlier, model] = {} if context.config.solver.grader else _regraded(context, model)
     tallies = context.run.memo[_earlier, model]
     return [AnchorTallyRow(model=model, number=rows[-1].number, tallies=tallies)] if tallies else []
 
 
-def regraded(replies: Iterable[ResponseRow], items: Mapping[str, Item], *, judged: bool) -> dict[str, list[int]]:
-    """Tallies by today's rules. An item that would need a judge is left out, since that would be a call."""
-    marks, left_out = [], set()
-    for row in (row for row in replies if row.item_id in items and row.reply and row.status != "truncated"):
+def _regraded(context: Context, model: str) -> dict[str, list[int]]:
+    """The last night's tallies by today's rules. An item that would need a judge is left out: that would be a call."""
+    night, marks, left_out = night_of(context), [], set()
+    items = {anchor.id: anchor.item for anchor in night.anchors}
+    for row in night.previous(ResponseRow, purpose=[ANCHOR, RELEASE], item_id=list(items)):
+        if row.model != model or row.correct is None:
+            continue
+        call = context.run.journal.lookup(row.call_key or "", any_run=True)  # A night stores a reply only there.
+        if not (call and call.reply):
+            continue
         try:
             with plugin_errors("grader"):
-                found = grade(items[row.item_id], row.reply or "")
+                found = grade(items[row.item_id], call.reply)
         except PluginError:
             found = None
-        if found is None or (found.needs_judge and judged):
+        if found is None or (found.needs_judge and context.config.roles.judges):
             left_out.add(row.item_id)
         elif found.correct is not None:
             marks.append((row.item_id, (found.correct, 1)))
@@ -114,7 +117,9 @@ def describe_change(row: DriftRow) -> str:
 
 
 def _gates(context: Context) -> list[Gate]:
-    return [
+    note = "The grader or its judges changed since the last night. A step in the scores may be theirs, and no model's."
+    grader = [Gate("grader_changed", [True], 0, note, blocking=False)] if night_of(context).has_new_grader else []
+    return grader + [
         Gate(f"model_changed.{row.model}", [row.changed] if row.n else [], 0, describe_change(row), blocking=False)
         for row in context.read(DriftRow)
     ]

@@ -4,13 +4,16 @@ import hashlib
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from benchwright.flows.evolve import evolve
 from benchwright.flows.rerun import rerun
+from benchwright.kinds.numeric import Numeric
 from benchwright.schemas.errors import BenchwrightError, GateFailed
+from benchwright.tasks import grading_judges
 from benchwright.tasks.audit.queue import ReviewQueue
 from benchwright.tasks.audit.review_log import ReviewLog
 from benchwright.tasks.releases.privacy import private_seeds
@@ -118,6 +121,24 @@ def test_a_changed_model_is_flagged_and_asked_again_and_a_new_one_is_placed(benc
     assert b.value("SELECT count(DISTINCT subject) FROM calls WHERE model = 'newcomer'") == 22
     assert b.value("SELECT rating FROM ratings WHERE method = 'placed'") > max(after.values())
     assert "No model is named 'nobody'" in command(b, "place nobody", exits=2).err
+
+
+@pytest.mark.slow
+def test_a_new_grader_is_no_change_of_a_model(bench, monkeypatch):
+    """The first night's grader passes every reply, so its tallies would show each model falling."""
+    b = bench(make_seeds(12, ("numeric",)), **quick(nightly={"turnover": 0}))
+
+    async def passes(self, item, text, judge):
+        return replace(self.match(item, text), correct=True)
+
+    with monkeypatch.context() as old:
+        old.setattr(Numeric, "grade", passes)
+        old.setattr(grading_judges, "grader_files", dict)
+        night(b)
+    night(b)
+    rows = b.sql("SELECT changed, shift FROM drift WHERE n > 0")
+    assert len(rows) == 5 and not any(row["changed"] for row in rows) and sum(row["shift"] for row in rows) / 5 > -0.15
+    assert b.value("SELECT count(*) FROM checks WHERE name = 'grader_changed' AND NOT passed") == 1
 
 
 def test_nights_never_overlap_and_a_killed_one_leaves_no_lock(bench):
