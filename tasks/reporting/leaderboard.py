@@ -50,6 +50,10 @@ def part(source: Source) -> Part:
     if unread:
         text = f"No answer could be found in many replies of {joined(unread)}. Those count as wrong."
         found.cautions.append(Note(text, "Unparsed replies"))
+    undecided = source.scores("items", "undecided")
+    if open_ := [f"{model} ({percent(row.value)})" for model, row in undecided.items() if (row.value or 0) >= 0.02]:
+        text = f"The rules could not decide some replies of {joined(open_)}, so those scores may be low."
+        found.cautions.append(Note(f"{text} A model in roles.judges settles such replies.", "Undecided replies"))
     return found
 
 
@@ -117,9 +121,16 @@ def _charts(source: Source, scale: _Scale) -> list[Block]:
 
     return [
         Intervals(title, [entry(*pair) for pair in rows.items()], caption, covers=PERCENT)
-        for metric, (title, caption) in ({scale.metric: (scale.title, "")} | BEHAVIOURS).items()
+        for metric, (title, caption) in ({scale.metric: (scale.title, "")} | BEHAVIOURS | _pass_at_k(source)).items()
         if (rows := source.scores(scale.item_set, metric))
     ]
+
+
+def _pass_at_k(source: Source) -> dict[str, tuple[str, str]]:
+    """The title and caption of each such metric that the run has."""
+    sizes = {int(row.metric.removeprefix("pass@")) for row in source.read(ScoreRow) if row.metric.startswith("pass@")}
+    caption = "The chance of a right reply to a code or SQL item within {}."
+    return {f"pass@{k}": (f"pass@{k}, %", caption.format(counted(k, "sample"))) for k in sorted(sizes)}
 
 
 def _gaps(scale: _Scale, ranking: list[str], pairs: list[ComparisonRow]) -> list[Block]:

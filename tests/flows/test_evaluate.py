@@ -58,6 +58,15 @@ def test_samples_are_distinct_calls_and_are_reused_only_on_request(bench):
     assert printed.row("model")[-1] == "reused" and printed.row("sim-1")[-1] == "100.0"
 
 
+def test_code_is_run_and_pass_at_k_is_printed(bench):
+    item = Item(id="c", kind="code", question="Write f(x).", answer="", tests="assert f(2) == 4", entry_point="f")
+    made, replies = bench([item], roles=pool_only("m")), iter(["def f(x): return x", "def f(x): return 2 * x"])
+    made.provider.respond = lambda *_: next(replies)
+    command(made, "evaluate --samples 2")
+    scores = made.sql("SELECT value FROM scores WHERE metric LIKE 'pass@%' ORDER BY metric")
+    assert [row["value"] for row in scores] == [0.5, 1] and made.value("SELECT max(tier) FROM responses") == "executed"
+
+
 def test_the_full_run_reuses_a_pilots_calls_and_the_next_run_asks_afresh(bench):
     made = bench(SEEDS, roles=TWO)
     assert "guessed" in command(made, "evaluate --estimate").out and made.provider.requests == 0
