@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 # "7 dozen" is 84, except where the question asks how many dozen.
 _SCALE_ASKED = re.compile(r"(?:[Hh]ow many|\bin(?= \w+s\b)) (dozen|thousand|million|billion)")
 _PLAIN = re.compile(r"-?[0-9]{1,100}(?:\.[0-9]{1,100})?")
+_LIST_WITH_FORMULA = re.compile(r"-?[\d./]+\$?[,;](?:\\?\s|\$)*-?\d*(?:\\(?:[dt]?frac|sqrt|pi|log|ln)|[√π])")
 _BRACKETED_RESULT = re.compile(r"(?<=\bis )\((-?[\d.,/]+)\)(?=\.?\Z)")
 # Common words of languages that write 12.500 for twelve and a half thousand, and that English lacks.
 _DECIMAL_COMMA_WORDS = re.compile(
@@ -44,6 +45,8 @@ class Numeric(Kind):
         if _PLAIN.fullmatch(marked) and (forms := reader.stated(marked)):
             answer, correct, _ = reader.verdict(forms)
             return Grade(correct, answer, tier="marked")
+        if _LIST_WITH_FORMULA.match(marked):
+            return Grade(False, status="no_answer", tier="marked")
         same = values.same_value(item.answer, marked, item.question, item.tolerance or 0)
         if same or (same is False and values.is_quantity(item.answer)):
             return Grade(same, reader.keys[0].split()[0] if same else marked, tier="library")

@@ -20,7 +20,9 @@ _LONGEST = 20_000
 _TOKEN = re.compile(r"""'[^'\n]*'|"[^"\n]*"|\w+|\S""")
 _TYPOGRAPHY = str.maketrans({"−": "-", "‘": "'", "’": "'", "“": '"', "”": '"', "\u200b": ""})
 _SYMBOLS = re.compile(r"[\[\]{}<>=|\\^~*_@`]|\w\((?!s\))|^\.|^--?[a-zA-Z]|^!|^[\W_]+$")
-_VERSION = re.compile(r"\b(?:versions?|releases?|released|section|clause|chapter|verse)\b", re.IGNORECASE)
+_VERSION = re.compile(
+    r"\bversions?\b|\b(?:which|what) (?:\w+ )?(?:release|section|clause|chapter|verse)\b", re.IGNORECASE
+)
 _CASE_ASKED = re.compile(
     r"upper.?case|lower.?case|capitali[sz]|capital letters|\.(?:upper|lower|title|swapcase)\(", re.I
 )

@@ -31,6 +31,12 @@ def test_a_key_stays_whole(tmp_path, keys, kinds, answers):
     assert [item.answer for item in items] == [key.replace("1,00,000", "100000") for key in answers or keys]
 
 
+def test_a_decimal_is_a_name_only_where_the_question_asks_for_one(tmp_path):
+    asked = {"Which version added it?": "3.10", "Which section says so?": "4.20", "A section's share?": "0.50"}
+    items = read(tmp_path, [{"question": question, "answer": key} for question, key in asked.items()]).items
+    assert [(item.kind, item.answer) for item in items] == [("text", "3.10"), ("text", "4.20"), ("numeric", "0.5")]
+
+
 @pytest.mark.parametrize("key", [["A", "C"], "AC", "C, A", [0, 2], ["tin", "iron"]])
 def test_several_right_options_make_every_row_multi_choice(tmp_path, key):
     single = [1] if key == [0, 2] else "B"

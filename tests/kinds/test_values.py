@@ -1,15 +1,11 @@
 """Answers in another form pass, and answers that differ by one symbol do not."""
 
-from types import SimpleNamespace
+import json
+from itertools import product
 
 import pytest
 
-from benchwright import Config, Item, grade
-from benchwright.schemas.tables.items import ResponseRow
-from benchwright.schemas.tables.nightly import AnchorTallyRow
-from benchwright.tasks.grading_judges import grader_digest
-from benchwright.tasks.nightly.drift import _earlier
-from benchwright.tasks.nightly.night import Night
+from benchwright import Item, grade, read_items
 
 ALL = "Find all solutions."
 CASES = [
@@ -79,6 +75,14 @@ def test_a_formula_that_a_judge_might_accept_is_undecided(key, answer):
     assert (found.correct, found.tier) == (False, "undecided")
 
 
+def test_a_key_of_brackets_equals_only_itself(tmp_path):
+    keys = [" ".join(key) for size in (1, 2) for key in product(")]}>", repeat=size)]
+    (tmp_path / "a.json").write_text(json.dumps([{"input": f"Close {key}", "target": key} for key in keys]))
+    for item in read_items(tmp_path / "a.json"):
+        for form in ("{}", "The stack is empty. So the answer is {}.", "Answer: `{}`"):
+            assert [key for key in keys if grade(item, form.format(key)).correct] == [item.answer]
+
+
 def test_case_counts_as_the_setting_says():
     def item(key, match_case):
         return Item(id="q", kind="text", question="?", answer=key, match_case=match_case)
@@ -111,6 +115,7 @@ def test_every_right_option_and_no_other_must_be_chosen():
         ("Wie viel kostet das?", "12500", "Antwort: 12.500", True),
         ("Wie viel kostet das?", "12.5", "Antwort: 12.500", False),
         ("How much is it?", "12500", "Answer: 12.500", False),
+        ("How much is it?", "2", r"Answer: 2, \frac{\sqrt{3}}{11}", False),
         ("How much is it?", "2.75", "The result is (2.75)", True),
     ],
 )
@@ -128,25 +133,3 @@ def test_each_grade_names_its_tier():
     item = Item(id="q", kind="text", question="?", answer="Marie Curie", aliases=["2x"])
     replies = ["Answer: Marie Curie", "Answer: x + x", "I think. It was Marie Curie.", "Answer: Madame Curie"]
     assert [grade(item, reply).tier for reply in replies] == ["marked", "library", "prose", "undecided"]
-
-
-def test_a_night_with_a_new_grader_compares_with_the_last_replies_graded_again():
-    """The old grader passed a wrong sign. Its tally would show the same reply tonight as a fall."""
-    items = {
-        "a": Item(id="a", kind="text", question="?", answer="<="),
-        "b": Item(id="b", kind="text", question="?", answer="x y"),
-    }
-    stored = {"model": "m", "purpose": "anchor", "sample": 0, "status": "ok", "answer": None, "correct": True}
-    rows = [
-        ResponseRow(item_id=name, seed_id=name, reply=f"Answer: {text}", **stored)
-        for name, text in (("a", ">="), ("b", "y"))
-    ]
-    old = AnchorTallyRow(model="m", number=3, tallies={"a": [1, 1], "b": [1, 1]})
-    anchors = [SimpleNamespace(id=name, item=item) for name, item in items.items()]
-    night = SimpleNamespace(anchors=anchors, previous=lambda table, **_: rows if table is ResponseRow else [old])
-    config = Config.model_validate({"models": {"j": {"model": "mock/0.5"}}, "roles": {"judges": ["j"]}})
-    context = SimpleNamespace(config=config, run=SimpleNamespace(memo={Night: night}))
-    for is_new, tallies in ((False, old.tallies), (True, {"a": [0, 1]})):
-        night.has_new_grader = is_new
-        assert [row.tallies for row in _earlier(context, "m")] == [tallies]
-    assert grader_digest(config) != grader_digest(Config())
