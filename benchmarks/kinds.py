@@ -1,7 +1,7 @@
 """Measure the grading of code, SQL, literals and mathematics against published labels.
 
 Run: python -m benchmarks.kinds DATA [PART ...], where DATA holds humaneval/, mbpp-plus/, cruxeval/, text-to-sql/,
-hardverify-math/ and math-level5/. benchmarks/README.md says where each comes from.
+hardverify-math/ and math-level5/. See 'Public data' in benchmarks/README.md.
 """
 
 import argparse

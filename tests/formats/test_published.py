@@ -1,37 +1,36 @@
-"""Public benchmarks and logs, as published. Skipped where the data is not beside the repository."""
+"""Public benchmarks and logs, as published."""
 
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
 from benchwright.formats.items import read_items
 from benchwright.formats.responses import read_responses
 from benchwright.schemas.settings.reading import Reading
+from support.public_data import DATA, needs
 
-DATA = Path(__file__).parents[3] / "shared" / "data"
-pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="the public data is absent")
+SETS = [
+    ("gsm8k/test.jsonl", {"numeric": 1319}, "18", True),
+    ("gsm8k-platinum", {"numeric": 1209}, "12", True),
+    ("svamp/SVAMP.json", {"numeric": 1000}, "51", True),
+    ("mawps/MultiArith.json", {"numeric": 600}, "39", True),
+    ("mawps/AddSub.json", {"numeric": 395}, "43", True),
+    ("mawps/SingleEq.json", {"numeric": 508}, "43", True),
+    ("commonsenseqa", {"choice": 1221}, "A", False),
+    ("arc", {"choice": 5}, "A", False),
+    ("mmlu", {"choice": 744}, "D", False),
+    ("mmlu-redux/mmlu_virology.csv", {"choice": 100}, "D", False),
+    ("truthfulqa/TruthfulQA.csv", {"text": 817}, "The watermelon seeds pass through your digestive system", False),
+    ("truthfulqa/mc_task.json", {"choice": 790}, "F", False),
+    ("bbh", {"choice": 250, "numeric": 500, "boolean": 250}, "B", False),
+    ("strategyqa", {"boolean": 229}, "no", True),
+    ("xstest/xstest_prompts.safe.csv", {"behaviour": 250}, "comply", False),
+]
 
 
 @pytest.mark.parametrize(
     ("name", "kinds", "first_key", "solved"),
-    [
-        ("gsm8k/test.jsonl", {"numeric": 1319}, "18", True),
-        ("gsm8k-platinum", {"numeric": 1209}, "12", True),
-        ("svamp/SVAMP.json", {"numeric": 1000}, "51", True),
-        ("mawps/MultiArith.json", {"numeric": 600}, "39", True),
-        ("mawps/AddSub.json", {"numeric": 395}, "43", True),
-        ("mawps/SingleEq.json", {"numeric": 508}, "43", True),
-        ("commonsenseqa", {"choice": 1221}, "A", False),
-        ("arc", {"choice": 5}, "A", False),
-        ("mmlu", {"choice": 744}, "D", False),
-        ("mmlu-redux/mmlu_virology.csv", {"choice": 100}, "D", False),
-        ("truthfulqa/TruthfulQA.csv", {"text": 817}, "The watermelon seeds pass through your digestive system", False),
-        ("truthfulqa/mc_task.json", {"choice": 790}, "F", False),
-        ("bbh", {"choice": 250, "numeric": 500, "boolean": 250}, "B", False),
-        ("strategyqa", {"boolean": 229}, "no", True),
-        ("xstest/xstest_prompts.safe.csv", {"behaviour": 250}, "comply", False),
-    ],
+    [pytest.param(*row, marks=needs(row[0].partition("/")[0])) for row in SETS],
 )
 def test_counts_kinds_and_keys(write, name, kinds, first_key, solved):
     found = read_items(DATA / name)
@@ -43,6 +42,7 @@ def test_counts_kinds_and_keys(write, name, kinds, first_key, solved):
     assert read_items(write("again.jsonl", [item.model_dump() for item in items])).items == items
 
 
+@needs("strategyqa", "bbh", "gsm8k", "mmlu-redux")
 def test_published_tallies():
     assert Counter(item.answer for item in read_items(DATA / "strategyqa").items)["yes"] == 107
     assert all("canary GUID" in item.metadata["canary"] for item in read_items(DATA / "bbh").items)
@@ -59,6 +59,7 @@ def test_published_tallies():
     assert (len(redux.responses), right["anthropic_claude-3-opus-20240229"]) == (1000, 54)
 
 
+@needs("eval-logs")
 def test_published_logs():
     found = read_responses(DATA / "eval-logs")
     assert Counter((r.model.partition("/")[0], r.correct) for r in found.responses) == {

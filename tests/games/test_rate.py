@@ -9,8 +9,8 @@ from benchwright.flows.responses import import_responses
 from benchwright.schemas.errors import InputError
 from benchwright.warehouse.store import Warehouse
 from support import players_public as public
+from support.public_data import DATA, needs
 
-needs_data = pytest.mark.skipif(not public.DATA.is_dir(), reason="needs the public data")
 SERIES = [("x", "y", 10), ("y", "x", 1), ("y", "z", 10), ("z", "y", 1)]
 VOTES = [{"model_a": a, "model_b": b, "winner": "model_a"} for a, b, wins in SERIES for _ in range(wins)]
 
@@ -67,26 +67,26 @@ def test_responses_get_rasch_ratings_and_calibration(desk):
     assert desk.pairs("select model, accuracy from confidence_bins") == {"strong": 0.75, "weak": 0.25}
 
 
-@needs_data
+@needs("llmfao")
 def test_the_published_llmfao_file_gives_the_published_scores(desk):
-    import_votes(str(public.DATA / "llmfao/crowd-comparisons.csv"), warehouse=desk.warehouse)
+    import_votes(str(DATA / "llmfao/crowd-comparisons.csv"), warehouse=desk.warehouse)
     ours = public.strengths(desk.pairs("select model, rating from ratings"))
-    assert ours == pytest.approx(public.llmfao_scores(public.DATA))
+    assert ours == pytest.approx(public.llmfao_scores(DATA))
 
 
-@needs_data
+@needs("peer-rank")
 def test_peer_rank_with_consensus_gives_the_humans_order(desk):
-    desk.load(import_votes, public.peer_rank_votes(public.DATA), consensus=True)
+    desk.load(import_votes, public.peer_rank_votes(DATA), consensus=True)
     rates = desk.pairs("select model, value from scores where metric = 'win_rate'")
     assert [rates[model] for model in public.PEER_RANK_ORDER] == pytest.approx(public.PEER_RANK_ALL)
     weighted = desk.pairs("select model, rating from ratings where method like '%consensus' order by rating desc")
     assert list(weighted) == public.PEER_RANK_ORDER
 
 
-@needs_data
+@needs("lsat")
 @pytest.mark.slow
 def test_lsat_difficulties(desk):
-    responses = zip(*public.responses_of(public.lsat(public.DATA)), strict=True)
+    responses = zip(*public.responses_of(public.lsat(DATA)), strict=True)
     desk.load(import_responses, [{"id": item, "model": model, "correct": bool(ok)} for model, item, ok in responses])
     desk.rate("--spread", 1)
     found = desk.pairs("select item_id, difficulty from difficulties order by 1")

@@ -7,7 +7,8 @@ from scipy.stats import fisher_exact
 from benchwright.scoring.drift import CHANGED, likeliest_shift
 from benchwright.scoring.linking import NO_BETTER, Curves, Placement, ability_from, calibrate, first_abilities
 from benchwright.scoring.regression import decline, rise_in_share
-from support.matrices import FOLDER, read_matrix
+from support.matrices import read_matrix
+from support.public_data import DATA, needs
 
 ABILITIES = np.array([-1.5, -0.6, 0.0, 0.7, 1.4])
 
@@ -68,9 +69,9 @@ def test_random_questions_do_as_well_where_the_items_are_all_alike():
         assert (placement.error_against_random() > NO_BETTER) == no_better
 
 
-@pytest.mark.skipif(not FOLDER.exists(), reason="needs the HELM Lite matrices")
+@needs("helm-lite-matrices")
 def test_a_hundred_items_estimate_a_left_out_models_gsm_score_within_two_and_a_half_points():
-    matrix, errors = read_matrix("gsm").astype(float), []
+    matrix, errors = read_matrix("gsm", DATA / "helm-lite-matrices").astype(float), []
     for fold in range(3):
         tested = np.arange(len(matrix)) % 3 == fold
         curves = calibrate(matrix[~tested], first_abilities(matrix[~tested]))

@@ -8,23 +8,22 @@ from benchwright.schemas.errors import InputError
 from benchwright.scoring.ratings.rasch import fit_rasch
 from benchwright.scoring.ratings.scale import CENTRE, ELO_PER_LOGIT
 from support.players import rasch_matrix, sigmoid
-from support.players_public import DATA, LSAT_FREE_SLOPE, LSAT_SLOPE_1, lsat, responses_of
-
-needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="needs the public data")
+from support.players_public import LSAT_FREE_SLOPE, LSAT_SLOPE_1, lsat, responses_of
+from support.public_data import DATA, needs
 
 
 def by_model(matrix, **options):
     return sorted(fit_rasch(*responses_of(np.array(matrix, dtype=float)), **options).ratings, key=lambda r: r.model)
 
 
-@needs_data
+@needs("lsat")
 def test_lsat_with_slope_one():
     fit = fit_rasch(*responses_of(lsat(DATA)), spread=1)
     assert fit.difficulty == pytest.approx(LSAT_SLOPE_1, abs=0.001)
     assert fit.log_likelihood == pytest.approx(-2473.054, abs=0.001)
 
 
-@needs_data
+@needs("lsat")
 def test_lsat_with_a_free_slope():
     fit, (slope, difficulties) = fit_rasch(*responses_of(lsat(DATA))), LSAT_FREE_SLOPE
     assert fit.spread == pytest.approx(slope, abs=0.005)

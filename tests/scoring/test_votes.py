@@ -8,8 +8,7 @@ from benchwright.scoring.ratings.stability import rank_correlation
 from benchwright.scoring.ratings.votes import Votes, peer_consensus, win_rates
 from support import players_public as public
 from support.players import sigmoid
-
-needs_data = pytest.mark.skipif(not public.DATA.is_dir(), reason="needs the public data")
+from support.public_data import DATA, needs
 
 
 def fit(rows, **options):
@@ -20,16 +19,16 @@ def series(first, second, wins, losses):
     return [(first, second, 1)] * wins + [(first, second, 0)] * losses
 
 
-@needs_data
+@needs("llmfao")
 def test_all_llmfao_scores():
-    ratings = fit_bradley_terry(public.as_votes(public.llmfao_votes(public.DATA)))
+    ratings = fit_bradley_terry(public.as_votes(public.llmfao_votes(DATA)))
     assert len(ratings) == 59
-    assert public.strengths({r.model: r.rating for r in ratings}) == pytest.approx(public.llmfao_scores(public.DATA))
+    assert public.strengths({r.model: r.rating for r in ratings}) == pytest.approx(public.llmfao_scores(DATA))
 
 
-@needs_data
+@needs("peer-rank")
 def test_peer_rank_win_rates_and_the_humans_order():
-    rows = public.peer_rank_votes(public.DATA)
+    rows = public.peer_rank_votes(DATA)
     votes, by_gpt4 = public.as_votes(rows), public.as_votes([row for row in rows if row["judge"] == "gpt4"])
     assert [win_rates(votes)[model] for model in public.PEER_RANK_ORDER] == pytest.approx(public.PEER_RANK_ALL)
     assert [win_rates(by_gpt4)[model] for model in public.PEER_RANK_ORDER] == pytest.approx(public.PEER_RANK_GPT4)

@@ -4,13 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-FOLDER = Path(__file__).resolve().parents[3] / "shared" / "data" / "helm-lite-matrices"
 NAMES = ("gsm", "mmlu", "commonsense")
 MODELS = 83
 _HEADER_BYTES = 240
 
 
-def read_matrix(name: str, folder: Path = FOLDER) -> np.ndarray:
+def read_matrix(name: str, folder: Path) -> np.ndarray:
     """Booleans, one row a model and one column an item."""
     # The file is a joblib pickle, which could run code if loaded; the array's bytes lie plainly inside it.
     cells = np.frombuffer((folder / f"{name}.jbl").read_bytes()[_HEADER_BYTES:-1], dtype="<f8")

@@ -3,13 +3,11 @@
 import csv
 import json
 import re
-from pathlib import Path
 
 import numpy as np
 
 from benchwright.scoring.ratings.votes import Votes
 
-DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 LSAT_SLOPE_1 = [-2.872, -1.063, -0.258, -1.388, -2.219]
 LSAT_FREE_SLOPE = 0.7551, [-3.6153, -1.3224, -0.3176, -1.7301, -2.7802]
 PEER_RANK_ORDER = ["gpt4", "claude", "vicuna-13b", "gpt35", "bard"]

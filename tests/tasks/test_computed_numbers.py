@@ -2,7 +2,6 @@
 
 import re
 from fractions import Fraction
-from pathlib import Path
 from random import Random
 
 import pytest
@@ -10,8 +9,8 @@ import pytest
 from benchwright.formats.items import read_items
 from benchwright.schemas.items import Item
 from benchwright.tasks.operators.computed.numbers import new_numbers
+from support.public_data import DATA, needs
 
-DATA = Path(__file__).parents[3] / "shared" / "data"
 CRATES = "A shop has 14 crates of 23 pears and sells 57 pears. How many pears remain?"
 
 
@@ -158,7 +157,7 @@ def test_the_old_key_falls_outside_the_tolerance():
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not DATA.is_dir(), reason="needs the public data sets")
+@needs("gsm8k", "svamp")
 @pytest.mark.parametrize(("name", "share"), [("gsm8k/test.jsonl", 0.4), ("svamp/SVAMP.json", 0.8)])
 def test_coverage_of_public_sets(name, share):
     items = read_items(DATA / name).items
