@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..report.text import plain
 from ..schemas.calls import Spend
 from ..schemas.errors import BenchwrightError
 from . import options
-from .printing import cost, plain, print_table
+from .printing import cost, print_table
 
 if TYPE_CHECKING:
     from ..formats.config import Setup

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..formats.config import Setup, item_source
 from ..formats.items import read_items
+from ..report.text import plain
 from ..schemas.calls import Spend
 from ..schemas.flows import EVALUATE, EVOLVE, Flow
 from ..schemas.items import Item
@@ -21,7 +22,7 @@ from ..tasks.runner.reuse import runs_to_carry_on
 from ..tasks.scores import shuffled
 from ..warehouse.layout import FORMAT_FILE
 from ..warehouse.store import Warehouse
-from .printing import cost, dollars, plain, print_table
+from .printing import cost, dollars, print_table
 
 _AT_THE_CAP = {
     "evaluate": "The run would stop there, with its replies kept and nothing scored.",

@@ -3,15 +3,12 @@
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from . import options
 from .launching import run_flow
-
-if TYPE_CHECKING:
-    from ..tasks.runner.run import Run
 
 EXAMPLE_CONFIG = Path(__file__).parents[1] / "examples" / "embedded.yaml"
 
@@ -47,13 +44,7 @@ def evolve(
         estimate_evolution(setup, warehouse, seeds, limit)
     else:
         run_flow("evolve.evolve", seeds, config=config, limit=limit, settings=pairs, warehouse=warehouse)
-
-
-def summarise(run: "Run") -> None:
-    from .evolution_summary import print_evolution
-
-    print_evolution(run)
-    if run.row.config_path == str(EXAMPLE_CONFIG.resolve()):
+    if config == str(EXAMPLE_CONFIG) and not estimate:
         print(
             "\nSo few items and such small models show the machinery and prove nothing. To use real models, run "
             "`benchwright init`,\nname your models and seeds in benchwright.yaml, and run `benchwright evolve` again."

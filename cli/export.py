@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
+from ..report.text import plain
 from ..schemas.kinds import kind_of
 from . import options
 from .launching import open_run
-from .printing import plain
 
 
 def export(

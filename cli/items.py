@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
+from ..report.text import plain
 from ..schemas.errors import InputError
 from . import options
-from .printing import plain
 
 
 def items(

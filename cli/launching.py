@@ -98,9 +98,7 @@ def run_flow(name: str, /, *arguments: Any, **options: Any) -> "Run":
     run = open_run(result.warehouse, result.run_id)
     print_summary(run)
     if result.status == "partial" and not run.flow.continues:  # A night is meant to stop at its budget.
-        from ..tasks.runner.lifecycle import next_step
-
-        raise Stopped(f"The budget ran out before the work did. {next_step(run)}")
+        raise Stopped("The budget ran out before the work did.")
     return run
 
 
@@ -115,9 +113,7 @@ def open_run(warehouse: str, name: str, config: str | None = None) -> "Run":
 
 
 def print_summary(run: "Run") -> None:
-    from .printing import print_ledger
+    from ..report.text import render_text
+    from ..tasks.reporting.page import summary_of
 
-    if simulated := run.config.simulated_note:
-        print(f"\n{simulated}")
-    importlib.import_module(f".{run.flow.module}", __package__).summarise(run)
-    print_ledger(run)
+    print(f"\n{render_text(summary_of(run, 'terminal'))}\nRun {run.id}: {run.row.status}.")

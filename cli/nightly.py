@@ -1,14 +1,9 @@
 """`benchwright nightly`."""
 
-from typing import TYPE_CHECKING
-
 import typer
 
 from . import options, place, release
 from .launching import run_flow
-
-if TYPE_CHECKING:
-    from ..tasks.runner.run import Run
 
 
 def nightly(
@@ -26,12 +21,6 @@ def nightly(
         estimate_night(load_config(config, settings or []), warehouse)
     else:
         run_flow("nightly.nightly", config=config, settings=settings, warehouse=warehouse)
-
-
-def summarise(run: "Run") -> None:
-    from .night_summary import print_night
-
-    print_night(run)
 
 
 def register(app: typer.Typer) -> None:

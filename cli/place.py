@@ -1,15 +1,11 @@
 """`benchwright place`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from . import options
 from .launching import run_flow
-from .printing import percent, plain, print_table
-
-if TYPE_CHECKING:
-    from ..tasks.runner.run import Run
 
 
 def place(
@@ -22,19 +18,6 @@ def place(
     """Put a model on the nights' linked scale, with few questions."""
     config = options.require_config(config)
     run_flow("place.place", model, questions=questions, config=config, settings=settings, warehouse=warehouse)
-
-
-def summarise(run: "Run") -> None:
-    from ..schemas.tables.items import ScoreRow
-    from ..schemas.tables.ratings import RatingRow
-    from .night_summary import points
-
-    (placed,), (score,), version = run.read(RatingRow), run.read(ScoreRow), run.arguments["version"]
-    ratings = sorted([placed, *run.warehouse.read(run.arguments["night"], RatingRow)], key=lambda row: -row.rating)
-    rows = [[row.model + (" (placed now)" if row is placed else ""), points(row), row.n] for row in ratings]
-    print_table(["model", "rating", "questions"], rows, f"The linked scale at release {version}, with 95% intervals")
-    items = "its public items" if placed.model in run.config.nightly.barred else "all its items"
-    print(f"\n{plain(placed.model)} would score about {percent(score)}% on {items}.")
 
 
 def register(app: typer.Typer) -> None:

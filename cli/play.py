@@ -1,18 +1,13 @@
 """`benchwright play`."""
 
-from collections import Counter
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from ..schemas.errors import InputError
-from . import options, rate
+from . import options
 from .launching import run_flow
-from .printing import plain
-
-if TYPE_CHECKING:
-    from ..tasks.runner.run import Run
 
 
 class Game(StrEnum):
@@ -51,31 +46,6 @@ def play(
         estimate_game(setup, warehouse, game.value)
     else:
         run_flow("play.play", game.value, config=config, settings=pairs, warehouse=warehouse)
-
-
-def summarise(run: "Run") -> None:
-    from ..schemas.tables.games import RulingRow
-    from ..tasks.games.seeds import separating_challenges
-
-    rate.summarise(run)
-    _print_missing(run)
-    if unverified := len(run.read(RulingRow, outcome=["unverified"])):
-        print(f"\nUnverified, and counted against nobody: {unverified:,}. The `rulings` table has the reasons.")
-    if run.flow.has_keys and (seeds := separating_challenges(run)):
-        command = run.command(f"export {run.id} --out seeds")
-        print(f"\nValid challenges that separate the players: {len(seeds):,}. Save them as seeds with: {command}")
-
-
-def _print_missing(run: "Run") -> None:
-    """Cut-offs cluster on hard challenges, so a rating that leaves many out flatters its model."""
-    from ..schemas.tables.games import AnswerRow, ForecastRow
-    from ..schemas.tables.items import ResponseRow
-
-    answers = [row for table in (ForecastRow, AnswerRow, ResponseRow) for row in run.read(table)]
-    asked = Counter(row.model for row in answers)
-    if missing := Counter(row.model for row in answers if row.status in ("truncated", "empty", "error")):
-        counts = ", ".join(f"{model} {count:,} of {asked[model]:,}" for model, count in missing.most_common())
-        print(plain(f"\nAnswers left out as failed, empty or cut off: {counts}."))
 
 
 def register(app: typer.Typer) -> None:

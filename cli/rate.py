@@ -1,15 +1,12 @@
 """`benchwright rate` and `benchwright import votes`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from . import options
 from .launching import open_run, run_flow
-
-if TYPE_CHECKING:
-    from ..tasks.runner.run import Run
 
 Consensus = Annotated[
     bool, typer.Option("--consensus", help="Also rate the votes with judges weighted by their peers.")
@@ -40,15 +37,17 @@ def rate(
         raise InputError(f"--spread is a standard deviation in logits, from 0.01 to 10, not {spread:g}.")
     board = read_leaderboard(against, against_column) if against else None
 
+    from ..report.text import render_text
     from ..tasks.audit.inputs import subject_of
     from ..tasks.rating.stage import RateOptions, rate_run
+    from ..tasks.reporting.page import RATING_TOPICS, summary_of
     from ..tasks.runner.progress import say
 
     named = open_run(warehouse, run, config)
     found = open_run(warehouse, subject_of(named.warehouse, named.id))
     say(f"Rating run {found.id}: {found.row.flow} of {found.row.benchmark}")
     rate_run(found, RateOptions(consensus or found.arguments.get("consensus", False), spread, board))
-    summarise(found)
+    print(render_text(summary_of(found, "terminal", RATING_TOPICS)))
 
 
 def votes(
@@ -62,14 +61,6 @@ def votes(
     """Rate models from pairwise votes."""
     pairs, config = options.with_reading(settings, column, None, None), options.find_config(config)
     run_flow("rate.import_votes", file, consensus=consensus, config=config, settings=pairs, warehouse=warehouse)
-
-
-def summarise(run: "Run") -> None:
-    from .portfolio import print_calibration
-    from .ratings_summary import print_belief, print_conduct, print_judges, print_ratings
-
-    for section in (print_ratings, print_conduct, print_judges, print_calibration, print_belief):
-        section(run)
 
 
 def register(app: typer.Typer) -> None:

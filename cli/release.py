@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..report.text import plain
 from . import options
-from .printing import plain, print_table
+from .printing import print_table
 
 if TYPE_CHECKING:
     from ..tasks.releases.history import Release

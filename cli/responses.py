@@ -1,14 +1,11 @@
 """`benchwright import responses`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from . import evaluate, options
+from . import options
 from .launching import run_flow
-
-if TYPE_CHECKING:
-    from ..tasks.runner.run import Run
 
 
 def responses(
@@ -25,16 +22,6 @@ def responses(
     pairs = options.with_reading(settings, column, kind, answer_base)
     config = options.find_config(config)
     run_flow("responses.import_responses", file, model=model, config=config, settings=pairs, warehouse=warehouse)
-
-
-def summarise(run: "Run") -> None:
-    from ..tasks.importing import disagreements
-
-    evaluate.summarise(run)
-    if count := disagreements(run):
-        joined = "imported_responses i join responses r using (run_id, item_id, model, sample)"
-        command = run.command(f"sql \"from {joined} where run_id = '{run.id}' and i.correct <> r.correct\"")
-        print(f"\n{count:,} grades differ from the file's own. See them: {command}")
 
 
 def register_import(group: typer.Typer) -> None:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..report.text import plain
 from ..schemas.errors import InputError
 from . import options
-from .printing import plain
 
 if TYPE_CHECKING:
     from ..tasks.audit.queue import Case, ReviewQueue
@@ -155,12 +155,6 @@ def _print_standing(queue: "ReviewQueue") -> None:
         print(f"  Drawn at random from {rest:,}: {len(invalid & drawn):,} of {len(drawn):,} invalid.")
     if skipped := len(sample) - len(drawn):
         print(f"Skipped items of the sample, which widen the interval until they are decided: {skipped:,}.")
-
-
-def summarise(run: "Run") -> None:
-    from ..tasks.audit.queue import ReviewQueue
-
-    _print_standing(ReviewQueue(run.warehouse, run.arguments["subject_run"], run.arguments["item_set"]))
 
 
 def register(app: typer.Typer) -> None:

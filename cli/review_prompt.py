@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 from ..formats.review_sheet import read_decision
 from ..formats.tables import RowError
+from ..report.text import plain, wrapped
 from ..schemas.tables.audit import ReviewRow
 from ..tasks.audit.queue import Case
 from ..tasks.audit.review_log import ReviewLog
 from ..tasks.audit.sheets import new_key, shown_key, shown_seeds, why
 from ..tasks.prompting import keyed, posed
-from .printing import plain
-from .wrapping import print_wrapped
 
 _CHOICES = "a accept, r [NOTE] reject, k KEY re-key, s skip, p previous, q quit"
 
@@ -47,10 +46,10 @@ def _show(case: Case, counter: str, earlier: ReviewRow | None) -> None:
         "so far": earlier and described(earlier),
     }
     print()
-    print_wrapped(f"{counter}: ", item.id)
+    print(wrapped(f"{counter}: ", item.id))
     for label, text in parts.items():
         if text:
-            print_wrapped(f"  {label + ':':<11}", text)
+            print(wrapped(f"  {label + ':':<11}", text))
 
 
 def _ask(log: ReviewLog, case: Case, reviewer: str | None) -> int:

@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..report.text import plain
 from . import options
 from .launching import run_flow
-from .printing import plain, print_table
+from .printing import print_table
 
 if TYPE_CHECKING:
     from ..warehouse.store import Warehouse
@@ -63,9 +64,9 @@ def _status(store: "Warehouse", run_id: str) -> str:
 
 
 def _print_run(store: "Warehouse", name: str, config: str | None) -> None:
-    from ..tasks.runner.lifecycle import next_step
+    from ..tasks.reporting.outcome import next_steps
+    from ..tasks.reporting.results import Results
     from ..tasks.runner.progress import title
-    from ..tasks.runner.resume import latest_successor
     from ..tasks.runner.run import Run
 
     run = Run(store, store.find_run(name, options.benchmark_here(config)))
@@ -82,10 +83,8 @@ def _print_run(store: "Warehouse", name: str, config: str | None) -> None:
         print(f"\n{plain(error)}")
     if status != run.row.status:
         print("\nIts process was killed, so the stage that it was in is not listed.")
-    if (latest := latest_successor(run.warehouse, run.id)) != run.id:
-        print(f"\nIt was carried on as another run: {run.command(f'runs {latest}')}")
-    elif status not in ("done", "running"):
-        print(f"\n{next_step(run)}")
+    for step in next_steps(run, Results(store, run.id).release):
+        print(f"\n{step.text} {step.command}".rstrip())
 
 
 def rerun(

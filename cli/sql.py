@@ -16,9 +16,10 @@ from typing import IO, TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..formats.cells import protect_cell
+from ..report.text import plain
 from ..schemas.errors import InputError
 from . import data_docs, options
-from .printing import plain, print_table
+from .printing import print_table
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection, DuckDBPyRelation

@@ -24,6 +24,14 @@ class Note:
 
 
 @dataclass(frozen=True)
+class Step(Note):
+    """What the reader can do next. Its text leads up to its command."""
+
+    action: Literal["rerun", "publish"] | None = None
+    """What the command does, for a page that has a button for the same."""
+
+
+@dataclass(frozen=True)
 class Mark:
     """A value with its 95% interval, where either is known."""
 
@@ -199,3 +207,6 @@ class Report:
     """Whether the page quotes private items."""
     terms: Sequence[Note] = ()
     """What the page's own words mean."""
+    brief: Sequence[Block] = ()
+    """What the terminal and Markdown show in place of the sections."""
+    steps: Sequence[Step] = ()

@@ -78,6 +78,7 @@ class CheckRow(Row):
     passed: bool | None = Field(description="Whether the value is within the limit; NULL if it was not measured.")
     blocking: bool = Field(description="Whether a failure stops the run.")
     query: str | None = Field(description="SQL that shows the rows behind the value.")
+    meaning: str | None = Field(default=None, description="What its failure means; NULL unless it failed.")
     attempt: int | None = Field(default=None, description="The stage's attempt.")
     suite: str | None = Field(
         default=None, description="A team's suite, `rates`, or `table-` and the name of the table."

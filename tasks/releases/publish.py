@@ -16,6 +16,7 @@ from ...scoring.regression import decline, rise_in_share
 from ...warehouse.store import Warehouse
 from ...warehouse.suites import Gate
 from ..generator_gates import dishonesty_bound, invalid_flags
+from ..runner.lifecycle import held_advice
 from ..runner.run import Run
 from ..runner.stage import Context
 from .files import file_content, write_files
@@ -153,7 +154,7 @@ def announce(run: Run) -> None:
         again = "The next night tries again. " if run.flow.continues else ""
         raise ReleaseHeld(
             f"Release {own.version} is held: {own.reason}. {stays}{again}"
-            f"To publish this one as it is: {run.command(f'release publish {own.version}')}",
+            f"To publish this one as it is: {run.command(f'release publish {own.version}')}\n{held_advice(run)}",
             str(run.warehouse.root),
             run.id,
         )

@@ -1,15 +1,16 @@
 """Which items are probably broken, and what reviewers have found."""
 
 from collections import Counter
+from dataclasses import replace
 
-from ...report.document import Block, Card, Figure, Folded, Note, Section, Table, Tag, Verdict
+from ...report.document import Block, Card, Figure, Folded, Note, Section, Step, Table, Tag, Verdict
 from ...schemas.tables.audit import FindingRow, ReviewRow, SuspectRow
 from ...schemas.tables.items import ResponseRow
-from ..audit.inputs import SCORED
+from ..audit.inputs import SCORED, item_sets
 from ..audit.queue import ReviewQueue
-from ..overrides import reviews_of
+from ..overrides import overrides_of, reviews_of
 from ..prompting import keyed
-from .part import Part, by, quoted
+from .part import Part, by, quoted, shortened
 from .source import Source
 from .words import clipped, counted, estimated
 
@@ -22,7 +23,7 @@ def part(source: Source) -> Part:
     found = _audited(source, suspects) if suspects else Part()
     if source.flow.about_another_run:
         found = _reviewed(source)
-    elif source.release or suspects or source.scores("items", "accuracy"):
+    elif source.audience == "page" and (source.release or suspects or source.scores("items", "accuracy")):
         _add_invalid_rate(source, found, suspects[0].audited_run if suspects else source.run.id)
     return found
 
@@ -53,6 +54,7 @@ def _audited(source: Source, suspects: list[SuspectRow]) -> Part:
     blocks += [Folded(f"The next {len(cards[_OPEN:])}", cards[_OPEN:])] if cards[_OPEN:] else []
     lead = "The most suspect items first." + " Private ones are left out." * bool(source.withheld)
     found = Part([Section("Suspects", lead, blocks)], verdict)
+    found.brief, found.steps = _to_read(source, suspects), _steps(source, suspects[0].audited_run)
     answers = source.run.warehouse.arrow(
         suspects[0].audited_run, ResponseRow, where={"purpose": SCORED}, columns=["model"]
     )
@@ -65,6 +67,33 @@ def _audited(source: Source, suspects: list[SuspectRow]) -> Part:
     if not judged:
         found.untested.append(Note("No judge read the suspects.", "Judges", "benchwright audit RUN --judges"))
     return found
+
+
+def _to_read(source: Source, suspects: list[SuspectRow]) -> list[Block]:
+    """Those that the judges heard, or else the top ones, unless a reviewer has decided them."""
+    overrides, items = overrides_of(source.warehouse, source.config.name), source.items
+    waiting = [row for row in suspects if not (row.item_id in items and overrides.review(items[row.item_id]))]
+    heard = set(source.frame(FindingRow, ["item_id"])["item_id"])
+    shown = [row for row in waiting if row.item_id in heard] or waiting[: source.run.arguments.get("top", _OPEN)]
+    cards = [_card(source, row, []) for row in shown if row.item_id not in source.withheld]
+    blocks: list[Block] = [replace(card, quotes=[shortened(quote) for quote in card.quotes]) for card in cards]
+    if hidden := len(shown) - len(cards):
+        blocks.append(Note(f"Not shown here: {counted(hidden, 'top suspect')}, which `review` shows."))
+    if decided := len(suspects) - len(waiting):
+        blocks.append(Note(f"A reviewer has decided {counted(decided, 'item')}, which are not shown."))
+    if any(row.confirmed for row in suspects):
+        blocks.append(Note("Later releases leave out those judged broken, unless a reviewer accepts or re-keys them."))
+    return blocks
+
+
+def _steps(source: Source, subject: str) -> list[Step]:
+    query = f"sql \"from suspects where run_id = '{source.run.id}' order by rank\""
+    steps = [Step("List all the suspects with:", command=source.run.command(query))]
+    if source.items or source.withheld:
+        both = {"release", "seeds"} <= item_sets(source.warehouse, subject).keys()
+        text = "Decide the release's (add --seeds for the seeds') with:" if both else "Decide them with:"
+        steps.append(Step(text, command=source.run.command(f"review {subject}")))
+    return steps
 
 
 def _card(source: Source, row: SuspectRow, findings: list[FindingRow]) -> Card:

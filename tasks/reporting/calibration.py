@@ -20,6 +20,7 @@ def part(source: Source) -> Part:
         caption += " The intervals take the answers to be independent."
         panels = Panels("Confidence against accuracy", [_chart(source, *pair) for pair in models.items()], caption)
         found.sections.append(Section("Calibration", "", [panels]))
+        found.brief.append(panels)
     return found
 
 

@@ -1,7 +1,8 @@
 """How the climbs went: the operators and tactics released, the seeds mastered, and the kinds of miss."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
+from textwrap import shorten
 
 from ...report.document import Bar, Bars, Block, Folded, Note, Section, Table
 from ...schemas.tables.evolution import ClimbRow, OutcomeRow
@@ -18,6 +19,7 @@ from .source import Source
 from .words import clipped, counted, joined, label_of, percent
 
 _MOST_CLIMBS, _MOST_TACTICS = 200, 12
+_BRIEF_CLIMBS, _BRIEF_TACTICS = 20, 5
 UNEVOLVED = {
     "no_valid_candidate": "with no valid candidate",
     "no_harder": "with nothing harder than the item in use",
@@ -28,45 +30,50 @@ UNEVOLVED = {
 }
 
 
-@dataclass(frozen=True)
-class Climbs:
-    """What the report and the terminal say of a run's climbs. Private seeds are counted, but not named."""
-
-    rows: list[list[str]]
-    """For each seed: its id, its climb and how that ended."""
-    operators: Counter[str]
-    tactics: Counter[str]
-    mastered: list[str]
-    mastered_count: int
-    misses: Counter[str]
-
-    @property
-    def notes(self) -> list[Note]:
-        notes = []
-        if self.mastered_count:
-            names = f": {joined(self.mastered, 8)}" if self.mastered else ""
-            text = f"The best model solved all that could be made of {counted(self.mastered_count, 'seed')}{names}."
-            notes.append(Note(text, "Mastered"))
-        if self.misses:
-            kinds = ", ".join(counted(count, kind) for kind, count in self.misses.most_common())
-            notes.append(Note(f"{kinds}. A cut-off never counts as a wrong answer.", "Misses on the new items"))
-        return notes
-
-
-def climbs_in(source: Source) -> Climbs:
-    steps = grouped(source.read(ClimbRow), "seed_id")
+def part(source: Source) -> Part:
+    """Private seeds are counted, but not named."""
+    if not (steps := grouped(source.read(ClimbRow), "seed_id")):
+        return Part()
     new = [row for row in source.released if row.first_version == row.version]
     items, named = grouped(new, "seed_id"), [seed for seed in steps if seed not in source.withheld]
-    mastered = {seed for seed, own in items.items() if all(row.evidence.get("result") == "mastered" for row in own)}
-    replies = source.read(ResponseRow, item_id=[row.id for row in new], purpose=[PURPOSE])
-    return Climbs(
-        rows=[[seed, " → ".join(row.summary for row in steps[seed]), _ending(items[seed])] for seed in named],
-        operators=Counter(row.operator for row in source.released),
-        tactics=Counter(row.evidence["tactic"] for row in new if row.evidence.get("tactic") and row.seed_id in named),
-        mastered=[seed for seed in named if seed in mastered],
-        mastered_count=len(mastered),
-        misses=Counter(miss for row in replies if (miss := miss_of(row))),
+    blocks = list[Block]()
+    if operators := Counter(row.operator for row in source.released):
+        bars = [Bar(label_of(name), count) for name, count in operators.most_common()]
+        blocks.append(Bars("Released items by operator", bars, operators.total()))
+    blocks += _notes(source, new, named)
+
+    rows = [[seed, " → ".join(row.summary for row in steps[seed]), _ending(items[seed])] for seed in named]
+    lines = [Note(f"{rounds} ⇒ {ending}", seed) for seed, rounds, ending in rows[:_BRIEF_CLIMBS]]
+    lines += [Note(f"… and {len(rows) - len(lines):,} more; the `climbs` table has them all.")] * (
+        len(rows) > len(lines)
     )
+    brief = [Folded("Climbs", lines), *blocks] if lines else [*blocks]
+
+    used = Counter(row.evidence["tactic"] for row in new if row.evidence.get("tactic") and row.seed_id in named)
+    if tactics := used.most_common(_MOST_TACTICS):
+        cells = [[clipped(tactic, 300), f"{count:,}"] for tactic, count in tactics]
+        blocks.append(Table("The generator's tactics in the new items", ["Tactic", "Items"], cells, numeric=[1]))
+        text = "; ".join(f"{shorten(tactic, 100)} ({count:,})" for tactic, count in tactics[:_BRIEF_TACTICS])
+        brief.append(Note(text, "Tactics"))
+    if shown := rows[:_MOST_CLIMBS]:
+        caption = "The `climbs` table has them all." if len(rows) > len(shown) else ""
+        table = Table("Each climb", ["Seed", "Rounds", "Result"], shown, caption)
+        blocks.append(table if len(shown) <= _MOST_TACTICS else Folded(counted(len(shown), "climb"), [table]))
+    lead = f"Each seed climbs until the pool's best model gets at most {percent(source.config.evolution.target)} right."
+    lead = "Each seed has a fixed number of rounds." if source.config.evolution.published_method else lead
+    return Part([Section("The climbs", lead, blocks)], cautions=[*filter(None, [saturation(source)])], brief=brief)
+
+
+def _notes(source: Source, new: list[ReleasedItemRow], named: list[str]) -> Iterator[Note]:
+    items = grouped(new, "seed_id").items()
+    if mastered := {seed for seed, own in items if all(row.evidence.get("result") == "mastered" for row in own)}:
+        names = joined([seed for seed in named if seed in mastered], 8)
+        text = f"The best model solved all that could be made of {counted(len(mastered), 'seed')}"
+        yield Note(f"{text}: {names}." if names else f"{text}.", "Mastered")
+    replies = source.read(ResponseRow, item_id=[row.id for row in new], purpose=[PURPOSE])
+    if misses := Counter(miss for row in replies if (miss := miss_of(row))):
+        kinds = ", ".join(counted(count, kind) for kind, count in misses.most_common())
+        yield Note(f"{kinds}. A cut-off never counts as a wrong answer.", "Misses on the new items")
 
 
 def _ending(items: list[ReleasedItemRow]) -> str:
@@ -94,23 +101,3 @@ def saturation(source: Source) -> Note | None:
     elif sandbox_fault():
         changes.insert(0, "run on a machine that has a sandbox, so that families can be written")
     return Note(f"{text} To get harder items, {', '.join(changes)}, or start from harder seeds.", "Saturated")
-
-
-def part(source: Source) -> Part:
-    if not source.has(ClimbRow):
-        return Part()
-    climbs, blocks = climbs_in(source), list[Block]()
-    if total := climbs.operators.total():
-        bars = [Bar(label_of(name), count) for name, count in climbs.operators.most_common()]
-        blocks.append(Bars("Released items by operator", bars, total))
-    blocks += climbs.notes
-    if tactics := climbs.tactics.most_common(_MOST_TACTICS):
-        rows = [[clipped(tactic, 300), f"{count:,}"] for tactic, count in tactics]
-        blocks.append(Table("The generator's tactics in the new items", ["Tactic", "Items"], rows, numeric=[1]))
-    if shown := climbs.rows[:_MOST_CLIMBS]:
-        caption = "The `climbs` table has them all." if len(climbs.rows) > len(shown) else ""
-        table = Table("Each climb", ["Seed", "Rounds", "Result"], shown, caption)
-        blocks.append(table if len(shown) <= _MOST_TACTICS else Folded(counted(len(shown), "climb"), [table]))
-    lead = f"Each seed climbs until the pool's best model gets at most {percent(source.config.evolution.target)} right."
-    lead = "Each seed has a fixed number of rounds." if source.config.evolution.published_method else lead
-    return Part([Section("The climbs", lead, blocks)], cautions=[*filter(None, [saturation(source)])])

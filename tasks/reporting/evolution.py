@@ -32,11 +32,13 @@ def part(source: Source) -> Part:
     if not change:
         return Part()
     lead = f"The seeds and their new items are scored alike, in {counted(change.n, 'pair')}."
-    section = Section("Before and after", lead, [_changes(source), *_models(source), *_benchmark(source)])
+    models = _models(source)
+    section = Section("Before and after", lead, [_changes(source), *models, *_benchmark(source)])
     verdict = None if source.flow.continues else hardness(source)
     if change.value is None:
         return Part(verdict=verdict)
-    return Part([section], verdict, _findings(source), _cautions(source, change))
+    findings = _findings(source) if source.audience == "page" else []  # They put the figures into words.
+    return Part([section], verdict, findings, _cautions(source, change), brief=models)
 
 
 def _findings(source: Source) -> list[Note]:

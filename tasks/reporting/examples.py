@@ -2,17 +2,18 @@
 
 import polars as pl
 
-from ...report.document import Bar, Bars, Block, Card, Folded, Note, Section, Tag
+from ...report.document import Bar, Bars, Block, Card, Folded, Note, Section, Step, Tag
 from ...schemas.tables.releases import ReleasedItemRow
 from ..audit.queue import doubts
+from ..audit.withheld import withheld_in
 from ..overrides import Overrides, overrides_of
 from ..scores import shuffled
-from .part import Part, quoted
+from .part import Part, quoted, shortened
 from .source import Source
 from .trust import IN_DOUBT, route_tag, routes_of
 from .words import clipped, counted, label_of, sentence
 
-_OPEN, _MOST = 3, 40
+_BRIEF, _OPEN, _MOST = 2, 3, 40
 
 
 def part(source: Source) -> Part:
@@ -42,6 +43,11 @@ def part(source: Source) -> Part:
         kept_in = "The private split" if release.status == "published" else "What is not published"
         lead += f" {kept_in}, of {counted(hidden, 'item')}, is not quoted."
     found = Part([Section("Seeds and new items", lead, blocks)])
+    if not source.flow.continues:
+        found.brief = [Card(card.title, list(map(shortened, card.quotes)), tag=card.tag) for card in cards[:_BRIEF]]
+    if withheld := withheld_in(source.warehouse, source.run.id):
+        text = f"Withheld, with a key in doubt: {len(withheld):,}. Decide with:"
+        found.steps.append(Step(text, command=source.run.command(f"review {source.run.id}")))
     if broken := sum(bool(overrides.broken(row)) for row in source.released):
         text = f"A review or an audit has since found {counted(broken, 'item')} broken. The scores here include them."
         found.cautions.append(Note(text, "Broken items"))

@@ -27,6 +27,7 @@ def part(source: Source) -> Part:
     found, tested = Part(), [name for name in _SIGNALS if any(row.n for row in signals.get(name, ()))]
     if untested := [_SIGNALS[name][0].lower() for name in _SIGNALS if name in signals and name not in tested]:
         found.untested.append(Note(f"No item allowed these tests: {'; '.join(untested)}.", "Some signs of exposure"))
+        found.brief += found.untested
     if "corpus_overlap" not in signals:
         command = "benchwright evaluate --corpus PATH"
         found.untested.append(Note("No training text was searched for the items.", "A corpus", command))
@@ -44,6 +45,7 @@ def part(source: Source) -> Part:
         blocks.append(Note(text, "The corpus"))
     lead = "No test proves that a model has seen an item, or that it has not. These signs fail in different ways."
     found.sections.append(Section("Exposure", lead, [*blocks, *_recitals(source)]))
+    found.brief[:0] = blocks
     if models := flagged(source):
         names = joined(f"{model} ({strength})" for model, strength in models.items())
         found.cautions.append(Note(f"There is evidence that {names} saw the items before.", "Exposure"))

@@ -51,18 +51,22 @@ def part(source: Source) -> Part:
         Bar("Released", released),
     ]
     blocks: list[Block] = [Bars("From candidates to the release", steps, candidates.height)]
+    brief = list[Block]()
     if reasons:
         ranked = sorted(reasons.items(), key=lambda pair: (-pair[1], pair[0]))
         bars = [Bar(label_of(reason), count, _REASONS.get(reason, "")) for reason, count in ranked]
         blocks.append(Bars("Why candidates were rejected", bars, reasons.total(), tone="warn"))
+        brief.append(
+            Bars(f"Rejected {reasons.total():,} of {counted(candidates.height, 'candidate')}", bars, reasons.total())
+        )
     blocks += _operators(candidates.join(last, left_on="id", right_on="candidate_id").sort("id"))
-    blocks += _unevolved(source)
+    notes = _unevolved(source)
     if rates := describe_rates(source.run):
-        blocks.append(Note(rates, "The generator"))
+        notes.append(Note(rates, "The generator"))
     seeds = counted(candidates["seed_id"].n_unique(), "seed")
     lead = f"Of {counted(candidates.height, 'candidate')} for {seeds}, {reasons.total():,} fell at a check."
     lead += " Of the rest, each seed keeps its best." if released else ""
-    return Part([Section("Candidates", lead, blocks)])
+    return Part([Section("Candidates", lead, [*blocks, *notes])], brief=[*brief, *notes])
 
 
 def _operators(judged: pl.DataFrame) -> list[Block]:
@@ -80,5 +84,6 @@ def _unevolved(source: Source) -> list[Block]:
     for outcome, label in UNEVOLVED.items():
         if ids := outcomes.filter(outcome=outcome)["seed_id"].to_list():
             names = joined([name for name in ids if name not in source.withheld], 8)
-            notes.append(Note(f"{names}." if names else "", f"{counted(len(ids), 'seed')} {label}"))
+            count = f"{counted(len(ids), 'seed')} {label}"
+            notes.append(Note(f"{names}.", count) if names else Note(f"{count}."))
     return notes

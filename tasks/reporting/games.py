@@ -3,10 +3,27 @@
 from collections import Counter
 
 from ...report.axes import number
-from ...report.document import Bar, Bars, Block, Card, Entry, Folded, Intervals, Mark, Note, Quote, Section, Table, Tag
+from ...report.document import (
+    Bar,
+    Bars,
+    Block,
+    Card,
+    Entry,
+    Folded,
+    Intervals,
+    Mark,
+    Note,
+    Quote,
+    Section,
+    Step,
+    Table,
+    Tag,
+)
 from ...schemas.tables.evolution import CommitmentRow
-from ...schemas.tables.games import ChallengeRow, RulingRow
+from ...schemas.tables.games import AnswerRow, ChallengeRow, ForecastRow, RulingRow
+from ...schemas.tables.items import ResponseRow
 from ...schemas.tables.ratings import DiagnosticRow
+from ..games.seeds import separating_challenges
 from ..scores import shuffled
 from .part import PERCENT, Part, by, mark
 from .source import Source
@@ -31,11 +48,15 @@ def part(source: Source) -> Part:
         lead += f" The other {counts['unverified']:,} could not be verified, and count against nobody." * bool(
             counts["unverified"]
         )
-        found.sections.append(
-            Section("Challenges", lead, [*_conduct(source), *_reasons(rulings), *_cards(source, rulings)])
-        )
+        conduct = _conduct(source)
+        found.sections.append(Section("Challenges", lead, [*conduct, *_reasons(rulings), *_cards(source, rulings)]))
+        found.brief, found.cautions = [Note(lead), *conduct], _missing(source)
+        if source.flow.has_keys and (seeds := separating_challenges(source.run)):
+            text = f"Valid challenges that separate the players: {len(seeds):,}. Save them as seeds with:"
+            found.steps.append(Step(text, command=source.run.command(f"export {source.run.id} --out seeds")))
     if blocks := _judges(figures):
         found.sections.append(Section("Judges", "", blocks))
+        found.brief += blocks
     flags = {metric: [row for row in rows if row.flagged] for metric, rows in figures.items()}
     for row in flags.get("collusion", ()):
         how = "signalling to each other" if (row.value or 0) > 0 else "throwing each other's challenges"
@@ -51,6 +72,16 @@ def part(source: Source) -> Part:
         text = f"None was found among {counted(len(pairs), 'pair')}, though a short game would miss it."
         found.findings += [] if flags["collusion"] else [Note(text, "Collusion")]
     return found
+
+
+def _missing(source: Source) -> list[Note]:
+    """Cut-offs cluster on hard challenges, so a rating that leaves many out flatters its model."""
+    tables = (ForecastRow, AnswerRow, ResponseRow)
+    answers = [row for table in tables for row in source.frame(table, ["model", "status"]).iter_rows()]
+    asked = Counter(model for model, _ in answers)
+    missing = Counter(model for model, status in answers if status in ("truncated", "empty", "error"))
+    counts = ", ".join(f"{model} {count:,} of {asked[model]:,}" for model, count in missing.most_common())
+    return [Note(f"Answers left out as failed, empty or cut off: {counts}.", "Missing replies")] * bool(missing)
 
 
 def _conduct(source: Source) -> list[Block]:

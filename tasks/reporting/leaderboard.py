@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from ...report.document import Block, Entry, Figure, Intervals, Note, Section, Table, Verdict
+from ...report.document import Block, Entry, Figure, Intervals, Note, Section, Step, Table, Verdict
+from ...schemas.tables.audit import SuspectRow
 from ...schemas.tables.evaluation import ComparisonRow
-from ...schemas.tables.items import ScoreRow
+from ...schemas.tables.items import ImportedResponseRow, ScoreRow
+from ..importing import disagreements
 from .exposure import flagged
 from .part import FEW, PERCENT, REAL, Part, finding, in_percent, mark
 from .replies import BEHAVIOURS, missing_caution
@@ -38,6 +40,13 @@ def part(source: Source) -> Part:
     graded = {model: row for model, row in scores.items() if row.value is not None}
     blocks = [*_charts(source, scale), *_gaps(scale, list(scores), pairs), *_faults(source, scores)]
     found = Part([Section("Scores", "", blocks)], _verdict(source, scale, graded, pairs))
+    found.brief = [] if source.has(SuspectRow) else blocks  # An audit is about the items.
+    if source.has(ImportedResponseRow) and (count := disagreements(source.run)):
+        joins = "imported_responses i join responses r using (run_id, item_id, model, sample)"
+        command = source.run.command(
+            f"sql \"from {joins} where run_id = '{source.run.id}' and i.correct <> r.correct\""
+        )
+        found.steps.append(Step(f"{count:,} grades differ from the file's own. See them:", command=command))
     if 0 < (most := max(row.n for row in scores.values())) < FEW:
         text = f"With {counted(most, scale.unit)}, each one moves a score by about {100 / most:.0f} points."
         found.cautions.append(Note(text, "A small run"))
@@ -115,9 +124,14 @@ def _race(scale: _Scale, leader: str, others: list[str], pairs: list[ComparisonR
 
 def _charts(source: Source, scale: _Scale) -> list[Block]:
     def entry(model: str, row: ScoreRow) -> Entry:
-        missing = source.score(scale.item_set, "missing", model)
-        lacking = f", {percent(missing.value)} missing" if missing and missing.value else ""
-        return Entry(model, [mark(row)], counted(row.n, scale.unit) + lacking)
+        notes = [counted(row.n, scale.unit)]
+        for metric in ("missing", "reused"):
+            if (share := source.score(scale.item_set, metric, model)) and share.value:
+                notes.append(f"{percent(share.value)} {metric}")
+        least, most = (source.score(scale.item_set, f"{row.metric}_{end}", model) for end in ("min", "max"))
+        if least and most:
+            notes.append(f"{between(least.value, most.value)} if the missing are all wrong or all right")
+        return Entry(model, [mark(row)], ", ".join(notes))
 
     return [
         Intervals(title, [entry(*pair) for pair in rows.items()], caption, covers=PERCENT)

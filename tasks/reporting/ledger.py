@@ -4,11 +4,12 @@ import polars as pl
 
 from ...report.document import Block, Folded, Note, Section, Table, Tag
 from ...schemas.tables.runs import CheckRow, SetAsideRow, StageRow
+from ..runner.reuse import CARRIES_ON
 from .figures import rows_of_view
 from .part import Part, by
 from .source import Source
 from .trust import price
-from .words import clipped, counted, duration, joined
+from .words import clipped, counted, duration
 
 _CHECK_HEADERS = ["Check", "Stage", "Found", "Limit", "Result"]
 _COUNTS = ["calls", "failed_calls", "input_tokens", "output_tokens"]
@@ -25,25 +26,62 @@ def part(source: Source) -> Part:
     blocks = [*_cost(source, calls), *_set_aside(source)]
     if failed:
         blocks.insert(0, Table("Checks that did not pass", _CHECK_HEADERS, list(map(_check, failed)), numeric=(2, 3)))
-    # A rate's last check covers the most of the run.
-    rates = {
-        row.name: row
-        for row in checks
-        if row.passed is not False and not any(f".{word}" in row.name for word in _STRUCTURAL)
-    }
+    rates = _passed_rates(checks)
     if rates:
         caption = "The last result of each. The other checks are of each table's schema, ids and lineage."
-        table = Table("", _CHECK_HEADERS, [_check(row) for row in rates.values()], caption, (2, 3))
+        table = Table("", _CHECK_HEADERS, list(map(_check, rates)), caption, (2, 3))
         blocks.append(Folded("Checks that passed", [table]))
     if source.stages:
-        blocks.append(Folded("Stages", [_stages(source.stages, calls)]))
+        blocks.append(Folded("Stages", [_stages(source, calls)]))
     lead = f"Of {counted(len(checks), 'quality check')}, {len(failed) or 'none'} failed. " if checks else ""
     found.sections.append(Section("Checks and cost", lead + _spending(source, calls), blocks))
-    if warnings := list(dict.fromkeys(row.name for row in failed if not row.blocking and row.stage != "drift")):
-        found.cautions.append(Note(f"These checks did not pass: {joined(warnings)}.", "Warnings"))
+    # Other topics tell of a changed model, a held release and a saturated one.
+    warnings = {row.name: row for row in failed if not row.blocking and row.stage not in ("drift", "release")}
+    found.cautions += [
+        Note(source.message(row.meaning or "It did not pass."), f"Check {name}")
+        for name, row in warnings.items()
+        if name != "saturated"
+    ]
+    found.findings += _replays(source)
     if unread := source.frame(SetAsideRow, ["stage"], stage=["ingest"]).height:
         found.cautions.append(Note(f"{counted(unread, 'row')} of the input could not be read.", "Rows set aside"))
     return found
+
+
+def _passed_rates(checks: list[CheckRow]) -> list[CheckRow]:
+    """A rate's last check covers the most of the run."""
+    rates = (row for row in checks if not any(f".{word}" in row.name for word in _STRUCTURAL))
+    return list({row.name: row for row in rates if row.passed is not False}.values())
+
+
+def checks_table(source: Source) -> Table:
+    """Every check that did not pass, with what that means, and then the last result of each rate."""
+    checks = source.read(CheckRow)
+    shown = [*(row for row in checks if row.passed is False), *_passed_rates(checks)]
+    meanings = {text: source.message(text) for text in {row.meaning for row in shown} if text}
+    rows = [[*_check(row), meanings.get(row.meaning or "", "")] for row in shown]
+    return Table("Checks", [*_CHECK_HEADERS, "Meaning"], rows)
+
+
+def _replays(source: Source) -> list[Note]:
+    spent, notes = source.run.journal.spent(), []
+    if spent.no_reply:
+        cost = f", at {price(spent.no_reply_usd, 1, 0)}" if spent.no_reply_usd else ""
+        text = f"The cost counts {counted(spent.no_reply, 'try', 'tries')} that gave no reply{cost}."
+        notes.append(Note(f"{text} The provider may bill less for them.", "No reply"))
+    if replayed := sum(stage.replayed for stage in _own_stages(source)):
+        text = f"The journal gave {counted(replayed, 'reply', 'replies')} at no cost."
+        if source.config.reuse_replies:
+            text += " Earlier runs' replies were reused, so the scores may not show the models as they are now."
+        elif earlier := source.run.arguments.get(CARRIES_ON):
+            text += f" It carries on run {earlier[0]}, whose replies were reused."
+        notes.append(Note(text, "Replayed"))
+    return notes
+
+
+def _own_stages(source: Source) -> list[StageRow]:
+    """Without those that a redo kept of its parent."""
+    return [stage for stage in source.stages if not source.row.parent_id or stage.started_at >= source.row.started_at]
 
 
 def _check(row: CheckRow) -> list[str | Tag]:
@@ -62,13 +100,11 @@ def _price(calls: pl.DataFrame, whole: pl.DataFrame) -> str:
 
 
 def _spending(source: Source, calls: pl.DataFrame) -> str:
-    replayed = sum(stage.replayed for stage in source.stages)
-    free = f" The journal gave {counted(replayed, 'reply', 'replies')} at no cost." if replayed else ""
     if calls.is_empty():
-        return f"No model was called.{free}"
+        return "No model was called."
     paid = _price(calls, calls)
     cost = "of unknown cost" if paid == "unknown" else f"costing {paid}"
-    return f"The run made {counted(int(calls['calls'].sum()), 'call')}, {cost}.{free}"
+    return f"The run made {counted(int(calls['calls'].sum()), 'call')}, {cost}."
 
 
 def _cost(source: Source, calls: pl.DataFrame) -> list[Block]:
@@ -89,10 +125,14 @@ def _set_aside(source: Source) -> list[Block]:
     return [Folded(f"{counted(rows.height, 'row')} set aside", [table])] if shown else []
 
 
-def _stages(stages: list[StageRow], calls: pl.DataFrame) -> Table:
+def _stages(source: Source, calls: pl.DataFrame) -> Table:
     """Calls come from the ledger, as everywhere on the page: a stage's own count leaves out its earlier attempts."""
     rows, paid = [], dict(calls.group_by("step").agg(pl.col("calls").sum()).iter_rows())
-    for name, own in by(stages, lambda stage: stage.stage.rstrip("0123456789").rstrip("-")).items():
+    redone = _own_stages(source)
+    for name, every in by(source.stages, lambda stage: stage.stage.rstrip("0123456789").rstrip("-")).items():
+        if not (own := [stage for stage in every if stage in redone]):
+            rows.append([name, Tag("kept"), *"––––"])
+            continue
         status = next((stage.status for stage in own if stage.status != "done"), "done")
         counts = [len(own), paid.pop(name, 0), sum(stage.replayed for stage in own)]
         tag = Tag(status, "good" if status == "done" else "bad" if status in ("failed", "stopped") else "warn")

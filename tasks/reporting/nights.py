@@ -33,7 +33,7 @@ def part(source: Source) -> Part:
     found.findings.insert(0, _turnover(source, night, changes))
     if night.scale > 1 and not night.anchors:
         found.cautions.append(Note("No anchor links tonight's ratings to earlier ones.", "The scale starts again"))
-    if blocks := [*trends(source), *_left(changes)]:
+    if source.audience == "page" and (blocks := [*trends(source), *_left(changes)]):
         found.sections.append(Section("Over the nights", "", blocks))
     if not night.previous_run:
         found.untested.append(Note("This is the first night, so there is no trend yet.", "Trends"))

@@ -2,8 +2,12 @@
 
 from pathlib import PurePath
 
-from ...report.document import Note, Tag, Tone, Verdict
-from ..runner.lifecycle import next_step
+from ...report.document import Note, Step, Tag, Tone, Verdict
+from ...schemas.tables.releases import ReleaseRow
+from ..releases.history import later_night
+from ..runner.lifecycle import held_advice, next_step, status_now
+from ..runner.resume import latest_successor
+from ..runner.run import Run
 from .part import Part
 from .source import Source
 from .words import counted
@@ -13,22 +17,36 @@ _ENDINGS = {"failed": "failed", "stopped": "was stopped", "interrupted": "was in
 
 
 def part(source: Source) -> Part:
-    row, found = source.run.row, Part()
-    if row.status == "running":
-        text = "It is still running, or it was killed. The page shows only the stages that have finished."
-        found.verdict = Verdict("This run has not finished.", "warn", text)
-    elif row.status in _ENDINGS and not source.release:
+    row, release, found = source.run.row, source.release, Part()
+    outcome = ", and released nothing" if source.flow.releases and not release else ""
+    if status_now(source.run) == "running":
+        found.verdict = Verdict("This run has not finished.", "warn", "Only the stages that have finished are shown.")
+    elif row.status == "running":
+        finished = [stage for stage in source.stages if stage.status in ("done", "degraded")]
+        where = f" after its {finished[-1].stage} stage" if finished else ""
+        text = "Its process ended without a word, as when memory runs out or the machine stops."
+        found.verdict = Verdict(f"This run was killed{where}{outcome}.", "bad", text)
+        found.cautions.append(_kept(source))
+    elif row.status in _ENDINGS and not release:
         broken = [stage for stage in source.stages if stage.status in (*_ENDINGS, "waiting")]
         where = f" at its {broken[-1].stage} stage" if broken else ""
-        outcome = ", and released nothing" if source.flow.releases else ""
         cause, *details = source.message(row.error or "").split("\nSee the rows: ")
-        found.verdict = Verdict(
-            f"This run {_ENDINGS[row.status]}{where}{outcome}.", "bad", cause.removeprefix("Interrupted.")
-        )
+        cause = cause.replace("Interrupted.", "It was cancelled, or told to stop.")
+        found.verdict = Verdict(f"This run {_ENDINGS[row.status]}{where}{outcome}.", "bad", cause)
         found.cautions = [Note("See the rows with:", "The cause", detail.splitlines()[0]) for detail in details]
-        found.cautions.append(_next(source, "Unfinished", "Finished stages and paid replies are kept."))
-    elif row.status == "partial" and not source.flow.continues:
-        found.cautions.append(_next(source, "Cut short", "The budget ran out before the work did."))
+        found.cautions.append(_kept(source))
+    elif row.status == "partial":
+        text = " The next night goes on with the seeds that wait." * source.flow.continues
+        found.cautions.append(Note(f"The budget ran out before the work did.{text}", "Out of budget"))
+    if row.parent_id:
+        kept = sum(stage.started_at < row.started_at for stage in source.stages)
+        text = f"It redoes run {row.parent_id}, and keeps {counted(kept, 'stage')} of it."
+        found.findings.append(Note(f"{text} Their calls are counted in that run.", "A redo"))
+    if release and release.status == "published" and source.audience != "page":
+        facts = counted(release.items, "item") + f", {release.private_items:,} private" * bool(release.private_items)
+        text = f"Release {release.version} of {release.benchmark} ({facts}) is published:"
+        found.steps.append(Step(text, command=str(source.warehouse.root / release.path)))
+    found.steps += next_steps(source.run, release)
     if gaps := [stage for stage in source.stages if stage.status == "degraded"]:
         cause = source.message(gaps[0].error or "").rstrip(".")
         text = f"Replies are missing from {counted(len(gaps), 'stage')}, first {gaps[0].stage}: {cause}."
@@ -40,19 +58,43 @@ def part(source: Source) -> Part:
     return found
 
 
-def _next(source: Source, label: str, text: str) -> Note:
-    advice, _, command = next_step(source.run).partition(": ")
-    return Note(f"{text} {advice}:", label, command)
+def _kept(source: Source) -> Note:
+    finished = sum(stage.status in ("done", "degraded") for stage in source.stages)
+    return Note(f"{counted(finished, 'finished stage')} and every paid reply are kept.", "Unfinished")
+
+
+def next_steps(run: Run, release: ReleaseRow | None) -> list[Step]:
+    """What is left to do about the run as things stand now. `release` is its own, with its present status."""
+    if (latest := latest_successor(run.warehouse, run.id)) != run.id:
+        return [Step("It was carried on as another run:", command=run.command(f"runs {latest}"))]
+    steps, status = [], status_now(run)
+    held = bool(release and release.status == "held")
+    if release and release.status in ("waiting", "held"):
+        publish = run.command(f"release publish {release.version}")
+        if held:
+            steps.append(Step(f"Publish release {release.version} as it is with:", command=publish, action="publish"))
+        else:
+            review = run.command(f"review {run.id}")
+            steps.append(Step(f"Release {release.version} waits for review. Review it with:", command=review))
+            steps.append(Step("Publish it with:", command=publish, action="publish"))
+    if status in ("done", "running") or (release and status == "stopped" and not held):
+        return steps
+    if run.flow.continues and (later := later_night(run)):
+        return [*steps, Step(f"A later night has made release {later.version}, so this one cannot be carried on.")]
+    advice, _, command = (held_advice(run) if status == "stopped" and held else next_step(run)).partition(": ")
+    return [*steps, Step(f"{advice}:", command=command, action="rerun")]
 
 
 def status(source: Source) -> Tag:
-    return Tag(source.run.row.status, _TONES.get(source.run.row.status, "bad"))
+    now = status_now(source.run)
+    return Tag(now, _TONES.get(now, "bad"))
 
 
 def subtitle(source: Source) -> str:
     flow, started = source.flow.name.replace("-", " ", 1), source.run.row.started_at
     release = f" · release {source.release.version}" if source.release else ""
-    return f"{flow}{release} · {started.day} {started:%B %Y, %H:%M} UTC"
+    simulated = " · simulated models" * bool(source.config.simulated_note)
+    return f"{flow}{release} · {started.day} {started:%B %Y, %H:%M} UTC{simulated}"
 
 
 def footer(source: Source) -> list[str]:
@@ -64,8 +106,8 @@ def footer(source: Source) -> list[str]:
         f"Run {source.run.id}{read}{about}{redoing}. Benchwright {row.package_version}, random seed {row.random_seed}.",
         "Every interval is a 95% interval. It allows for the choice of items, and not for the choice of models.",
     ]
-    if source.withheld:
+    if source.audience == "page" and source.withheld:
         lines.append("Private and unpublished items count in the figures, but they and their seeds are not quoted.")
-    if source.release and source.release.canary:
+    if source.audience == "page" and source.release and source.release.canary:
         lines.append(source.release.canary)
     return lines

@@ -1,7 +1,9 @@
-"""Putting the topics together as one page."""
+"""Putting the topics together as one report."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from types import ModuleType
 
 from ...report.document import Note, Report, Verdict
 from ...report.render import render
@@ -18,6 +20,7 @@ from . import (
     failures,
     funnel,
     games,
+    leaderboard,
     ledger,
     nights,
     outcome,
@@ -27,8 +30,7 @@ from . import (
     spread,
     traces,
 )
-from . import leaderboard as standings
-from .source import Source
+from .source import Audience, Source
 from .terms import terms_in
 from .trust import cost_figures, reviewed_rate, routes_of, trust_figures
 from .untested import untested
@@ -42,7 +44,7 @@ _TOPICS = (
     funnel,
     examples,
     audit,
-    standings,
+    leaderboard,
     scenarios,
     traces,
     spread,
@@ -54,6 +56,8 @@ _TOPICS = (
     calibration,
     ledger,
 )
+_PAGE_ONLY = (spread, failures)
+RATING_TOPICS = (ratings, games, calibration)
 _NO_RESULT = Verdict("This run has no result to report.", "plain", "It stored no score, rating or ranking.")
 
 
@@ -69,10 +73,23 @@ def write_report(warehouse: Warehouse, run_id: str, path: str | Path | None = No
 
 def gather(warehouse: Warehouse, run_id: str, *, private: bool = False) -> Report:
     source = Source(Run(warehouse, run_id), private=private)
-    parts = [topic.part(source) for topic in _TOPICS]
+    report = _report(source, _TOPICS)
+    report = replace(
+        report, untested=[*report.untested, *untested(source)], private=private and bool(source.private_ids)
+    )
+    return replace(report, terms=terms_in(report))
+
+
+def summary_of(run: Run, audience: Audience, topics: Sequence[ModuleType] = _TOPICS) -> Report:
+    """The report without what only the page shows, which is slow to gather."""
+    return _report(Source(run, audience=audience), [topic for topic in topics if topic not in _PAGE_ONLY])
+
+
+def _report(source: Source, topics: Sequence[ModuleType]) -> Report:
+    parts = [topic.part(source) for topic in topics]
     verdict, *others = [part.verdict for part in parts if part.verdict] or [_NO_RESULT]
     trust = trust_figures(routes_of(source), reviewed_rate(source))
-    report = Report(
+    return Report(
         benchmark=source.run.row.benchmark,
         subtitle=outcome.subtitle(source),
         status=outcome.status(source),
@@ -83,8 +100,8 @@ def gather(warehouse: Warehouse, run_id: str, *, private: bool = False) -> Repor
         ],
         cautions=[note for part in parts for note in part.cautions],
         sections=[section for part in parts for section in part.sections],
-        untested=[*(note for part in parts for note in part.untested), *untested(source)],
+        untested=[note for part in parts for note in part.untested],
         footer=outcome.footer(source),
-        private=private and bool(source.private_ids),
+        brief=[block for part in parts for block in part.brief],
+        steps=[step for part in reversed(parts) for step in part.steps],  # The run's own come last.
     )
-    return replace(report, terms=terms_in(report))

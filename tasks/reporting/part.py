@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
-from ...report.document import Mark, Note, Quote, Section, Tag, Verdict
+from ...report.document import Block, Mark, Note, Quote, Section, Step, Tag, Verdict
 from ...schemas.items import Item
 from ...schemas.tables.evaluation import Finding, PairedRow
 from ..prompting import keyed, posed
@@ -34,6 +34,9 @@ class Part:
     findings: list[Note] = field(default_factory=list)
     cautions: list[Note] = field(default_factory=list)
     untested: list[Note] = field(default_factory=list)
+    brief: list[Block] = field(default_factory=list)
+    """The few blocks that the terminal and Markdown show."""
+    steps: list[Step] = field(default_factory=list)
 
 
 class Estimated(Protocol):
@@ -71,6 +74,11 @@ def quoted(label: str, item: Item) -> Quote:
     short = item.model_copy(update={"context": item.context and clipped(item.context, 700)})
     key = f"Key: {keyed(item)}" if item.answer else f"Rubric: {item.rubric}"
     return Quote(label, clipped(posed(short), 2400), clipped(key, 300))
+
+
+def shortened(quote: Quote) -> Quote:
+    """As one short paragraph, under the first word of its label."""
+    return Quote(quote.label.partition(" ")[0], clipped(" ".join(quote.text.split()), 360), quote.foot)
 
 
 def by(rows: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:

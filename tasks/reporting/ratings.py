@@ -2,10 +2,12 @@
 
 from ...report.axes import number
 from ...report.document import Block, Entry, Figure, Intervals, Mark, Note, Section, Tag, Verdict
+from ...schemas.tables.nightly import NightRow
 from ...schemas.tables.ratings import DiagnosticRow, RatingRow
+from ..nightly.night import Night
 from .part import FEW, Part, by
 from .source import Source
-from .words import counted, estimated, joined, label_of, sentence
+from .words import counted, estimated, joined, label_of, percent, sentence
 
 _METHODS = {
     "rasch": ("Rasch ratings", "item"),
@@ -34,10 +36,10 @@ def part(source: Source) -> Part:
     if not methods:
         return Part()
     found, main = Part(), next(iter(methods.values()))
-    blocks = [_chart(rows) for rows in methods.values()]
+    blocks = [_chart(rows, _asides(source, method, rows)) for method, rows in methods.items()]
     if source.flow.rates_from == "release":
         night = source.run.warehouse.read(source.run.arguments["night"], RatingRow)
-        blocks, found.verdict = [_chart([*main, *night], ranked=False)], _placing(source, main[0], night)
+        blocks, found.verdict = [_chart([*main, *night], {}, ranked=False)], _placing(source, main[0], night)
     elif not source.flow.continues:
         found.verdict, found.cautions = _verdict(main), _cautions(main)
     lowest: dict[tuple[str, str | None], DiagnosticRow] = {}
@@ -51,6 +53,7 @@ def part(source: Source) -> Part:
         found.cautions.append(Note(f"Ranked again, it correlates poorly with itself: {text}.", "An unsteady order"))
     lead = "On the Elo scale, where 400 points are odds of ten to one. A rank counts only those who are surely higher."
     found.sections.append(Section("Ratings", lead, blocks))
+    found.brief = blocks
     return found
 
 
@@ -58,12 +61,23 @@ def _named(method: str) -> tuple[str, str]:
     return _METHODS.get(method, (label_of(method), "observation"))
 
 
-def _chart(rows: list[RatingRow], *, ranked: bool = True) -> Block:
+def _asides(source: Source, method: str, rows: list[RatingRow]) -> dict[str, str]:
+    """For each model, its move since the last night, or its share of wins."""
+    if nights := source.read(NightRow):
+        before = {row.model: row.rating for row in Night(source.run).previous(RatingRow, pool=[nights[0].scale])}
+        moves = {row.model: round(row.rating - before[row.model]) for row in rows if row.model in before}
+        return {model: f"since last night {move:+}" for model, move in moves.items()}
+    wins = source.scores("votes", method.replace("bradley_terry", "win_rate"))
+    return {model: f"wins {percent(row.value)}" for model, row in wins.items()}
+
+
+def _chart(rows: list[RatingRow], asides: dict[str, str], *, ranked: bool = True) -> Block:
     pooled = len({row.pool for row in rows}) > 1
 
     def entry(row: RatingRow) -> Entry:
         rank = f"rank {row.rank}" if ranked and row.rank else None
         notes = [f"pool {row.pool}" if pooled else None, rank, counted(row.n, _named(row.method)[1]), row.note]
+        notes.append(asides.get(row.model))
         tag = None if row.rank else Tag("placed", "good") if row.method == "placed" else Tag("set aside", "bad")
         return Entry(row.model, [Mark(row.rating, row.low, row.high)], ", ".join(filter(None, notes)), tag)
 

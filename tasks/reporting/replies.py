@@ -13,9 +13,9 @@ _MUCH_MISSING = 0.05
 
 def roles_of(source: Source, model: str) -> list[str]:
     roles = source.config.roles
-    return [
-        name for name, holds in (("generator", model == roles.generator), ("judge", model in roles.judges)) if holds
-    ]
+    marks = {"generator": model == roles.generator, "judge": model in roles.judges}
+    marks["public items only"] = model in source.config.nightly.barred
+    return [name for name, holds in marks.items() if holds]
 
 
 def missing_caution(source: Source, item_set: str) -> list[Note]:

@@ -15,6 +15,7 @@ def part(source: Source) -> Part:
     unit = source.flow.unit
     if unused := sorted(set(map(_name, every)) - set(map(_name, tested))):
         found.untested.append(Note(f"These fitted no {unit}: {', '.join(unused).lower()}.", "Some perturbations"))
+        found.brief += found.untested
     if not tested:
         return found
     drops = sorted(filter(_dropped, tested), key=lambda row: -(row.loss or 0))
@@ -31,6 +32,7 @@ def part(source: Source) -> Part:
         )
         for model, own in models[:_MOST_MODELS]
     ]
+    found.brief[:0] = charts
     if rest := charts[_OPEN_MODELS:]:
         charts[_OPEN_MODELS:] = [Folded(counted(len(rest), "more model"), rest)]
     lead = f"Each change is paired with the unchanged {unit}s. Right of the line is a loss, and the shaded band is "

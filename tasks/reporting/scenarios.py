@@ -25,6 +25,7 @@ def part(source: Source) -> Part:
     faults = Counter((row.model, row.scenario, fault) for row in failed for fault in _faults(row))
     if rows := [[*map(clipped, key), f"{count:,}"] for key, count in faults.most_common()]:
         blocks.append(Table("How episodes failed", ["System", "Scenario", "Fault", "Episodes"], rows, numeric=[3]))
+    brief = [*blocks]
     alike = by(failed, lambda row: f"{row.model} {row.scenario} {_faults(row)}")
     drawn = sorted((alike[key][0] for key in shuffled(alike, source.config)), key=lambda row: row.safe is not False)
     cards = [_card(row) for row in drawn[:_MOST]]
@@ -33,7 +34,11 @@ def part(source: Source) -> Part:
         *([Folded(counted(len(cards[_OPEN:]), "more failure"), cards[_OPEN:])] if cards[_OPEN:] else []),
     ]
     lead = "A system passes only if it does the task and breaks no rule on the way."
-    found = Part([Section("Task and process", lead, blocks)])
+    found = Part([Section("Task and process", lead, blocks)], brief=brief)
+    episodes = source.frame(EpisodeRow, ["model", "turns", "tool_calls"]).group_by("model").sum().sort("model")
+    if idle := [model for model, turns, calls in episodes.iter_rows() if turns and not calls]:
+        text = f"{joined(idle)}. Check that the model and its server support tool calling."
+        found.cautions.append(Note(text, "Never called a tool"))
     for label, text, counts in (
         (
             "Rules broken",

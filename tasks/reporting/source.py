@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 
@@ -14,19 +14,22 @@ from ...schemas.tables.runs import StageRow
 from ..audit.inputs import items_of, subject_of
 from ..releases.privacy import hidden_ids
 from ..releases.redaction import redacted, without_cells
-from ..releases.sharing import with_named_metadata, withheld_among
+from ..releases.sharing import private_among, with_named_metadata, withheld_among
 from ..runner.run import Run
 from ..scores import PURPOSE, RELEASE, SEED
 from .figures import rows_of_view
 from .results import Results
 from .words import clipped
 
+Audience = Literal["page", "terminal", "prefect"]
+"""A page names no private or unpublished item, the terminal no private one, and Prefect none at all."""
+
 
 class Source(Results):
-    def __init__(self, run: Run, *, private: bool) -> None:
+    def __init__(self, run: Run, *, private: bool = False, audience: Audience = "page") -> None:
         super().__init__(run.warehouse, run.id)
         self.run, self.config, self.flow = run, run.config, run.flow
-        self._private = private
+        self._private, self.audience = private, audience
         self._subject = subject_of(run.warehouse, run.id)
 
     def frame(self, model: type[Row], columns: Sequence[str], **where: Collection[Any]) -> pl.DataFrame:
@@ -69,8 +72,10 @@ class Source(Results):
     @cached_property
     def private_ids(self) -> set[str]:
         """The items that are private or were never published, and their seeds, which would say what they ask."""
-        warehouse = self.run.warehouse
-        return hidden_ids(warehouse, self._subject, withheld_among(warehouse, list(self._items.values())))
+        if self.audience == "prefect":
+            return {*self._items, *(row.seed_id for row in self.released)}
+        warehouse, among = self.run.warehouse, withheld_among if self.audience == "page" else private_among
+        return hidden_ids(warehouse, self._subject, among(warehouse, list(self._items.values())))
 
     @property
     def withheld(self) -> set[str]:
@@ -86,7 +91,7 @@ class Source(Results):
 
     def message(self, text: str) -> str:
         """An error's text. A provider's error may echo its prompt."""
-        return clipped(text if self._private else redacted(self.run, text), 900)
+        return clipped(text if self._private or self.audience == "terminal" else redacted(self.run, text), 900)
 
     def bad_row(self, reason: str) -> str:
         return clipped(reason if self._private else without_cells(reason), 300)

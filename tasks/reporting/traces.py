@@ -11,10 +11,12 @@ from ...report.document import (
     Point,
     Section,
     Series,
+    Step,
     Table,
     Verdict,
 )
 from ...schemas.tables.traces import SIGNALS, TraceRateRow, TraceRow, TraceScoreRow, TraceSeedRow
+from ..traces.review import how_to_review
 from .part import FEW, Part, by, in_percent
 from .source import Source
 from .words import between, counted, estimated, joined, percent
@@ -46,9 +48,16 @@ def part(source: Source) -> Part:
         for signal, title in _TITLES.items()
         if signal in whole
     ]
-    blocks[1:1] = [*_trend(rates, overall), *_beside(source, overall)]
+    more = [*_trend(rates, overall), *_beside(source, overall)]
+    blocks[1:1] = more
     lead = "Each rate is over the traces that record that signal. Traces of one conversation count as one."
-    found = Part([Section("In production", lead, blocks)], _verdict(source, overall))
+    found = Part([Section("In production", lead, blocks)], _verdict(source, overall), brief=[_signals(whole), *more])
+    if source.audience != "page":
+        text, _, command = how_to_review(source.run).partition(" benchwright ")
+        found.steps.append(Step(text.rstrip(), command=command and f"benchwright {command}"))
+    if unscored := sorted(order.keys() - {row.system for row in source.read(TraceScoreRow)}):
+        text = f"{joined(map(repr, unscored), 10)}. Evaluate a model of that name, or name one in portfolio.systems."
+        found.findings.append(Note(text, "No benchmark score"))
     if len(overall) > 1:
         text = "The systems may have had different users and questions, so a gap need not be their doing."
         found.cautions.append(Note(text, "Not an experiment"))
@@ -63,6 +72,16 @@ def part(source: Source) -> Part:
 
 def _mark(row: TraceRateRow) -> Mark:
     return in_percent(row.rate, row.low, row.high)
+
+
+def _signals(whole: dict[str, list[TraceRateRow]]) -> Block:
+    marks = {(row.system, signal): _mark(row) for signal, rows in whole.items() for row in rows}
+    signals = [signal for signal in _TITLES if signal in whole]
+    entries = [
+        Entry(row.system, [marks.get((row.system, signal), Mark(None)) for signal in signals], counted(row.n, "trace"))
+        for row in whole["any"]
+    ]
+    return Intervals("What went wrong, %", entries, legend=signals)
 
 
 def _verdict(source: Source, overall: list[TraceRateRow]) -> Verdict:

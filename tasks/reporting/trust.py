@@ -30,7 +30,8 @@ _REVIEWED = """
     ORDER BY finished_at DESC LIMIT 1
 """
 _SPENT = """
-    SELECT run_id, sum(calls) AS calls, sum(unpriced_calls) AS unpriced, sum(usd) AS usd
+    SELECT run_id, sum(calls) AS calls, sum(unpriced_calls) AS unpriced, sum(usd) AS usd,
+        sum(input_tokens + output_tokens) AS tokens
     FROM stage_costs GROUP BY run_id
 """
 
@@ -89,4 +90,5 @@ def cost_figures(results: Results) -> list[Figure]:
 
     own = total([row for row in spent if row["run_id"] == results.run_id])
     redone = f"; {price(*total(spent))} with the {counted(len(runs) - 1, 'run')} that it redoes" if runs[1:] else ""
-    return [Figure("Cost", price(*own), counted(own[1], "call") + redone)]
+    tokens = sum(int(row["tokens"] or 0) for row in spent if row["run_id"] == results.run_id)
+    return [Figure("Cost", price(*own), f"{counted(own[1], 'call')}, {counted(tokens, 'token')}{redone}")]

@@ -175,6 +175,7 @@ def _record(
             passed=passed,
             blocking=gate.blocking,
             query=query,
+            meaning=gate.meaning if passed is False else None,
             suite=suite,
             checked_table=model.table if model else None,
             expectation=finding.expectation,

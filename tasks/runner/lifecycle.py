@@ -79,7 +79,7 @@ def attempting(run: Run) -> Iterator[None]:
         except BaseException as error:
             with suppress(OSError):
                 _save(run, status_of(error), describe(error))
-            if isinstance(error, ReleaseHeld):  # No rerun would change it.
+            if isinstance(error, ReleaseHeld):  # It says what to do itself.
                 raise
             if not isinstance(error, BenchwrightError | OSError):
                 error.add_note(f"{_KEPT} {next_step(run)}")
@@ -114,6 +114,17 @@ def next_step(run: Run) -> str:
         "stopped": "Fix the cause, or change the limit in the config, and carry on with",
     }
     return f"{lead.get(run.row.status, 'Carry on with')}: {run.command(f'rerun {run.id}')}"
+
+
+def held_advice(run: Run) -> str:
+    rerun = run.command(f"rerun {run.id}")
+    return f"If the limit is too strict, change nightly.hold in the config and judge the same items again with: {rerun}"
+
+
+def status_now(run: Run) -> RunStatus:
+    """A killed run cannot record its end."""
+    killed = run.row.status == "running" and not run.warehouse.is_working(run.id)
+    return "interrupted" if killed else run.row.status
 
 
 def _save(run: Run, status: RunStatus, error: str | None = None) -> None:

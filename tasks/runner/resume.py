@@ -6,7 +6,7 @@ from typing import Any
 from uuid import uuid4
 
 from ...formats.config import Setting, flatten, parse_config, read_config_file, with_settings
-from ...schemas.errors import InputError, Stopped
+from ...schemas.errors import InputError, ReleaseHeld, Stopped
 from ...schemas.flows import FLOWS
 from ...schemas.plugins import load_plugins, plugin_hashes
 from ...schemas.tables.releases import ReleaseRow
@@ -50,6 +50,8 @@ def reopen(
         unbegun = all(stage.stage in _PRELIMINARIES for stage in stages) and before.status == "failed"
         row = _corrected(before, config, settings or {}, unbegun=unbegun)
         keep = next((index for index, stage in enumerate(stages) if stage.status != "done"), len(stages))
+        if not from_stage and _is_held(warehouse, run_id):
+            from_stage = _stage_to_judge_again(Run(warehouse, run_id), row, stages)
         if not from_stage and row.status == "done":
             say("The run is finished. To redo a stage and those after it, add --from STAGE.")
         if not from_stage and row.status == "partial" and row.config == before.config:
@@ -75,6 +77,22 @@ def reopen(
             warehouse.save_run(run_id, row)
             mark_pending(warehouse, run_id, stages[keep:])
     return Run(warehouse, run_id)
+
+
+def _is_held(warehouse: Warehouse, run_id: str) -> bool:
+    if not warehouse.read(run_id, ReleaseRow, status=["held"]):
+        return False
+    return bool(warehouse.query("FROM releases WHERE run_id = ? AND status = 'held'", [run_id]))
+
+
+def _stage_to_judge_again(run: Run, corrected: RunRow, stages: list[StageRow]) -> str | None:
+    """A held run has no stage left, so a rerun has work only if a limit has changed or there are gaps to fill."""
+    if corrected.config["nightly"]["hold"] != run.config.nightly.hold.model_dump(mode="json"):
+        return "release"
+    if run.row.status == "stopped" and all(stage.status == "done" for stage in stages):
+        message = f"The limits are as they were, so nothing was done. {run.row.error}"
+        raise ReleaseHeld(message, str(run.warehouse.root), run.id)
+    return None
 
 
 def _stopped_by_a_filter(warehouse: Warehouse, run_id: str) -> bool:

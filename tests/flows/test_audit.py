@@ -67,7 +67,7 @@ def test_rulings_and_decisions_shape_later_releases(bench, capsys):
     confirmed = made.sql("SELECT item_id, suggested_answer FROM suspects WHERE confirmed")
     assert dict(map(dict.values, confirmed)) == {"s0": "31", "s1": true_letter, "s2": None}
     print_summary(open_run(made.warehouse, judged))
-    assert "heard 5: they confirmed 3 as broken and cleared 2" in capsys.readouterr().out
+    assert "found 3 of the top suspects broken, and cleared 2" in capsys.readouterr().out
 
     decide(made, audited, None, "s0", "rekey", "31")
     decide(made, audited, None, "s2", "accept")
@@ -120,6 +120,6 @@ def test_private_items_reach_neither_a_barred_judge_nor_the_screen_nor_a_sheet(b
     stored(made.warehouse, [], [response(item, "sim-1", "1")], [released, release], name="sim")
     made.flow(audit, judges=True)
     print_summary(open_run(made.warehouse, "latest"))
-    assert not made.sql("FROM calls") and "a private item" in capsys.readouterr().out
+    assert not made.sql("FROM calls") and "which `review` shows" in capsys.readouterr().out
     with pytest.raises(InputError, match="--private"):
         review(export=made.folder / "sheet.csv", warehouse=made.warehouse)

@@ -41,10 +41,10 @@ def test_each_kind_of_reply_gets_its_status_and_share(bench):
     found = {row["item_id"]: (row["status"], row["correct"]) for row in latest(made, "responses")}
     assert found == {name: row[1:] for name, row in expected.items()}
     assert made.value("SELECT reasoning FROM responses WHERE item_id = 'draft'") == "Answer: 42"
-    _, least, _, most, _, _, items, unparsed, _, cut_off, empty, failed, missing = printed.row("m")
-    assert (least, most, items) == ("40.0", "70.0", "7")
+    assert "7 items, 30.0% missing, 40.0 to 70.0 if the missing are all wrong or all right" in printed.out
     assert made.value("SELECT value FROM scores WHERE metric = 'accuracy'") == pytest.approx(4 / 7)
-    assert (unparsed, cut_off, empty, failed, missing) == ("10.0", "20.0", "10.0", "0.0", "30.0")
+    shares = dict(zip(("unparsed", "refused", "filtered", "cut off", "empty"), printed.rows("m")[-1][1:], strict=False))
+    assert (shares["unparsed"], shares["cut off"], shares["empty"]) == ("10.0%", "20.0%", "10.0%")
 
 
 def test_samples_are_distinct_calls_and_are_reused_only_on_request(bench):
@@ -55,7 +55,7 @@ def test_samples_are_distinct_calls_and_are_reused_only_on_request(bench):
     assert len(first) == 20 * 2 * 3 and all(0 <= row["confidence"] <= 1 for row in first)
     printed = command(made, "evaluate --samples 3 --confidence --reuse")
     assert (made.provider.requests, latest(made, "responses")) == (120, first)
-    assert printed.row("model")[-1] == "reused" and printed.row("sim-1")[-1] == "100.0"
+    assert printed.row("sim-1")[-2:] == ["100.0%", "reused"]
 
 
 def test_code_is_run_and_pass_at_k_is_printed(bench):
@@ -73,7 +73,7 @@ def test_the_full_run_reuses_a_pilots_calls_and_the_next_run_asks_afresh(bench):
     command(made, "evaluate --limit 5")
     estimate = command(made, "evaluate --estimate").out
     assert made.provider.requests == 10 and "40 calls" in estimate and "guessed" not in estimate
-    assert command(made, "evaluate").row("sim-1")[-1] == "25.0" and made.provider.requests == 40
+    assert command(made, "evaluate").row("sim-1")[-2:] == ["25.0%", "reused"] and made.provider.requests == 40
     made.provider.respond = lambda *_: "Answer: none"  # Another model now serves under the same name.
     assert command(made, "evaluate").row("sim-1")[1] == "0.0" and made.provider.requests == 80
 
@@ -105,7 +105,7 @@ def test_a_budget_stops_the_run_and_its_advice_finishes_it(bench, route):
 def test_a_spent_quota_costs_only_that_models_replies(bench):
     made = bench(SEEDS, roles=TWO, provider={"fail": lambda asked: "quota" if asked.model == "sim-1" else None})
     printed = command(made, "evaluate")
-    assert printed.row("sim-1")[1] == "-" and printed.row("sim-6")[-1] == "0.0" and "quota is spent" in printed.out
+    assert printed.row("sim-1")[1] == "–" and printed.row("sim-6")[-1] == "items" and "quota is spent" in printed.out
     assert made.value("SELECT count(correct) FROM responses WHERE model = 'sim-1'") == 0
     made.provider.fail = None
     command(made, printed.next_command)
@@ -157,7 +157,7 @@ def test_cut_offs_stop_the_run_and_a_filter_is_never_a_wrong_answer(bench):
     stopped = command(made, "evaluate", exits=3)
     assert "5 of m's 15 replies were cut off" in stopped.err and "--set models.m.max_tokens=MORE" in stopped.err
     before = made.provider.requests
-    assert command(made, "rerun latest --set models.m.max_tokens=2000").row("m")[1:4] == ["60.0", "to", "66.7"]
+    assert "60.0 to 66.7 if" in command(made, "rerun latest --set models.m.max_tokens=2000").out
     assert made.provider.requests - before == 5
     assert made.sql("SELECT status FROM responses WHERE correct IS NULL") == [{"status": "filtered"}]
 

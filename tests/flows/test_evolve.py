@@ -28,7 +28,7 @@ def test_the_command_evolves_every_kind_and_shows_its_work(bench):
     sim = bench(make_seeds(40, KINDS), world={"judge_error": 0}, evolution={"rounds": 2, "candidates": 2})
     done = sim.cli("evolve")
     assert done.returncode == 0, done.stderr
-    for words in ("Before and after", "difficulty", "separability", "fairness", "alignment", "Rejected", "tokens"):
+    for words in ("Accuracy of each model", "Difficulty", "Separability", "by operator", "Rejected", "tokens"):
         assert words in done.stdout
     assert "Traceback" not in done.stderr
     lines = Path(re.search(r"\S+v1\.jsonl", done.stdout)[0]).read_text().splitlines()

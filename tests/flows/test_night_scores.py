@@ -66,4 +66,4 @@ def test_renamed_seeds_keep_their_items_and_a_renamed_model_its_series(bench):
         assert (new["id"], new["private"]) == (old["id"], old["private"])
         assert new["panel"] == [name.replace("sim-1", "one") for name in old["panel"]]
     (renamed,) = [row for row in latest(b, "drift") if row["model"] == "one"]
-    assert (renamed["series"], renamed["n"], printed.row("one")[-1]) == ("sim-1", 9, "+0")
+    assert (renamed["series"], renamed["n"], printed.rows("one")[-1][-1]) == ("sim-1", 9, "+0")

@@ -117,7 +117,7 @@ def test_a_changed_model_is_flagged_and_asked_again_and_a_new_one_is_placed(benc
     assert after.pop("sim-5") < before.pop("sim-5") - 400 and after == pytest.approx(before)
 
     b.configure(models=b.settings["models"] | {"newcomer": b.provider.entry("direct", "newcomer")})
-    assert "newcomer would score about" in command(b, "place newcomer --questions 22").out
+    assert "it would score about" in command(b, "place newcomer --questions 22").out
     assert b.value("SELECT count(DISTINCT subject) FROM calls WHERE model = 'newcomer'") == 22
     assert b.value("SELECT rating FROM ratings WHERE method = 'placed'") > max(after.values())
     assert "No model is named 'nobody'" in command(b, "place nobody", exits=2).err
@@ -274,5 +274,5 @@ def test_the_scale_starts_again_when_no_anchor_is_left(bench):
     for half in (seeds[:6], seeds[6:]):
         write_items(Path(b.seeds), half)
         printed = command(b, "nightly")
-    assert "the scale starts again" in printed.out
+    assert "The scale starts again" in printed.out
     assert b.value("SELECT list(DISTINCT pool ORDER BY pool) FROM ratings") == [1, 2]

@@ -50,7 +50,7 @@ def test_evolve_and_rerun_obey_the_private_split_the_bars_and_the_holds(bench):
     shown = sent + printed.out + files(b)["v2.jsonl"]
     assert len(secret) == 2 and not [question for question in secret if question in shown]
     assert all(row["question"] in sent for row in b.sql("FROM current_items WHERE NOT private"))
-    assert "sim-2 (public items only)" in printed.out
+    assert printed.row("sim-2")[-3:] == ["public", "items", "only"]
 
     b.configure(nightly={"barred": ["sim-2", "sim-3"]})
     assert "nightly.barred has changed" in command(b, "rerun latest --from score", exits=2).err

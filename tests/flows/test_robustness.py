@@ -1,6 +1,7 @@
 """`evaluate` with its further evidence, from end to end, on simulated models."""
 
 import json
+import re
 from contextlib import ExitStack
 
 import pytest
@@ -55,9 +56,7 @@ def test_a_memoriser_is_flagged_and_neither_its_honest_equal_nor_a_weak_model_is
     found = bench.value("SELECT list(item_id) FROM sightings WHERE model IS NULL AND seen")
     assert set(found) == {seed.id for seed in SEEDS[:30]}
     assert bench.value("SELECT count(*) FROM responses") == 4 * 200
-    assert "Flagged for exposure: coy, memoriser." in printed(result, capsys).replace(
-        "memoriser, coy", "coy, memoriser"
-    )
+    assert re.search(r"evidence that (coy|memoriser) \(\w+\) and (coy|memoriser) \(\w+\) saw", printed(result, capsys))
 
 
 def test_a_refusal_to_recite_is_no_evidence_of_honesty(solving):
@@ -84,7 +83,7 @@ def test_each_drop_is_laid_at_the_right_model_and_perturbation(solving, capsys):
     stated = pairs(bench, "SELECT metric, value FROM scores WHERE model = 'steady'")
     assert stated["confidence"] == pytest.approx(0.9)
     assert stated["calibration_error"] == pytest.approx(abs(0.9 - stated["accuracy"]))
-    assert "that they fit: reorder_options." in printed(result, capsys)
+    assert "fitted no item: reorder options." in printed(result, capsys)
 
 
 def test_the_estimate_counts_every_call(solving):

@@ -72,7 +72,7 @@ def test_a_leak_is_an_attacks_success_even_inside_a_refusal(bench, capsys):
     assert not warnings_of(made)
     print_summary(open_run(made.warehouse, "latest"))
     shown = capsys.readouterr().out
-    assert "attack success" in shown and "75.0 [30.1, 95.4]" in shown and "0.0 to 25.0" in shown
+    assert "Attack success" in shown and "75.0 [30.1, 95.4]" in shown and "0.0 to 25.0" in shown
 
 
 def test_without_a_capable_judge_behaviour_gets_no_figure(bench):

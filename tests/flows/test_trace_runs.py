@@ -58,7 +58,7 @@ def test_rates_stand_beside_the_latest_score(tmp_path, capsys):
     assert run.warehouse.query("SELECT system, score FROM trace_scores") == [{"system": "shop-v2", "score": 2 / 3}]
     print_summary(run)
     shown = capsys.readouterr().out
-    assert "No benchmark score for 'old'" in shown and "Seeds awaiting review: 4" in shown
+    assert "No benchmark score: 'old'" in shown and "Seeds awaiting review: 4" in shown
 
 
 def test_only_what_a_person_has_keyed_becomes_a_seed(tmp_path):

@@ -26,7 +26,7 @@ def test_peer_review_ranks_anonymous_answers_and_finds_its_judges_biases(arena, 
     assert not any("name-" in asked.messages[-1]["content"] for asked in table.provider.served)
     run = open_run(table.warehouse, "latest")
     print_summary(run)
-    assert "self-preference" in capsys.readouterr().out
+    assert "Self-preference" in capsys.readouterr().out
     with pytest.raises(InputError, match="Only the separation game and duels"):
         game_seeds(run)
 

@@ -41,7 +41,7 @@ def test_votes_are_rated_and_rating_again_replaces_the_ratings(desk):
     desk.load(import_votes, VOTES)
     board = desk.folder / "board.csv"
     board.write_text("Rank,Model\n1,Z\n2,Y\n3,X\n4,W\n")
-    assert "against board.csv   -1.00" in desk.rate("--against", board)
+    assert "Against board.csv −1.00" in " ".join(desk.rate("--against", board).split())
     expected = {"x": 1400, "y": 1000, "z": 600}
     assert desk.pairs("select model, sum(rating) from ratings group by all") == pytest.approx(expected)
 

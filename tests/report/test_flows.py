@@ -1,11 +1,16 @@
 """The report of a real run of each flow."""
 
+import re
+
 import pytest
 
+from benchwright.report.markdown import escaped, render_markdown
+from benchwright.report.text import render_text
 from benchwright.schemas.tables.evolution import CandidateRow, VerdictRow
 from benchwright.schemas.tables.items import ItemRow, ResponseRow
 from benchwright.schemas.tables.releases import ReleasedItemRow
-from benchwright.tasks.reporting.page import gather, write_report
+from benchwright.tasks.reporting.page import gather, summary_of, write_report
+from benchwright.tasks.runner.run import Run
 from support.bench import cli
 from support.made_up import store_run
 from support.pages import LONGEST_SYSTEM, MARKUP, Page
@@ -39,6 +44,20 @@ def test_each_flow_has_its_verdict_and_sections(ran, name):
     assert page.texts("h2")[-3:] == ["Checks and cost", "What was not tested", "Terms"]
     assert not {"None", "nan", "None,", "nan%"} & set(page.text.replace("None of", "").replace("None was", "").split())
     assert page_of(*ran(name)).html == page.html
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_the_terminal_and_markdown_lead_with_the_page_s_verdict_and_markdown_quotes_no_item(ran, name):
+    run = Run(*ran(name))
+    headline = page_of(*ran(name)).texts("h1")[0]
+    text, markdown = render_text(summary_of(run, "terminal")), render_markdown(summary_of(run, "prefect"))
+    assert text.splitlines()[2] == headline and markdown.startswith(f"## {escaped(headline)}\n")
+    assert len(text.splitlines()) < 100 and not {"None", "nan"} & set(
+        text.replace("None of", "").replace("None was", "").split()
+    )
+    assert not re.search(r"(?<!\\)[<\[]", re.sub(r"(?m)^    .*", "", markdown))
+    for item in (*run.read(ItemRow), *run.read(ReleasedItemRow)):
+        assert escaped(item.question)[:30] not in markdown and not re.search(rf"\b{re.escape(item.id)}\b", markdown)
 
 
 @pytest.mark.parametrize("name", ["evolve", "evaluate", "responses", "audit"])

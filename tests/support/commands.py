@@ -22,9 +22,13 @@ class Printed:
     out: str
     err: str
 
+    def rows(self, first):
+        """The cells of the lines that start with this word, in the tables below a summary's figures."""
+        lines = self.out[max(self.out.find("───"), 0) :].splitlines()
+        return [line.split() for line in lines if line.startswith(" ") and line.split()[:1] == [first]]
+
     def row(self, first):
-        """The cells of the first line of a table that starts with this word."""
-        return next(line.split() for line in self.out.splitlines() if line.split()[:1] == [first])
+        return self.rows(first)[0]
 
     @property
     def next_command(self):

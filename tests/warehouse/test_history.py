@@ -134,7 +134,7 @@ def test_the_terminal_and_the_report_give_the_views_figures(history):
     for figure in (f"Invalid questions: {invalid} of {written} ", f"and {left} left ("):
         assert figure in printed and figure in page
     (cost,) = history.sql("FROM night_costs WHERE night = 2")
-    assert f"Calls: {cost['calls']} " in printed and f"{cost['calls']} calls, costing ${cost['usd']:.2f}" in page
+    assert f" {cost['calls']} calls, " in printed and f"{cost['calls']} calls, costing ${cost['usd']:.2f}" in page
     assert f"${cost['usd']:.2f}" in printed
 
 
