@@ -32,6 +32,7 @@ _STRAY = 1 / 3
 """Where answers are not known, the chance that a wrong one matches a false key: as among four options."""
 _STEPS = 80
 _ABSENT, _FOUND, _MISSED, _OFF_KEY = range(4)
+_KEY = 0
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,19 @@ class Suspicion:
     suggested_answer: str | None = None
 
 
+class _Shape(NamedTuple):
+    """A pattern with a number in place of each different answer."""
+
+    given: tuple[int | None, ...]
+    """For each model; None if it gave no answer."""
+    options: int | None
+    some_unknown: bool
+
+
 class _Reading(NamedTuple):
     """An item as it looks if `truth` is its true answer. An item's first reading is that the key is true."""
 
-    truth: str | None
+    truth: int | None
     outcomes: list[int]
     """For each model: it gave no answer, found the truth, missed it, or is known only not to have given the key."""
     herding: np.ndarray
@@ -69,10 +79,28 @@ def suspicions(patterns: Sequence[Pattern]) -> list[Suspicion]:
     if not patterns:
         return []
     models = sorted({model for pattern in patterns for model in pattern.answers})
-    readings = [_readings(pattern, models) for pattern in patterns]
-    faults, abilities = _fit(readings)
+    # Many items' answers agree and differ in just the same way, and are fitted once.
+    shapes = [_shape(pattern, models) for pattern in patterns]
+    counts = Counter(shape for shape, _ in shapes)
+    readings = [_readings(shape) for shape in counts]
+    faults, abilities = _fit(readings, np.array(list(counts.values())))
+    fitted = {
+        shape: dict(zip((reading.truth for reading in own), chances.tolist(), strict=True))
+        for shape, own, chances in zip(counts, readings, faults, strict=True)
+    }
     ranked = [models[index] for index in np.argsort(-abilities, kind="stable")]
-    return [_explain(*item, ranked) for item in zip(patterns, readings, faults, strict=True)]
+    return [
+        _explain(pattern, spelt, fitted[shape], ranked)
+        for pattern, (shape, spelt) in zip(patterns, shapes, strict=True)
+    ]
+
+
+def _shape(pattern: Pattern, models: Sequence[str]) -> tuple[_Shape, list[str | None]]:
+    """Also the answers that its numbers stand for."""
+    numbers: dict[str | None, int] = {pattern.key: _KEY}
+    answers = pattern.answers
+    given = tuple(numbers.setdefault(answers[model], len(numbers)) if model in answers else None for model in models)
+    return _Shape(given, pattern.options, None in numbers), list(numbers)
 
 
 @cache
@@ -88,19 +116,17 @@ def _urn(counts: tuple[int, ...], options: int | None) -> np.ndarray:
     return np.array(chances)
 
 
-def _readings(pattern: Pattern, models: Sequence[str]) -> list[_Reading]:
-    key, answers = pattern.key, pattern.answers
+def _readings(shape: _Shape) -> list[_Reading]:
+    def outcomes(answer: int | None, same: int = _FOUND, other: int = _MISSED) -> list[int]:
+        return [_ABSENT if given is None else same if given == answer else other for given in shape.given]
 
-    def outcomes(answer: str | None, same: int = _FOUND, other: int = _MISSED) -> list[int]:
-        return [_ABSENT if model not in answers else same if answers[model] == answer else other for model in models]
+    votes = Counter([_KEY, *(given for given in shape.given if given is not None)])
+    if shape.some_unknown:
+        strays = np.full(len(_URNS), (votes[_KEY] - 1) * log(_STRAY))
+        return [_Reading(_KEY, outcomes(_KEY), 0 * strays), _Reading(None, outcomes(_KEY, _MISSED, _OFF_KEY), strays)]
+    options = shape.options and max(shape.options, len(votes))
 
-    votes = Counter([key, *answers.values()])
-    if None in votes:
-        strays = np.full(len(_URNS), (votes[key] - 1) * log(_STRAY))
-        return [_Reading(key, outcomes(key), 0 * strays), _Reading(None, outcomes(key, _MISSED, _OFF_KEY), strays)]
-    options = pattern.options and max(pattern.options, len(votes))
-
-    def reading(truth: str | None, ways: int = 1) -> _Reading:
+    def reading(truth: int | None, ways: int = 1) -> _Reading:
         others = tuple(sorted(count for answer, count in votes.items() if answer != truth))
         return _Reading(truth, outcomes(truth), _urn(others, options and options - 1) + log(ways))
 
@@ -109,8 +135,11 @@ def _readings(pattern: Pattern, models: Sequence[str]) -> list[_Reading]:
     return [reading(answer) for answer in votes] + ([reading(None, unseen)] if unseen else [])
 
 
-def _fit(items: Sequence[Sequence[_Reading]]) -> tuple[list[np.ndarray], np.ndarray]:
-    """For each reading of each item, the chance that it is the true one and the item broken; and the abilities."""
+def _fit(items: Sequence[Sequence[_Reading]], counts: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
+    """For each reading of each item, the chance that it is the true one and the item broken; and the abilities.
+
+    Each item stands for as many as `counts` says.
+    """
     sizes = np.array([len(item) for item in items])
     starts = sizes.cumsum() - sizes
     false_key = np.array([place > 0 for item in items for place in range(len(item))])
@@ -118,7 +147,7 @@ def _fit(items: Sequence[Sequence[_Reading]]) -> tuple[list[np.ndarray], np.ndar
     found, missed, off_key = ((outcomes == code).astype(float) for code in (_FOUND, _MISSED, _OFF_KEY))
     herding = np.array([reading.herding for item in items for reading in item])
 
-    abilities = np.log((found[starts].sum(axis=0) + 1) / (missed[starts].sum(axis=0) + 1))
+    abilities = np.log((counts @ found[starts] + 1) / (counts @ missed[starts] + 1))
     share, variance, urn = _PRIOR_FALSE_KEYS, _DIFFICULTY_VARIANCE, _URNS.index(2.0)
     joint = np.zeros(0)
     for _ in range(_STEPS):
@@ -128,9 +157,9 @@ def _fit(items: Sequence[Sequence[_Reading]]) -> tuple[list[np.ndarray], np.ndar
         joint += (herding[:, urn] + np.log(np.where(false_key, share, 1 - share)))[:, None]
         joint -= _DIFFICULTIES**2 / (2 * variance)
         joint = np.exp(joint - np.maximum.reduceat(joint.max(axis=1), starts).repeat(sizes)[:, None])
-        joint /= np.add.reduceat(joint.sum(axis=1), starts).repeat(sizes)[:, None]
+        joint *= (counts / np.add.reduceat(joint.sum(axis=1), starts)).repeat(sizes)[:, None]
 
-        total = len(items) + _PRIOR_ITEMS
+        total = counts.sum() + _PRIOR_ITEMS
         share = (joint[false_key].sum() + _PRIOR_ITEMS * _PRIOR_FALSE_KEYS) / total
         variance = (joint.sum(axis=0) @ _DIFFICULTIES**2 + _PRIOR_ITEMS * _DIFFICULTY_VARIANCE) / total
         urn = np.argmax(joint.sum(axis=1) @ herding)
@@ -142,11 +171,13 @@ def _fit(items: Sequence[Sequence[_Reading]]) -> tuple[list[np.ndarray], np.ndar
     # The answers cannot tell ill-posed from hard, so this is Bayes's rule for two normals one deviation apart.
     odds = share / (1 - share) * np.exp(_DIFFICULTIES / variance**0.5 - 0.5)
     faults = np.where(false_key, joint.sum(axis=1), joint @ (odds / (1 + odds)))
-    return np.split(faults, starts[1:]), abilities
+    return np.split(faults / counts.repeat(sizes), starts[1:]), abilities
 
 
-def _explain(pattern: Pattern, readings: Sequence[_Reading], faults: np.ndarray, ranked: Sequence[str]) -> Suspicion:
-    suspicion = min(float(faults.sum()), 1.0)
+def _explain(
+    pattern: Pattern, spelt: Sequence[str | None], faults: Mapping[int | None, float], ranked: Sequence[str]
+) -> Suspicion:
+    suspicion = min(sum(faults.values()), 1.0)
     answers = [pattern.answers[model] for model in ranked if model in pattern.answers]
     votes = Counter(answers)
     asked, right = len(answers), votes[pattern.key]
@@ -155,11 +186,7 @@ def _explain(pattern: Pattern, readings: Sequence[_Reading], faults: np.ndarray,
     if right == asked:
         # The fit can take a very weak model's assent as a bad sign, but agreement is never grounds for suspicion.
         return Suspicion(min(suspicion, _PRIOR_FALSE_KEYS), f"{asked} of {asked} models give the key")
-    rivals = {
-        reading.truth: fault
-        for reading, fault in zip(readings[1:], faults[1:], strict=True)
-        if reading.truth is not None
-    }
+    rivals = {spelt[truth]: fault for truth, fault in faults.items() if truth is not None and truth != _KEY}
     rival = max(rivals, key=rivals.__getitem__, default=None)
     if rival is not None and votes[rival] > max(right, 1):
         leader = ", the strongest among them," if answers[0] == rival and votes[rival] < asked else ""

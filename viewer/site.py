@@ -3,6 +3,7 @@
 A result is kept until the files that it came from change. Slow work is done in other processes, so pages stay quick.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -189,5 +190,6 @@ def _start_worker() -> None:
             parent.join()
             os._exit(0)
 
+    gc.set_threshold(200_000)  # It makes millions of objects that it keeps.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=follow, daemon=True).start()

@@ -4,6 +4,8 @@ from concurrent.futures import Future
 from typing import TYPE_CHECKING
 
 from ..report.document import Report
+from ..schemas.tables.items import ItemRow
+from ..schemas.tables.releases import ReleasedItemRow
 from ..warehouse.store import Warehouse
 from .site import Site
 
@@ -30,15 +32,19 @@ def report(site: Site, run_id: str) -> Future[Report]:
 
 
 def _shown_ids(warehouse: Warehouse, run_id: str) -> frozenset[str]:
-    from ..tasks.audit.inputs import items_of
     from ..tasks.audit.withheld import withheld_in
     from ..tasks.releases.privacy import hidden_ids, private_share
-    from ..tasks.releases.sharing import private_among
+    from ..tasks.releases.sharing import Asked, private_among
 
-    items = items_of(warehouse, run_id)
+    tables = (
+        warehouse.arrow(run_id, ItemRow, where={"item_set": ["seeds", "items"]}, columns=Asked._fields),
+        warehouse.arrow(run_id, ReleasedItemRow, columns=Asked._fields),
+    )
+    items = [Asked(*row) for table in tables for row in zip(*table.to_pydict().values(), strict=True)]
     if not private_share(warehouse.run(run_id)):  # Otherwise a candidate may become private once it is accepted.
-        items |= {row.id: row.item() for row, _ in withheld_in(warehouse, run_id)}
-    return frozenset(items.keys() - hidden_ids(warehouse, run_id, private_among(warehouse, list(items.values()))))
+        withheld = (row.item() for row, _ in withheld_in(warehouse, run_id))
+        items += [Asked(one.id, one.context, one.question, one.choices) for one in withheld]
+    return frozenset(one.id for one in items) - hidden_ids(warehouse, run_id, private_among(warehouse, items))
 
 
 def _queue(warehouse: Warehouse, run_id: str, item_set: str | None) -> "ReviewQueue":

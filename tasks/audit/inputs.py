@@ -67,4 +67,6 @@ def items_of(warehouse: Warehouse, run_id: str) -> dict[str, Item]:
 
 def answered(warehouse: Warehouse, run_id: str) -> Collection[str]:
     """The ids that have a scored response."""
-    return set(warehouse.arrow(run_id, ResponseRow, where={"purpose": SCORED}, columns=["item_id"])[0].to_pylist())
+    return set(
+        warehouse.arrow(run_id, ResponseRow, where={"purpose": SCORED}, columns=["item_id"])[0].unique().to_pylist()
+    )

@@ -1,7 +1,7 @@
 """What a run's stored responses, and its items' own text, say against each item. No model is called."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 
 from ...schemas.items import LETTERS, Item
 from ...schemas.kinds import kind_of
@@ -58,9 +58,15 @@ Marks = dict[str, list[tuple[bool, str | None]]]
 """For each model, whether each of its samples was right, and what it answered."""
 
 
-def screen(warehouse: Warehouse, run_id: str, by: str | None = None) -> dict[str, Suspicion]:
-    """Every item asked or released, the most suspect first. Each value of the metadata `by` is fitted apart."""
-    sets, marks, asked = item_sets(warehouse, run_id), _marks(warehouse, run_id), answered(warehouse, run_id)
+def screen(
+    warehouse: Warehouse, run_id: str, by: str | None = None, sets: Mapping[str, Mapping[str, Item]] | None = None
+) -> dict[str, Suspicion]:
+    """Every item asked or released, or those of `sets`, the most suspect first.
+
+    Each value of the metadata `by` is fitted apart.
+    """
+    marks = _marks(warehouse, run_id, [name for items in (sets or {}).values() for name in items])
+    sets, asked = sets or item_sets(warehouse, run_id), answered(warehouse, run_id)
     found: dict[str, Suspicion] = {}
     # A release is harder than its seeds and has fewer false keys, so each set is fitted apart.
     for name, items in (sets or {"items": dict.fromkeys(asked)}).items():
@@ -75,10 +81,10 @@ def screen(warehouse: Warehouse, run_id: str, by: str | None = None) -> dict[str
     return dict(sorted(found.items(), key=lambda pair: (-pair[1].suspicion, pair[0])))
 
 
-def _marks(warehouse: Warehouse, run_id: str) -> dict[str, Marks]:
+def _marks(warehouse: Warehouse, run_id: str, ids: list[str]) -> dict[str, Marks]:
     """Only `ok` responses count: a reply that was cut off or unparsed says nothing against an item."""
     columns = ["item_id", "model", "correct", "answer"]
-    where = {"purpose": SCORED, "status": ["ok"], "correct": [True, False]}
+    where = {"purpose": SCORED, "status": ["ok"], "correct": [True, False]} | ({"item_id": ids} if ids else {})
     table = warehouse.arrow(run_id, ResponseRow, where=where, columns=[*columns, "sample"]).sort_by("sample")
     marks: dict[str, Marks] = defaultdict(lambda: defaultdict(list))
     for item_id, model, correct, answer in zip(*(table[name].to_pylist() for name in columns), strict=True):
@@ -93,7 +99,7 @@ def _pattern(item: Item | None, marks: Marks) -> Pattern:
 
     def usual(samples: list[tuple[bool, str | None]]) -> str | None:
         said = [key if right else answer if comparable and answer != key else None for right, answer in samples]
-        return Counter(said).most_common(1)[0][0]
+        return max(said, key=said.count)
 
     options = item and (None if kind_of(item).tests_conduct else len(kind_of(item).possible_keys(item)) or None)
     return Pattern(key, {model: usual(samples) for model, samples in marks.items()}, options)

@@ -2,10 +2,12 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
+
+import orjson
 
 from ...schemas.errors import InputError
 from ...schemas.items import Item
@@ -26,23 +28,24 @@ _IN_DOUBT = 0.5
 """Where an item ranks whose own evidence records a doubt."""
 
 
-def doubts(warehouse: Warehouse, run_id: str) -> dict[str, Suspicion]:
-    """The doubtful items, the worst first."""
-    found = {name: doubt for name, doubt in _suspects(warehouse, run_id).items() if doubt.suspicion >= DOUBTFUL}
-    for row in warehouse.read(run_id, ReleasedItemRow):
-        if reasons := row.evidence.get("doubts"):
-            known = found.get(row.id, Suspicion(0, ""))
+def doubts(warehouse: Warehouse, run_id: str, item_set: str, items: Mapping[str, Item]) -> dict[str, Suspicion]:
+    """The doubtful items of one whole set, the worst first."""
+    suspects = screen(warehouse, run_id, sets={item_set: items}) | _audited(warehouse, run_id)
+    found = {name: doubt for name, doubt in suspects.items() if doubt.suspicion >= DOUBTFUL and name in items}
+    for row in warehouse.arrow(run_id, ReleasedItemRow, columns=["id", "evidence"]).to_pylist():
+        if row["id"] in items and (reasons := orjson.loads(row["evidence"]).get("doubts")):
+            known = found.get(row["id"], Suspicion(0, ""))
             reason = "; ".join(filter(None, [*reasons, known.reason]))
-            found[row.id] = Suspicion(max(known.suspicion, _IN_DOUBT), reason, known.suggested_answer)
+            found[row["id"]] = Suspicion(max(known.suspicion, _IN_DOUBT), reason, known.suggested_answer)
     return dict(sorted(found.items(), key=lambda pair: (-pair[1].suspicion, pair[0])))
 
 
-def _suspects(warehouse: Warehouse, run_id: str) -> dict[str, Suspicion]:
-    """The suspects of the run's latest audit, or else from its responses. Judges' rulings stay until judged again."""
+def _audited(warehouse: Warehouse, run_id: str) -> dict[str, Suspicion]:
+    """The suspects of the run's latest audit. Judges' rulings stay until judged again."""
     audits = [audit for audit in runs_with(warehouse, SuspectRow) if subject_of(warehouse, audit) == run_id]
     rows = [row for audit in audits[-1:] for row in warehouse.read(audit, SuspectRow)]
     rows += [row for audit in audits for row in warehouse.read(audit, SuspectRow, confirmed=[True, False])]
-    return screen(warehouse, run_id) | {
+    return {
         row.item_id: Suspicion(0 if row.confirmed is False else row.suspicion, row.reason, row.suggested_answer)
         for row in rows
     }
@@ -86,7 +89,7 @@ class ReviewQueue:
 
     @cached_property
     def doubtful(self) -> dict[str, Suspicion]:
-        return {name: doubt for name, doubt in doubts(self.warehouse, self.run_id).items() if name in self.items}
+        return doubts(self.warehouse, self.run_id, self.item_set, {name: self._texts[name] for name in self.items})
 
     @cached_property
     def _order(self) -> list[str]:

@@ -83,8 +83,11 @@ def _sent_to_barred(run: Run) -> set[str]:
 def private_seeds(warehouse: Warehouse, run_id: str) -> set[str]:
     """The seeds of a run whose items, candidates, replies and verdicts must not be shown unless asked for."""
     runs = [run_id, *(other for row in warehouse.read(run_id, NightRow) for other in (row.base_run, row.current_run))]
-    private = (row for other in filter(None, runs) for row in warehouse.read(other, ReleasedItemRow, private=[True]))
-    seeds = {row.seed_id for row in private}
+    where = {"private": [True]}
+    private = (
+        warehouse.arrow(other, ReleasedItemRow, where=where, columns=["seed_id"]) for other in filter(None, runs)
+    )
+    seeds = {seed_id for table in private for seed_id in table["seed_id"].to_pylist()}
     if private_share(warehouse.run(run_id)) and not warehouse.read(run_id, ReleaseRow):
         seeds |= {row.seed_id for row in warehouse.read(run_id, PlanRow)}  # Any of them may yet become private.
     return seeds

@@ -7,7 +7,7 @@ the metadata that the config names. `redaction` keeps items out of errors, artif
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from ...formats.drafts import metadata_key
 from ...schemas.config import Config
@@ -69,9 +69,18 @@ class Match:
     status: Status
 
 
-def released_among(warehouse: Warehouse, items: Sequence[Item]) -> dict[str, list[Match]]:
+class Asked(NamedTuple):
+    """All that matching needs of an item."""
+
+    id: str
+    context: str | None
+    question: str
+    choices: list[str] | None
+
+
+def released_among(warehouse: Warehouse, items: Sequence[Item | Asked]) -> dict[str, list[Match]]:
     """By id, the items that ask a released item's question, under whatever id and from whatever file."""
-    asked: dict[tuple[str, ...], list[Match]] = {}
+    asked: dict[str, list[Match]] = {}
     for row in warehouse.query(_RELEASED) if items else ():
         status = "public" if row["public"] else "private" if row["was_private"] else "unpublished"
         text = _text(row["context"], row["question"], row["choices"])
@@ -79,12 +88,12 @@ def released_among(warehouse: Warehouse, items: Sequence[Item]) -> dict[str, lis
     return {item.id: found for item in items if (found := asked.get(_text(item.context, item.question, item.choices)))}
 
 
-def _text(context: str | None, question: str, choices: list[str] | None) -> tuple[str, ...]:
+def _text(context: str | None, question: str, choices: list[str] | None) -> str:
     """The same whatever the spacing and the order of options."""
-    return tuple(" ".join([context or "", question, *sorted(choices or ())]).split())
+    return " ".join(" ".join([context or "", question, *sorted(choices or ())]).split())
 
 
-def private_among(warehouse: Warehouse, items: Sequence[Item]) -> set[str]:
+def private_among(warehouse: Warehouse, items: Sequence[Item | Asked]) -> set[str]:
     """The ids of those in a private split. An item stays in it until a published release has made it public."""
     return _among(warehouse, items, ["private"])
 
@@ -94,7 +103,7 @@ def withheld_among(warehouse: Warehouse, items: Sequence[Item]) -> set[str]:
     return _among(warehouse, items, ["private", "unpublished"])
 
 
-def _among(warehouse: Warehouse, items: Sequence[Item], statuses: Collection[Status]) -> set[str]:
+def _among(warehouse: Warehouse, items: Sequence[Item | Asked], statuses: Collection[Status]) -> set[str]:
     def counts(matches: list[Match]) -> bool:
         return any(m.status in statuses for m in matches) and not any(m.status == "public" for m in matches)
 

@@ -25,7 +25,7 @@ def part(source: Source) -> Part:
     graded = source.responses.drop_nulls("correct").group_by("item_id").agg(pl.col("correct").sum(), pl.len())
     tallies = {name: f"{right:,} of {count:,}" for name, right, count in graded.iter_rows()}
     overrides = overrides_of(source.run.warehouse, source.config.name)
-    doubted = doubts(source.run.warehouse, source.run.id)
+    doubted = doubts(source.run.warehouse, source.run.id, "release", {row.id: row for row in source.released})
     open_doubts = {
         row.id: doubted[row.id].reason for row in source.released if row.id in doubted and not overrides.review(row)
     }

@@ -70,8 +70,11 @@ def charts(visit: Visit) -> Response:
 
 def cautions(visit: Visit) -> Response:
     """The part of the first page that repeats the report's reasons for care."""
-    made = slow.report(visit.site, visit.run.id)
-    return visit.fragment("cautions", 200 if made.done() else 202, notes=made.result().cautions if made.done() else ())
+    site, run = visit.site, visit.run
+    # After the screening, so that one worker stays free for the page that the reader opens next.
+    if slow.queue(site, run.subject, None).done() and (made := slow.report(site, run.id)).done():
+        return visit.fragment("cautions", notes=made.result().cautions)
+    return visit.fragment("cautions", 202, notes=())
 
 
 def nowhere(visit: Visit) -> Response:
