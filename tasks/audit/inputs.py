@@ -67,6 +67,5 @@ def items_of(warehouse: Warehouse, run_id: str) -> dict[str, Item]:
 
 def answered(warehouse: Warehouse, run_id: str) -> Collection[str]:
     """The ids that have a scored response."""
-    return set(
-        warehouse.arrow(run_id, ResponseRow, where={"purpose": SCORED}, columns=["item_id"])[0].unique().to_pylist()
-    )
+    ids = warehouse.arrow(run_id, ResponseRow, where={"purpose": SCORED}, columns=["item_id"])[0]
+    return set(ids.unique().to_pylist())
