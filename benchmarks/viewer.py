@@ -4,6 +4,7 @@
 """
 
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -147,7 +148,7 @@ def measure(root: Path) -> None:
             print(f"the slowest page that said so: {slowest:.2f} s")
             time_pages(client, run)
         finally:
-            server.terminate()
+            server.kill()  # Or it would first bring the copies for other tools up to date.
 
 
 def time_pages(client: httpx.Client, run: str) -> None:
@@ -171,7 +172,10 @@ def time_pages(client: httpx.Client, run: str) -> None:
         "report": [f"{run}/report"] * 10,
     }
     times = {name: [client.get(url).raise_for_status().elapsed for url in urls] for name, urls in pages.items()}
-    times["a decision"] = [client.post(url, data={"action": "accept"}).elapsed for url in pages["review"]]
+    versions = {url: re.findall('name="version" value="([^"]*)', client.get(url).text)[0] for url in pages["review"]}
+    sent = [client.post(url, data={"action": "accept", "version": version}) for url, version in versions.items()]
+    assert all(answer.is_redirect for answer in sent)
+    times["a decision"] = [answer.elapsed for answer in sent]
     for name, own in times.items():
         print(f"{name}: median {median(own).total_seconds():.2f} s, slowest {max(own).total_seconds():.2f} s")
 

@@ -1,5 +1,6 @@
 """All that the warehouse holds on one item: its seeds, how it was made and checked, and the replies to it."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
@@ -35,7 +36,6 @@ _CLIMB = "FROM climbs WHERE seed_id = ? AND run_id = ? ORDER BY round"
 _CANDIDATE = "SELECT program, family_id FROM candidates WHERE id = ? AND run_id = ?"
 _FAMILY = "SELECT program, author FROM families WHERE id = ? AND run_id = ?"
 _SOLVER = "SELECT program, model FROM blind_solvers WHERE family_id = ? AND run_id = ? ORDER BY round DESC LIMIT 1"
-_PRIVATE = "SELECT 1 FROM releases_as_made WHERE benchmark = ? AND private_items > 0"
 _STATUSES = {"no_answer": "no answer found", "truncated": "cut off", "error": "call failed", "ok": "not graded"}
 
 
@@ -57,6 +57,15 @@ class ItemRecord:
     @property
     def more_replies(self) -> bool:
         return len(self.replies) == _MOST_REPLIES
+
+    @property
+    def answers(self) -> list[tuple[str, bool, list[str]]]:
+        """What the scored replies were read as, whether that is right, and who said it. The commonest is first."""
+        said = defaultdict(list)
+        for reply in self.replies:
+            if reply["scored"] and reply["answer"] and reply["correct"] is not None:
+                said[reply["answer"], reply["correct"]].append(reply["model"])
+        return sorted(((*answer, models) for answer, models in said.items()), key=lambda one: -len(one[2]))
 
     @property
     def released(self) -> ReleasedItemRow | None:
@@ -85,7 +94,6 @@ def full_record(site: Site, run: RunEntry, item_id: str, shown: Collection[str] 
     record = find_item(site, run, item_id, shown)
     releases = {other.version: other.id for other in site.runs(run.benchmark) if other.version}
     origin = releases.get(record.released.first_version, run.id) if record.released else run.id
-    hides_families = not site.private and _has_private_split(site, run)
     queries = " ".join([_REPLIES, _CALLS, _OPINIONS, _CLIMB, _CANDIDATE, _FAMILY, _SOLVER])
     with connect(site.warehouse.root, queries, {run.id, origin}) as connection:
 
@@ -101,7 +109,7 @@ def full_record(site: Site, run: RunEntry, item_id: str, shown: Collection[str] 
             record.opinions = query(_OPINIONS, [item_id, origin])
             record.climb = query(_CLIMB, [record.made.seed_id, origin])
             for candidate in query(_CANDIDATE, [item_id, origin]):
-                _add_programs(record, candidate, lambda sql, family: query(sql, [family, origin]), hides_families)
+                _add_programs(record, candidate, lambda sql, family: query(sql, [family, origin]), shown is not None)
     if keys := keys - calls.keys():
         calls |= {row["key"]: row for row in site.warehouse.query(_CALLS, [item_id, list(keys)])}
     for reply in record.replies:
@@ -115,12 +123,6 @@ def full_record(site: Site, run: RunEntry, item_id: str, shown: Collection[str] 
         seed_id = record.made.seed_id if record.made else item_id
         record.lineage = site.warehouse.query(_LINEAGE, [seed_id], runs=releases.values())
     return record
-
-
-def _has_private_split(site: Site, run: RunEntry) -> bool:
-    """Whether the benchmark has ever had one."""
-    stamp = site.stamp("releases_as_made")
-    return site.kept("split", run.benchmark, stamp, lambda: bool(site.warehouse.query(_PRIVATE, [run.benchmark])))
 
 
 def _add_programs(record: ItemRecord, candidate: Record, query: Any, hides_families: bool) -> None:

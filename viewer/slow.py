@@ -17,9 +17,10 @@ _PRIVACY = ("releases_as_made", "release_decisions")
 
 def shown_ids(site: Site, run_id: str) -> Future[frozenset[str] | None]:
     """The ids of the run's items, seeds and withheld candidates that may be shown. None means all."""
-    if site.private or not site.has(run_id, "items", "released_items"):
+    stamp = site.stamp(*_PRIVACY, run_id=run_id)
+    if site.private or not site.kept("hides", run_id, stamp, lambda: _may_hide(site, run_id)):
         return site.in_thread("everything", None, None, lambda: None)
-    return site.in_worker(site.stamp(*_PRIVACY, run_id=run_id), _shown_ids, run_id)
+    return site.in_worker(stamp, _shown_ids, run_id)
 
 
 def queue(site: Site, run_id: str, item_set: str | None) -> Future["ReviewQueue"]:
@@ -29,6 +30,16 @@ def queue(site: Site, run_id: str, item_set: str | None) -> Future["ReviewQueue"
 def report(site: Site, run_id: str) -> Future[Report]:
     stamp = site.stamp(*_PRIVACY, "suspects", "reviews", run_id=run_id)
     return site.in_worker(stamp, _report, run_id, site.private)
+
+
+def _may_hide(site: Site, run_id: str) -> bool:
+    """Most warehouses have no private split, and need not wait for a worker to find that out."""
+    from ..tasks.releases.privacy import private_share
+
+    warehouse = site.warehouse
+    return site.has(run_id, "items", "released_items") and bool(
+        private_share(warehouse.run(run_id)) or warehouse.query("SELECT 1 FROM released_items WHERE private LIMIT 1")
+    )
 
 
 def _shown_ids(warehouse: Warehouse, run_id: str) -> frozenset[str]:

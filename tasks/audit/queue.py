@@ -12,6 +12,7 @@ import orjson
 from ...schemas.errors import InputError
 from ...schemas.items import Item
 from ...schemas.tables.audit import Decision, Drawn, ReviewRow, SuspectRow
+from ...schemas.tables.items import ItemRow
 from ...schemas.tables.releases import ReleasedItemRow
 from ...schemas.tables.runs import now
 from ...scoring.intervals import Estimate, prevalence
@@ -66,7 +67,8 @@ class ReviewQueue:
 
     def __init__(self, warehouse: Warehouse, run_id: str, item_set: str | None = None) -> None:
         self.warehouse, self.run_id, self.run = warehouse, run_id, warehouse.run(run_id)
-        sets = item_sets(warehouse, run_id)
+        released = warehouse.read(run_id, ReleasedItemRow) if item_set in (None, "release") else []
+        sets = {"release": {row.id: row.item for row in released}} if released else item_sets(warehouse, run_id)
         self.item_set = item_set or next(iter(sets), "items")
         if self.item_set not in sets:
             raise InputError(f"Run {run_id} ({self.run.flow}, {self.run.status}) has no {self.item_set} to review.")
@@ -82,14 +84,17 @@ class ReviewQueue:
         self._ids = defaultdict(list)
         for name, own in self.fingerprints.items():
             self._ids[own].append(name)
-        made = warehouse.arrow(run_id, ReleasedItemRow, columns=["id", "seed_id", "parts"]).to_pylist()
-        self._seeds = {row["id"]: row["parts"] or [row["seed_id"]] for row in made}
+        self._seeds = {row.id: row.seeds for row in released}
         self._seeds |= {row.id: [row.seed_id] for row, _ in found}
         self.use(reviews_of(warehouse, self.run.benchmark))
 
     @cached_property
     def doubtful(self) -> dict[str, Suspicion]:
         return doubts(self.warehouse, self.run_id, self.item_set, {name: self._texts[name] for name in self.items})
+
+    @cached_property
+    def _seed_items(self) -> dict[str, Item]:
+        return {row.id: row.item for row in self.warehouse.read(self.run_id, ItemRow, item_set=["seeds"])}
 
     @cached_property
     def _order(self) -> list[str]:
@@ -133,7 +138,7 @@ class ReviewQueue:
     def case(self, item_id: str, drawn: Drawn) -> Case:
         if item_id not in self.fingerprints:
             raise InputError(f"There is no item {item_id!r} among the {self.item_set} of run {self.run_id}.")
-        seeds = [self._texts[name] for name in self._seeds.get(item_id, ()) if name in self._texts]
+        seeds = [self._seed_items[name] for name in self._seeds.get(item_id, ()) if name in self._seed_items]
         if doubt := self.withheld.get(item_id):
             return Case(self._texts[item_id], "doubtful", doubt, seeds)
         return Case(self._texts[item_id], drawn, self.doubtful.get(item_id), seeds)

@@ -10,12 +10,13 @@ from pathlib import Path
 import httpx
 import pytest
 
+from benchwright import Config, Item, evaluate
 from benchwright.flows.rate import import_votes
 from benchwright.flows.responses import import_responses
 from benchwright.schemas.tables.releases import ReleasedItemRow
 from benchwright.tasks.audit.queue import ReviewQueue
 from benchwright.warehouse.store import Warehouse
-from support.bench import COMMAND, cli
+from support.bench import COMMAND, cli, write_items
 from support.pages import MARKUP, write_rows
 from support.viewing import viewer
 
@@ -73,9 +74,17 @@ def test_every_page_passes_axe_fits_a_phone_and_keeps_text_as_text(nights, copy,
     votes = [{"model_a": "a", "model_b": "b", "winner": "model_a" if n % 5 else "model_b"} for n in range(20)]
     imported = import_responses(write_rows(tmp_path / "rows.jsonl", rows), warehouse=str(copy)).run_id
     rated = import_votes(write_rows(tmp_path / "votes.jsonl", votes), warehouse=str(copy)).run_id
+    (tmp_path / "pets.sql").write_text("CREATE TABLE pet (name); INSERT INTO pet VALUES ('<img src=x>');")
+    programs = [
+        Item(id="code", kind="code", question="def one():", answer="def one(): return 1", tests="assert one() == 1"),
+        Item(id="sql", kind="sql", question="Who?", answer="SELECT * FROM pet", database=str(tmp_path / "pets.sql")),
+    ]
+    config = {"seeds": write_items(tmp_path / "programs.jsonl", programs), "models": {"a": {"model": "mock/0.5"}}}
+    scored = f"/runs/{evaluate(config=Config.model_validate(config), warehouse=str(copy)).run_id}"
     night, item = f"/runs/{nights.runs[1]}", Warehouse(copy).read(nights.runs[1], ReleasedItemRow)[0]
     odd = str(httpx.URL(f"/runs/{imported}/item", params={"id": rows[0]["id"]}))
     paths = ["/", "/nowhere", "/benchmarks/benchmark", odd, f"/runs/{imported}/models", f"/runs/{rated}/report", night]
+    paths += [f"{scored}/item?id=code", f"{scored}/review?id=sql"]
     paths += [f"/benchmarks/sim{page}" for page in ("", "/releases", "/runs", "/compare")]
     paths += [
         f"{night}/{page}" for page in ("items", "items?q=nothing", "review?end=1", "report", f"review?id={item.id}")
@@ -86,7 +95,9 @@ def test_every_page_passes_axe_fits_a_phone_and_keeps_text_as_text(nights, copy,
             for path in paths:
                 page.goto(url + path)
                 if path == "/benchmarks/sim":
-                    page.wait_for_selector(".trends")
+                    page.wait_for_selector("main:has(.trends):has(.cautions)")
+                if path.endswith("id=sql"):
+                    assert page.inner_text(".result") == "<img src=x>" and "simulated models" in page.inner_text(".top")
                 page.evaluate(
                     "document.querySelectorAll('details, .panel').forEach(one => (one.open = true, one.hidden = false))"
                 )
@@ -127,6 +138,17 @@ def test_a_whole_review_needs_no_mouse(nights, copy):
                 return httpx.URL(page.url).params.get("id")
 
             page.goto(address)
+            tab_to("Items")
+            press("Enter")
+            page.wait_for_selector(".rows")
+            press("/", *"Simulated", "Enter")
+            listed, search = page.locator(".rows small").all_inner_texts(), page.url
+            tab_to("Simulated")
+            press("Enter")
+            press("s")
+            assert here() == listed[1]
+            press("l")
+            assert page.url == search
             tab_to("Review")
             press("Enter")
             page.wait_for_selector(".decide")

@@ -16,6 +16,8 @@ from support.viewing import browser, decide, viewer, words
 
 pytestmark = pytest.mark.slow
 
+_SCORED = "SELECT correct FROM responses WHERE item_id = ? AND run_id = ? AND purpose = 'release'"
+
 
 def listed(response):
     return [html.unescape(name) for name in re.findall(r"<small>([^<]*)</small>", response.text)]
@@ -67,6 +69,8 @@ def test_an_item_has_its_seed_its_evidence_and_every_reply(nights, get, shown):
     seed = nights.value("SELECT DISTINCT question FROM items WHERE id = ?", item.seed_id)
     replies = nights.sql("SELECT model, reply FROM calls WHERE subject = ? AND run_id = ?", item.id, nights.runs[1])
     assert all(" ".join(text.split()) in page for text in (item.question, seed, item.evidence["summary"]))
+    right = sum(row["correct"] for row in nights.sql(_SCORED, item.id, nights.runs[1]))
+    assert (f"✓ {item.answer}{f' ×{right}' * (right > 1)} " in page) == bool(right)
     assert len(replies) >= 5 and "No text of this reply" not in page and "The seed's climb" in page
     assert all(" ".join(row["reply"].split()) in page for row in replies if row["model"][4:].isdigit())
 

@@ -17,6 +17,7 @@ from ..site import NotFound
 from ..visit import Visit
 
 _LISTED = 15
+_BASES = {"rotated": "on items that it did not help to select", "in sample": "it helped to select the items"}
 _PAIRED = """
     SELECT a.correct AS a, b.correct AS b, dense_rank() OVER (ORDER BY seed_id) AS seed
     FROM (FROM item_marks WHERE model = ?) AS a JOIN (FROM item_marks WHERE model = ?) AS b USING (id)
@@ -33,7 +34,7 @@ def compare(visit: Visit) -> Response:
     scores = results.scores(item_set, "accuracy")
     known = catalog.sets[item_set].models if catalog.sets else []
     models = [*(model for model in scores if model in known), *(model for model in known if model not in scores)]
-    entries = [Entry(model, [mark(row)], row.basis or "") for model, row in scores.items()]
+    entries = [Entry(model, [mark(row)], _BASES.get(row.basis or "", row.basis or "")) for model, row in scores.items()]
     values: dict[str, Any] = {
         "models": models,
         "chart": Intervals("Accuracy, %", entries, covers=PERCENT),
@@ -77,7 +78,8 @@ def _verdict(results: Results, marks: dict[str, Any], a: str, b: str) -> Verdict
         return Verdict(f"{a} and {b} have no graded item in common.", "warn")
     if gap.value < 0:
         a, b, gap = b, a, Estimate(-gap.value, -gap.high, -gap.low, gap.n)
-    text = f"On the {counted(gap.n, 'item')} that both answered, {a} is ahead by {points(gap.value)} points "
+    lead = f"{a} is ahead by {points(gap.value)} points" if gap.value else "they are level"
+    text = f"On the {counted(gap.n, 'item')} that both answered, {lead} "
     text += f"(95% interval {between(gap.low, gap.high, signed=True)}). {basis}"
     if finding in REAL:
         return Verdict(f"{a} is better than {b}{', by a little' * (finding == 'measurable')}.", "good", text)

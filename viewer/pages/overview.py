@@ -119,7 +119,7 @@ def _trusted(routes: Counter[Tag], rate: Estimate | None) -> Tag:
         return Tag(f"{'' if rate.low == rate.high else 'up to '}{percent(rate.high)} invalid")
     if open_keys := sum(count for route, count in routes.items() if route.tone != "good"):
         return Tag(f"{counted(open_keys, 'key')} not confirmed", "warn")
-    return Tag("no person has checked it")
+    return Tag("no sample reviewed yet")
 
 
 def _against_last(site: Site, run: RunEntry, results: Results) -> list[Figure]:
