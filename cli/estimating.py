@@ -1,6 +1,5 @@
 """`--estimate`: what it reads, and what it prints."""
 
-from pathlib import Path
 from typing import Any
 
 from ..formats.config import Setup, item_source
@@ -21,6 +20,7 @@ from ..tasks.releases.privacy import without_barred
 from ..tasks.runner.reuse import runs_to_carry_on
 from ..tasks.scores import shuffled
 from ..warehouse.layout import FORMAT_FILE
+from ..warehouse.linking import may_exist
 from ..warehouse.store import Warehouse
 from .printing import cost, dollars, print_table
 
@@ -68,7 +68,7 @@ def ordered_items(source: str | None, setup: Setup) -> list[Item]:
 
 
 def _existing(warehouse: str) -> Warehouse | None:
-    return Warehouse(warehouse) if (Path(warehouse) / FORMAT_FILE).exists() else None
+    return Warehouse(warehouse) if may_exist(warehouse) else None
 
 
 def _lengths(store: Warehouse | None, setup: Setup) -> Lengths:

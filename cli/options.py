@@ -11,8 +11,22 @@ from ..schemas.errors import InputError
 DEFAULT_CONFIG = "benchwright.yaml"
 DEFAULT_WAREHOUSE = "benchwright-data"
 
-ConfigFile = Annotated[str | None, typer.Option("--config", metavar="FILE", help=f"[default: {DEFAULT_CONFIG}]")]
-WarehouseDir = Annotated[str, typer.Option("--warehouse", metavar="DIR", help="Where runs are stored.")]
+
+def _located(context: typer.Context, warehouse: str) -> str:
+    from ..warehouse.linking import locate
+
+    locate(warehouse, context.params.get("config"))
+    return warehouse
+
+
+# The config is read first, as it may say where the warehouse is.
+ConfigFile = Annotated[
+    str | None, typer.Option("--config", metavar="FILE", is_eager=True, help=f"[default: {DEFAULT_CONFIG}]")
+]
+WarehouseDir = Annotated[
+    str,
+    typer.Option("--warehouse", metavar="DIR", callback=_located, help="Where runs are stored: a folder, or s3://…"),
+]
 Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Overrides a setting, as in budget.usd=5.")
 ]

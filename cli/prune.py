@@ -16,7 +16,7 @@ def prune(
     ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would go, and change nothing.")] = False,
     warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
-    config: Annotated[str | None, typer.Option(hidden=True)] = None,
+    config: options.ConfigFile = None,
 ) -> None:
     """Drop the text of old prompts, replies and traces for good. Costs, grades, scores, items and evidence stay."""
     from ..schemas.settings.operations import duration

@@ -94,7 +94,8 @@ def rerun(
     ] = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="With --from, pay for those stages' replies again.")] = False,
     config: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Take corrections from this file, not the run's own.")
+        str | None,
+        typer.Option(metavar="FILE", is_eager=True, help="Take corrections from this file, not the run's own."),
     ] = None,
     warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
     settings: options.Settings = None,

@@ -42,7 +42,7 @@ def sql(
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a .parquet, .csv or .json file.")] = None,
     warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
-    config: Annotated[str | None, typer.Option(hidden=True)] = None,
+    config: options.ConfigFile = None,
 ) -> None:
     """Query the warehouse, even during a run. `show tables` lists its views."""
     import duckdb

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..schemas.errors import Damaged
+from ..schemas.errors import Damaged, InputError
 from . import options
 
 
@@ -13,7 +13,7 @@ def verify(
         bool, typer.Option("--accept-loss", help="With no backup: go on without the damaged files and their rows.")
     ] = False,
     warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
-    config: Annotated[str | None, typer.Option(hidden=True)] = None,
+    config: options.ConfigFile = None,
 ) -> None:
     """Check that every stored file is there and unchanged. Exit 1 names those that are not."""
     from ..warehouse import verify as checks
@@ -21,7 +21,7 @@ def verify(
 
     store = Warehouse(warehouse)
     if accept_loss and (lost := checks.accept_loss(store.root)):
-        store.refresh(rebuild=True)
+        store.refresh(rebuild=not store.remote)
         print(*(f"Gave up {fault.path}" for fault in lost), sep="\n")
         print("Their rows are gone. Withdraw any release that lost items; `rerun RUN --from STAGE` redoes a stage.")
     stored = checks.check_store(store.root, digests=True)
@@ -47,13 +47,16 @@ def verify(
 def refresh(
     rebuild: Annotated[bool, typer.Option("--rebuild", help="Make them all again from the stored rows.")] = False,
     warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
-    config: Annotated[str | None, typer.Option(hidden=True)] = None,
+    config: options.ConfigFile = None,
 ) -> None:
     """Bring warehouse.duckdb and the tables' folders up to date, as the end of every run does."""
+    from ..warehouse.layout import COPIES_FILE
     from ..warehouse.store import Warehouse
 
+    if "://" in warehouse:
+        raise InputError("The copies are made in a folder. Set `remote` in the config, and give --warehouse a folder.")
     store = Warehouse(warehouse)
-    store.refresh(rebuild=rebuild)
+    store.refresh(rebuild=rebuild or not (store.root / COPIES_FILE).exists())
     print(f"The copies in {store.root} are up to date.")
 
 

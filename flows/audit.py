@@ -15,6 +15,7 @@ from ..tasks.audit.stages import HEAR, RANK
 from ..tasks.evaluation.score import SCORE, grading_judges, probe
 from ..tasks.ingest import connect, ingest
 from ..tasks.runner.run import Run, RunResult
+from ..warehouse.linking import locate
 from ..warehouse.store import Warehouse
 from . import responses
 
@@ -39,6 +40,7 @@ def audit(
     """
     if top < 1 or (limit is not None and limit < 1):
         raise InputError("top and limit must be at least 1.")
+    locate(warehouse, config)
     if run_id := named_run(target, warehouse, benchmark_of(config)):
         setup = _setup_for(Warehouse(warehouse), run_id, config, settings or [])
         arguments = {"holds": "run", "subject_run": run_id}

@@ -27,8 +27,8 @@ from ..tasks.evolution.verify import VERIFY
 from ..tasks.ingest import connect
 from ..tasks.releases.privacy import share_for_evolve, without_barred
 from ..tasks.releases.publish import announce
+from ..tasks.runner.lifecycle import open_warehouse
 from ..tasks.runner.run import Run, RunResult
-from ..warehouse.store import Warehouse
 
 
 @flow(name="benchwright-evolve")
@@ -47,7 +47,7 @@ def evolve(
     if limit is not None and limit < 1:
         raise InputError("limit must be at least 1.")
     arguments = {"source": item_source(seeds, setup), "limit": limit, "models": given.config.scored}
-    private = share_for_evolve(Warehouse.create(warehouse), setup.config)
+    private = share_for_evolve(open_warehouse(warehouse, setup), setup.config)
     return launch(EVOLVE, setup, warehouse, arguments | {"private": private})
 
 

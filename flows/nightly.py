@@ -25,8 +25,8 @@ from ..tasks.nightly.retire import RETIRE
 from ..tasks.nightly.score import SCORE
 from ..tasks.releases.privacy import without_barred
 from ..tasks.releases.publish import announce
+from ..tasks.runner.lifecycle import open_warehouse
 from ..tasks.runner.run import Run, RunResult
-from ..warehouse.store import Warehouse
 from .evolve import evolve_seeds
 
 
@@ -41,32 +41,31 @@ def nightly(
     if "auto-scheduled" in flow_run.tags:  # The config may have lost its budget since it was scheduled.
         require_budget(setup.config)
     arguments = {"source": item_source(None, setup), "models": given.config.scored}
-    store = Warehouse.create(warehouse)
+    store = open_warehouse(warehouse, setup)
     with only_night(store, name):
-        arguments |= draws_for(store, name)
-    return launch(NIGHTLY, setup, warehouse, arguments)
+        return launch(NIGHTLY, setup, warehouse, arguments | draws_for(store, name))
 
 
 def stages(run: Run) -> None:
+    """The caller holds `only_night`."""
     roles = run.config.roles
-    with only_night(run.warehouse, run.config.name):
-        if not run.read(ReleaseRow):
-            require_latest(run)
-        run_task(run, INGEST_SEEDS)
-        run_task(run, connect(roles.generator, *roles.judges, *run.arguments["models"]))
-        run_task(run, CARRY)
-        (night,) = run.read(NightRow)
-        if night.anchors:
-            run_task(run, ASK_ANCHORS)
-            run_task(run, ASK_AGAIN)
-        run_task(run, DRIFT)
-        if night.base_run:
-            run_task(run, ASK_POOL)
-            run_task(run, ASK_CARRIED)
-        run_task(run, RETIRE)
-        _evolve_queue(run, night)
-        for stage in (REPLACE, ASK_NEW, SCORE, LINK, PUBLISH):
-            run_task(run, stage)
+    if not run.read(ReleaseRow):
+        require_latest(run)
+    run_task(run, INGEST_SEEDS)
+    run_task(run, connect(roles.generator, *roles.judges, *run.arguments["models"]))
+    run_task(run, CARRY)
+    (night,) = run.read(NightRow)
+    if night.anchors:
+        run_task(run, ASK_ANCHORS)
+        run_task(run, ASK_AGAIN)
+    run_task(run, DRIFT)
+    if night.base_run:
+        run_task(run, ASK_POOL)
+        run_task(run, ASK_CARRIED)
+    run_task(run, RETIRE)
+    _evolve_queue(run, night)
+    for stage in (REPLACE, ASK_NEW, SCORE, LINK, PUBLISH):
+        run_task(run, stage)
     announce(run)
 
 

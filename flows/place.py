@@ -10,6 +10,7 @@ from ..schemas.flows import PLACEMENT
 from ..tasks.ingest import connect
 from ..tasks.nightly.placing import PLACE, release_to_place_on
 from ..tasks.runner.run import Run, RunResult
+from ..warehouse.linking import locate
 from ..warehouse.store import Warehouse
 
 
@@ -30,6 +31,7 @@ def place(
         )
     if questions < 1:
         raise InputError("questions must be at least 1.")
+    locate(warehouse, config)
     release = release_to_place_on(Warehouse(warehouse), setup.config.name)
     arguments = {"model": model, "questions": questions, "night": release.run_id, "version": release.version}
     return launch(PLACEMENT, setup, warehouse, arguments)

@@ -1,5 +1,6 @@
 """The `rerun` flow."""
 
+from contextlib import ExitStack
 from uuid import UUID
 
 from prefect import flow, get_client
@@ -11,6 +12,7 @@ from ..tasks.nightly.preflight import only_night, require_latest
 from ..tasks.runner.progress import say
 from ..tasks.runner.resume import latest_successor, reopen
 from ..tasks.runner.run import Run, RunResult
+from ..warehouse.linking import locate
 from ..warehouse.store import Warehouse
 
 # Labels on the Prefect flow run, by which its Retry knows what the earlier tries did.
@@ -32,7 +34,8 @@ def rerun(
 
     `latest` is the newest run of `benchmark`, which is by default the config's.
     """
-    with get_client(sync_client=True) as client:
+    locate(warehouse, config)
+    with ExitStack() as locks, get_client(sync_client=True) as client:
         own = UUID(flow_run.id)
         labels = client.read_flow_run(own).labels or {}
         run_id = str(labels.get(_RUN) or Warehouse(warehouse).find_run(run, benchmark or benchmark_of(config)))
@@ -40,7 +43,7 @@ def rerun(
         if labels.get(_REOPENED):  # It must not start over, or pay afresh once more.
             from_stage, fresh = None, False
         store = Warehouse.create(warehouse)
-        _refuse_early(Run(store, latest_successor(store, run_id)), redo=bool(from_stage))
+        _refuse_early(Run(store, latest_successor(store, run_id)), locks, redo=bool(from_stage))
         reopened = reopen(
             store,
             run_id,
@@ -51,12 +54,13 @@ def rerun(
             suffix=own_suffix(),
         )
         client.update_flow_run_labels(own, {_REOPENED: True})
-    return execute_run(reopened)
+        return execute_run(reopened)
 
 
-def _refuse_early(run: Run, *, redo: bool) -> None:
+def _refuse_early(run: Run, locks: ExitStack, *, redo: bool) -> None:
     """Before anything is recorded, so that a refusal leaves no failed night behind and alerts nobody."""
     say(f"Taking up {run.row.flow} of {run.row.benchmark}, which is {run.row.status}.")
-    if run.flow.continues and (redo or run.row.status != "done"):
-        with only_night(run.warehouse, run.row.benchmark):
+    if run.flow.continues:
+        locks.enter_context(only_night(run.warehouse, run.row.benchmark))
+        if redo or run.row.status != "done":
             require_latest(run)

@@ -68,13 +68,25 @@ def benchmark_of(source: Config | str | None) -> str | None:
     """
     if isinstance(source, Config):
         return source.name
+    raw = _unchecked(source)
+    return None if raw is None else str(raw.get("name", Config.model_fields["name"].default))
+
+
+def remote_of(source: Config | str | None) -> str | None:
+    """Likewise its `remote`."""
+    if isinstance(source, Config):
+        return source.remote
+    remote = (_unchecked(source) or {}).get("remote")
+    return str(remote) if remote else None
+
+
+def _unchecked(source: str | None) -> dict[str, Any] | None:
     try:
-        raw = read_config_file(Path(source or DEFAULT_CONFIG).expanduser())
+        return read_config_file(Path(source or DEFAULT_CONFIG).expanduser())
     except InputError:
         if source:
             raise
         return None
-    return str(raw.get("name", Config.model_fields["name"].default))
 
 
 class _Loader(yaml.SafeLoader):

@@ -184,6 +184,7 @@ class Client:
             held = await self._tracker.hold(call, rates, 8 if model.room.known else 2)
             self._room += (room := call.line_bytes)
             try:
+                await self._journal.wait_for_store()
                 self._journal.reserve(self._room)
                 await model.send(call, outcome)
             except BaseException:

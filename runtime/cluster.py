@@ -19,6 +19,7 @@ from ..tasks.runner.execute import Shard
 from ..tasks.runner.progress import Progress, title
 from ..tasks.runner.run import Run
 from ..tasks.runner.stage import Tally
+from ..warehouse.layout import lock
 from .deadline import Deadline
 from .worker import JobResult, WorkerJob, installation, run_job
 
@@ -42,7 +43,7 @@ def work_on_cluster(deadline: Deadline | None, run: Run, shards: Sequence[Shard]
         dealt = deal(shards, int(min(len(cast(dict[str, int], runner.client.nthreads())), most)))
         named = {spec.api_key_env for spec in run.config.models.values() if spec.api_key_env}
         keys = sorted(name for name in named if os.environ.get(name))
-        cancel_lock = run.warehouse.lock(f"jobs-{run.id}-{shards[0].token}")
+        cancel_lock = lock(run.warehouse.root, f"jobs-{run.id}-{shards[0].token}")
         stack.callback(Path(cancel_lock.lock_file).unlink, missing_ok=True)
         stack.enter_context(cancel_lock)
         futures = []

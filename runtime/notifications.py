@@ -100,14 +100,14 @@ def notify(run: Run) -> None:
 
 def command_from_anywhere(run: Run, words: str) -> str:
     """Its reader is not in the worker's folder."""
-    return f"benchwright {words} --warehouse {shlex.quote(str(run.warehouse.root))}"
+    return f"benchwright {words} --warehouse {shlex.quote(run.warehouse.address)}"
 
 
 def portable(run: Run, text: str) -> str:
     """`text`, with the warehouse added to each command that ends a line and left it out."""
     if "--warehouse" in run.command(""):
         return text
-    ending = f" --warehouse {shlex.quote(str(run.warehouse.root))}"
+    ending = f" --warehouse {shlex.quote(run.warehouse.address)}"
     return "\n".join(line + ending if ": benchwright " in line else line for line in text.splitlines())
 
 

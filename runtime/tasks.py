@@ -20,7 +20,7 @@ from ..schemas.errors import BenchwrightError, BudgetSpent
 from ..schemas.flows import Flow
 from ..tasks.releases.redaction import redacted
 from ..tasks.runner.execute import FINISHED, Shard, current_attempt, describe, run_stage, work_here
-from ..tasks.runner.lifecycle import attempting, start_run
+from ..tasks.runner.lifecycle import attempting, open_warehouse, start_run
 from ..tasks.runner.progress import Progress, say, summary, title
 from ..tasks.runner.resume import reopen
 from ..tasks.runner.run import Run, RunResult
@@ -79,7 +79,7 @@ def retried_run(warehouse: Warehouse) -> Run | None:
 
 def launch(flow: Flow, setup: Setup, warehouse: str, arguments: Mapping[str, Any]) -> RunResult:
     """Start a run of `flow` and see it through. `arguments` are stored, and must hold absolute paths."""
-    store = Warehouse.create(warehouse)
+    store = open_warehouse(warehouse, setup)
     return execute_run(retried_run(store) or start_run(store, flow.name, setup, arguments, suffix=own_suffix()))
 
 
@@ -103,7 +103,7 @@ def execute_run(run: Run) -> RunResult:
         if ours and run.row.status != "interrupted":
             _best_effort("send the notification", notify, run)
             _best_effort("post the summary to Prefect", post_summary, run)
-            if run.flow.continues:
+            if run.flow.continues and not run.warehouse.remote:  # It reads every night, and the disk will not last.
                 _best_effort("write the report", _write_report, run)
     return RunResult(run.id, run.row.status, str(run.warehouse.root))
 

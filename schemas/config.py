@@ -12,7 +12,7 @@ from .settings.evaluation import Portfolio
 from .settings.evolution import Evolution, Gates, Solver
 from .settings.models import Budget, ModelSpec, Retries
 from .settings.nightly import Nightly, ReleaseSettings
-from .settings.operations import Execution, Notify, TeamSuite, WarehouseSettings
+from .settings.operations import Execution, Notify, TeamSuite, WarehouseSettings, remote_address
 from .settings.play import Play
 from .settings.reading import Reading
 
@@ -42,6 +42,10 @@ class Config(Section):
         default_factory=list,
         description="Modules, installed or beside the config, that register kinds, graders, operators and checks.",
     )
+    remote: str | None = Field(
+        None,
+        description="Where the warehouse is kept between runs, as `s3://BUCKET/PREFIX`.",
+    )
     models: dict[str, ModelSpec] = Field(default_factory=dict)
     roles: Roles = Roles.model_validate({})
     budget: Budget = Budget.model_validate({})
@@ -68,6 +72,11 @@ class Config(Section):
             return isinstance(suite, dict) and not any(value for key, value in suite.items() if key != "on_failure")
 
         return {name: suite for name, suite in given.items() if not empty(suite)} if isinstance(given, dict) else given
+
+    @field_validator("remote")
+    @classmethod
+    def _is_an_address(cls, given: str | None) -> str | None:
+        return None if given is None else remote_address(given)
 
     @field_validator("plugins", mode="before")
     @classmethod

@@ -24,6 +24,14 @@ class Damaged(BenchwrightError):
         self.faults = list(faults)
 
 
+class StoreError(BenchwrightError, OSError):
+    """The object store of a remote warehouse cannot be used. As with a full disk, nothing more can be recorded."""
+
+
+class LeaseLost(StoreError):
+    """Another worker has taken over."""
+
+
 class Stopped(BenchwrightError):
     """A run was stopped on purpose, and kept its work."""
 

@@ -9,7 +9,7 @@ from ..formats.exports import HARNESSES, About, export
 from ..llm.room import LARGE
 from ..schemas.calls import SOLVER_ROOM
 from ..schemas.config import Config
-from ..schemas.errors import InputError
+from ..schemas.errors import InputError, StoreError
 from ..schemas.items import Item
 from ..schemas.tables.calls import CallRow
 from ..schemas.tables.items import ItemRow, ScoreRow
@@ -107,6 +107,8 @@ def _record_exposure(run: Run, items: Sequence[Item], out: Path) -> None:
         for benchmark in sorted({match.benchmark for match in matches}):
             ids = sorted({match.id for match in matches if match.benchmark == benchmark})
             disclose(Warehouse.create(run.warehouse.root), benchmark, ids, "exported", str(out.resolve()))
+    except StoreError as error:
+        raise StoreError(f"An export is recorded in the warehouse, so nothing was exported. {error}") from error
     except OSError as error:
         raise InputError(
             f"An export is recorded in the warehouse, and {run.warehouse.root} cannot be written ({error.strerror}). "

@@ -12,7 +12,7 @@ from ..schemas.items import LETTERS, Item
 from ..schemas.kinds import kind_of
 from ..schemas.tables.audit import ReviewRow, SuspectRow
 from ..warehouse.arrow import R
-from ..warehouse.manifest import manifests
+from ..warehouse.manifest import ids_with
 from ..warehouse.store import Warehouse
 
 _UNNAMED = Config.model_fields["name"].default
@@ -108,4 +108,4 @@ def _rows(warehouse: Warehouse, benchmark: str, model: type[R], **where: Collect
 
 def runs_with(warehouse: Warehouse, model: type[R]) -> list[str]:
     """The runs that have written to a table, oldest first."""
-    return [manifest.run_id for manifest in manifests(warehouse.root) if manifest.files.get(model.table)]
+    return list(ids_with(warehouse.root, model.table))

@@ -6,6 +6,7 @@ import pytest
 
 # Set before Prefect is imported, so that no test reads or writes the developer's own Prefect home or server.
 os.environ |= {
+    "AWS_EC2_METADATA_DISABLED": "true",
     "PREFECT_HOME": tempfile.mkdtemp(prefix="benchwright-tests-"),
     "PREFECT_LOGGING_TO_API_ENABLED": "false",
     "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",

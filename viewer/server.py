@@ -24,7 +24,7 @@ def serve(warehouse: Warehouse, host: str, port: int | None, *, private: bool) -
         name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         print(f"http://{name}:{listener.getsockname()[1]}/" + f"?token={token}" * bool(token), flush=True)
         shown = "Private items are shown." if private else "Private items are hidden; --private shows them."
-        print(f"Open that address to see {warehouse.root}. {shown} Ctrl-C stops the viewer.", file=sys.stderr)
+        print(f"Open that address to see {warehouse.address}. {shown} Ctrl-C stops the viewer.", file=sys.stderr)
         if not is_loopback(host):
             print("Whoever has the token can review and publish. The connection is not encrypted.", file=sys.stderr)
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # Or uvicorn's exit would skip the site's closing.

@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 
 from ..schemas.flows import FLOWS
 from ..warehouse.layout import MANIFESTS
-from ..warehouse.manifest import Manifest, read_manifest
+from ..warehouse.manifest import Manifest, manifests, read_manifest
 from ..warehouse.store import Warehouse
 
 T = TypeVar("T")
@@ -81,15 +81,17 @@ class Site:
 
     def manifests(self) -> dict[str, Manifest]:
         """As they are now. Only those that changed are read again."""
-        found = {}
-        for entry in os.scandir(self.warehouse.root / MANIFESTS):
-            if entry.name.startswith("run_id="):
-                run_id, stat = entry.name[7:-5], entry.stat()
-                version, known = (stat.st_ino, stat.st_mtime_ns, stat.st_size), self._manifests.get(run_id)
-                fresh = known and known[0] == version
-                found[run_id] = known if fresh else (version, read_manifest(self.warehouse.root, run_id))
-        self._manifests = found
-        return {run_id: manifest for run_id, (_, manifest) in sorted(found.items())}
+        versions, known = self._versions(), self._manifests
+        changed = [run_id for run_id, version in versions.items() if known.get(run_id, [None])[0] != version]
+        known = known | {own.run_id: (versions[own.run_id], own) for own in manifests(self.warehouse.root, changed)}
+        self._manifests = found = {run_id: known[run_id] for run_id in sorted(versions)}
+        return {run_id: manifest for run_id, (_, manifest) in found.items()}
+
+    def _versions(self) -> dict[str, Hashable]:
+        if remote := self.warehouse.remote:
+            return {run_id: own.version for run_id, own in remote.head.runs.items()}
+        entries = [entry for entry in os.scandir(self.warehouse.root / MANIFESTS) if entry.name.startswith("run_id=")]
+        return {e.name[7:-5]: (e.stat().st_ino, e.stat().st_mtime_ns, e.stat().st_size) for e in entries}
 
     def stamp(self, *tables: str, run_id: str | None = None) -> Hashable:
         """Changes when any run's rows in these tables do, or anything of the run `run_id`."""

@@ -8,21 +8,33 @@ import duckdb
 
 from .copies import CopyState
 from .manifest import manifests, require_whole
-from .views import StoredFile, View, read_parquet, select_stored, stored_files, stored_names, views
+from .remote import REMOTES, Remote
+from .summaries import SUMMARIES, listed, select_runs, select_summary
+from .views import StoredFile, View, literal, read_parquet, select_stored, stored_files, stored_names, views
 
 _CATALOGUES = {"information_schema", "duckdb_columns", "duckdb_views"}
 
 
-def connect(root: Path, query: str = "", runs: Collection[str] | None = None) -> duckdb.DuckDBPyConnection:
+def connect(
+    root: Path, query: str = "", runs: Collection[str] | None = None, *, brief: bool = False
+) -> duckdb.DuckDBPyConnection:
     """An in-memory connection, which blocks no run. All its views show the stages that were committed as it opened.
 
     Only the views that `query` names are built, if it names any. Raises Damaged if one of their files is.
-    With `runs`, the other runs are left out and their files stay closed.
+    With `runs`, the other runs are left out and their files stay closed. With `brief`, a view has only the columns of
+    its summary, which in a remote warehouse saves reading every run.
     """
     words = set(re.findall(r"\w+", query.lower()))
     everything = not words & {view.name for view in views()} or bool(words & _CATALOGUES)
     wanted = list(views()) if everything else _with_sources(words)
-    selects = _stored_selects(root, [view for view in wanted if not view.derived], runs)
+    stored = [view for view in wanted if not view.derived]
+    if remote := REMOTES.get(root):
+        # A list of the views reads no rows, and would otherwise fetch the whole warehouse.
+        selects = _remote_selects(remote, stored, runs, _with_sources(words), brief=brief)
+    else:
+        selects = _stored_selects(root, stored, runs)
+    if brief:
+        selects |= {v.name: f"SELECT {listed(v)} FROM ({selects[v.name]})" for v in stored if v.name in SUMMARIES}
     connection = duckdb.connect(config={"autoinstall_known_extensions": False})
     connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'; SET enable_external_file_cache = false")
     binding = (
@@ -41,6 +53,21 @@ def _with_sources(words: set[str]) -> list[View]:
         if view.derived and view.name in words:
             words |= set(re.findall(r"(?:FROM|JOIN)\s+(\w+)", view.derived.select))
     return [view for view in views() if view.name in words]
+
+
+def _remote_selects(
+    remote: Remote, wanted: list[View], runs: Collection[str] | None, named: list[View], *, brief: bool
+) -> dict[str, str]:
+    listings, selects = remote.head.runs, {view.name: view.blank for view in wanted}
+    run_ids = [run for run, own in sorted(listings.items()) if runs is None or run in runs or "runs" not in own.tables]
+    for view in (view for view in wanted if view in named):
+        summary = SUMMARIES.get(view.name)
+        if not (summary and (brief or not summary.columns)):
+            selects[view.name] = select_runs(remote, view, run_ids) or view.blank
+        elif rows := select_summary(remote, view):
+            only = "" if runs is None else f"WHERE run_id IN ({', '.join(map(literal, ['', *run_ids]))})"
+            selects[view.name] = f"SELECT {view.listed} FROM (({rows}) UNION ALL BY NAME {view.blank}) {only}"
+    return selects
 
 
 def _stored_selects(root: Path, wanted: list[View], runs: Collection[str] | None) -> dict[str, str]:

@@ -7,19 +7,20 @@ from typing import Any
 from ..schemas.tables.calls import CallRow, CostRow
 from .arrow import to_arrow
 from .files import write_parquet
-from .layout import files_in, folder
+from .layout import files_in, folder, lock
 from .manifest import manifests, record_written
 from .store import Warehouse
 
 _GROUP = ["stage", "model", "provider"]
 
 
-def refresh_costs(warehouse: Warehouse) -> None:
+def refresh_costs(warehouse: Warehouse, run_ids: Sequence[str] | None = None) -> None:
     """Sum the calls of every run that has new ones, so that a killed run is counted by the next."""
     root = warehouse.root
-    with warehouse.lock("costs"):
-        for manifest in manifests(root):
-            run_id, found = manifest.run_id, files_in(folder(root, "calls", manifest.run_id))
+    with lock(root, "costs"):
+        for manifest in manifests(root, run_ids):
+            run_id = manifest.run_id
+            found = manifest.names("calls") if warehouse.remote else files_in(folder(root, "calls", run_id))
             # A backup taken during a run can hold paid calls that its manifest does not list yet.
             if unlisted := set(found).difference(manifest.names("calls")):
                 record_written(root, run_id, [("calls", name) for name in unlisted])

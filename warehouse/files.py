@@ -3,15 +3,19 @@
 import hashlib
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import orjson
 
 if TYPE_CHECKING:  # `benchwright sql` starts without pyarrow.
     import pyarrow as pa
+
+T = TypeVar("T")
+U = TypeVar("U")
 
 ROW_GROUP = 8192
 
@@ -49,3 +53,14 @@ def write_json(path: Path, content: Any) -> None:
 def digest_of(path: Path | str) -> str:
     with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def in_parallel(work: Callable[[T], U], inputs: Iterable[T]) -> list[U]:
+    """For transfers, which spend their time waiting."""
+    if len(inputs := list(inputs)) < 2:
+        return list(map(work, inputs))
+    pool = ThreadPoolExecutor(16)
+    try:
+        return list(pool.map(work, inputs))
+    finally:
+        pool.shutdown(cancel_futures=True)

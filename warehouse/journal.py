@@ -1,10 +1,12 @@
 """The journal of calls: the cache, the resume point and the cost ledger."""
 
+import asyncio
 import threading
 from collections import deque
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +24,12 @@ from .call_index import CallIndex
 from .files import published
 from .holds import Reservations
 from .layout import folder
+from .manifest import Manifest, damaged, fetch, ids_with, manifests, read_manifest
+from .remote import REMOTES
+from .summaries import KEY_LENGTH, reusable_calls
 
 _COST_COLUMNS = ["finish", "input_tokens", "output_tokens", "usd"]
+_LENGTHS_FILE = "journal/lengths.json"
 _LENGTHS = TypeAdapter(dict[str, list[int]])
 
 
@@ -48,7 +54,9 @@ class Journal:
         self._scope = None if earlier is None or reuse else (run_id, *earlier)
         self._folder = root / "journal" / run_id
         self.holds = Reservations(self._folder)
-        self.batches = BatchNotes(root / "journal", (run_id, *(earlier or ())))
+        self._remote = REMOTES.get(root)
+        self._fetched: set[str] = set()
+        self.batches = BatchNotes(root / "journal", (run_id, *(earlier or ())), self._remote)
         self._mutex = threading.RLock()
         self._segment: segments.Segment | None = None
         self._offsets: dict[str, int] = {}
@@ -67,6 +75,10 @@ class Journal:
             if self._segment and (offset := self._offsets.get(key)) is not None:
                 return CallRow.model_validate(next(segments.records(self._segment.path, offset))[2])
             scope = None if any_run else self._scope
+            if self._remote:
+                self._fetch(self._scope)
+                if any_run and self._scope:
+                    self._fetch_reusable(key)
             try:
                 return self._stored(key, scope)
             except (OSError, pa.ArrowInvalid):  # Another process has sealed or pruned the file since it was indexed.
@@ -76,14 +88,24 @@ class Journal:
 
     def lengths(self) -> dict[str, list[int]]:
         """The lengths of each model's latest replies, in any run. The file is only a cache, and may be deleted."""
+        path = self._root / _LENGTHS_FILE
         try:
-            return _LENGTHS.validate_json((self._root / "journal" / "lengths.json").read_bytes())
+            if self._remote and not path.exists():
+                self._remote.fetch(_LENGTHS_FILE, path)
+            return _LENGTHS.validate_json(path.read_bytes())
         except (OSError, ValueError):
             return {}
 
     def keep_lengths(self, lengths: dict[str, list[int]]) -> None:
-        with suppress(OSError), published(self._root / "journal" / "lengths.json") as scratch:
+        with suppress(OSError), published(self._root / _LENGTHS_FILE) as scratch:
             scratch.write_bytes(orjson.dumps(self.lengths() | lengths))
+            if self._remote:
+                self._remote.bucket.put(_LENGTHS_FILE, scratch)
+
+    async def wait_for_store(self) -> None:
+        """Hold a call back while its reply could be lost with this worker's disk, or raise StoreError."""
+        while self._remote and self._remote.leases.is_behind():
+            await asyncio.sleep(0.1)
 
     def reserve(self, room: int) -> None:
         """Make sure of `room` bytes on the disk for replies to come, or raise OSError."""
@@ -104,12 +126,13 @@ class Journal:
             if self._segment:
                 self._segment.close()
             self._segment, self._offsets, self._refreshed = None, {}, set()
-            for path in self._root.glob("journal/*/*.jsonl"):
-                segments.seal(self._root, path)
+            segments.seal_all(self._root)
 
     def spent(self) -> Spend:
         """What this run has bought, over all its attempts and processes."""
         with self._mutex:
+            if self._remote:
+                self._fetch([self._run_id])
             # Segments first: one that is sealed meanwhile is then found among the files, and counted once.
             costs = {}
             for path in self._folder.glob("*.jsonl"):
@@ -123,6 +146,34 @@ class Journal:
                     self._sealed_costs[path.stem] = _file_cost(path)
                 costs[path.stem] = self._sealed_costs[path.stem]
             return sum(costs.values(), Spend())
+
+    def _fetch(self, run_ids: Collection[str] | None) -> None:
+        """The calls of these runs of a remote warehouse, or of all that there were at first. Each is fetched once."""
+        if run_ids is None:
+            run_ids = self._every_run
+        if not self._fetched.issuperset(run_ids):
+            wanted = set(run_ids) - self._fetched
+            self._fetch_files([(own, name) for own in manifests(self._root, wanted) for name in own.names("calls")])
+            self._fetched |= wanted
+
+    def _fetch_reusable(self, key: str) -> None:
+        places = self._reusable.get(key[:KEY_LENGTH], ())
+        if wanted := [(run_id, name) for run_id, name in places if f"{run_id}/{name}" not in self._fetched]:
+            self._fetch_files([(read_manifest(self._root, run_id), name) for run_id, name in wanted])
+            self._fetched |= {f"{run_id}/{name}" for run_id, name in wanted}
+
+    @cached_property
+    def _every_run(self) -> list[str]:
+        return list(ids_with(self._root, "calls"))
+
+    @cached_property
+    def _reusable(self) -> dict[str, list[tuple[str, str]]]:
+        return reusable_calls(self._remote) if self._remote else {}
+
+    def _fetch_files(self, files: list[tuple[Manifest, str]]) -> None:
+        if faults := fetch(self._root, [(manifest, "calls", name) for manifest, name in files]):
+            raise damaged(self._root, faults)
+        self._refreshed.clear()
 
     def _table(self, run_id: str) -> Path:
         return folder(self._root, "calls", run_id)

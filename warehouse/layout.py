@@ -22,9 +22,11 @@ FORMAT_VERSION = 2
 FORMAT_FILE = "format.json"
 CATALOG_FILE = "warehouse.duckdb"
 COPIES_FILE = "copies.json"
+LINK_FILE = "remote.json"
 STORE = "store"
 SCRATCH = ".benchwright-scratch"
 MANIFESTS = "manifests"
+SUMMARIES = "summaries"
 INDEX_FILE = f"{MANIFESTS}/index.json"
 CHECKS_PART = 99999
 """The part number of an attempt's checks, which its `rows` do not count."""
@@ -76,8 +78,8 @@ def root_of(given: str | Path) -> Path:
     for part in root.parts[1:]:
         if re.fullmatch(r"[A-Za-z][A-Za-z0-9+]+:", part):
             raise InputError(
-                f"A warehouse must be a folder on a disk, and {part}// is a remote address. "
-                "Give a folder that lasts, such as a mounted volume."
+                f"{part}// starts a remote address, which cannot be part of a folder's path. "
+                "Give a folder, or an address such as s3://BUCKET/PREFIX."
             )
         # DuckDB takes any folder called `stage=prod` for a partition, whose value would replace that column's.
         name, equals, _ = part.lower().partition("=")

@@ -7,15 +7,16 @@ import hashlib
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import orjson
 
 from ..schemas.errors import Damaged
-from .files import digest_of, write_json
+from .files import digest_of, in_parallel, write_json
 from .layout import FORMAT_FILE, INDEX_FILE, MANIFESTS, SNAPSHOTS, STORE, Commit, folder, lock, names_in, token_of
+from .remote import REMOTES, Remote, file_key, manifest_key
 
 _NAMED = 5
 
@@ -82,6 +83,8 @@ def manifest_path(root: Path, run_id: str) -> Path:
 
 def read_manifest(root: Path, run_id: str) -> Manifest:
     """That of a run which has stored nothing is empty."""
+    if remote := REMOTES.get(root):
+        return _from_remote(remote, run_id)
     path = manifest_path(root, run_id)
     try:
         return _parsed(run_id, path.read_bytes())
@@ -93,6 +96,16 @@ def read_manifest(root: Path, run_id: str) -> Manifest:
         raise damaged(root, [Fault(path, "is missing")]) from None
     except (ValueError, TypeError):
         raise damaged(root, [Fault(path, "cannot be read")]) from None
+
+
+def _from_remote(remote: Remote, run_id: str) -> Manifest:
+    try:
+        content = remote.manifest(run_id)
+        return Manifest(run_id) if content is None else _parsed(run_id, content)
+    except (FileNotFoundError, ValueError, TypeError) as error:
+        problem = "is missing" if isinstance(error, FileNotFoundError) else "cannot be read"
+        key = manifest_key(run_id, remote.head.runs[run_id].version)
+        raise damaged(remote.root, [Fault(Path(key), problem)]) from None
 
 
 @lru_cache(8)
@@ -119,11 +132,20 @@ def listed_ids(root: Path) -> list[str]:
 
 def recorded_ids(root: Path) -> list[str]:
     """Oldest first: the runs, and the records of what people did, such as an export."""
-    return sorted({*_indexed(root), *listed_ids(root)})
+    remote = REMOTES.get(root)
+    return sorted(remote.head.runs if remote else {*_indexed(root), *listed_ids(root)})
 
 
-def manifests(root: Path) -> Iterator[Manifest]:
-    return (read_manifest(root, run_id) for run_id in recorded_ids(root))
+def ids_with(root: Path, table: str) -> dict[str, str | None]:
+    """Those that have written to a table, each with its benchmark."""
+    if remote := REMOTES.get(root):
+        return {run_id: own.benchmark for run_id, own in sorted(remote.head.runs.items()) if table in own.tables}
+    return {manifest.run_id: manifest.benchmark for manifest in manifests(root) if manifest.files.get(table)}
+
+
+def manifests(root: Path, run_ids: Iterable[str] | None = None) -> Iterator[Manifest]:
+    run_ids = recorded_ids(root) if run_ids is None else run_ids
+    return iter((in_parallel if root in REMOTES else map)(partial(read_manifest, root), run_ids))
 
 
 def describe(path: Path) -> Entry:
@@ -134,18 +156,57 @@ def describe(path: Path) -> Entry:
 
 def record(root: Path, run_id: str, files: Mapping[tuple[str, str], Entry | None], **changes: Any) -> None:
     """List these files, each by its table and name, in one step. None takes a file off the list."""
+    if remote := REMOTES.get(root):
+        upload(remote, run_id, {file: entry for file, entry in files.items() if entry})
+        remote.commit(run_id, lambda old: changed(_parsed(run_id, old) if old else Manifest(run_id), files, changes))
+        return
     with lock(root, "manifests"):
         before, known = read_manifest(root, run_id), _indexed(root)
-        listed: dict[str, dict[str, Any]] = {table: dict(own) for table, own in before.files.items()}
-        for (table, name), entry in files.items():
-            if entry:
-                listed.setdefault(table, {})[name] = entry
-            else:
-                del listed[table][name]
-        kept = {"benchmark": before.benchmark, "running": before.running, "inherited": before.inherited}
-        write_json(manifest_path(root, run_id), kept | changes | {"files": listed})
+        write_json(manifest_path(root, run_id), changed(before, files, changes))
         if run_id not in known:
             write_json(root / INDEX_FILE, {"runs": [*known, run_id]})
+
+
+def changed(before: Manifest, files: Mapping[tuple[str, str], Entry | None], changes: dict[str, Any]) -> dict[str, Any]:
+    listed: dict[str, dict[str, Any]] = {table: dict(own) for table, own in before.files.items()}
+    for (table, name), entry in files.items():
+        if entry:
+            listed.setdefault(table, {})[name] = entry
+        else:
+            listed[table].pop(name, None)
+    kept = {"benchmark": before.benchmark, "running": before.running, "inherited": before.inherited}
+    return kept | changes | {"files": listed}
+
+
+def upload(remote: Remote, run_id: str, files: Mapping[tuple[str, str], Entry]) -> None:
+    def one(file: tuple[str, str]) -> None:
+        table, name = file
+        remote.bucket.put(file_key(run_id, *file, files[file].digest), folder(remote.root, table, run_id) / name)
+
+    in_parallel(one, files)
+
+
+def fetch(root: Path, wanted: Iterable[tuple[Manifest, str, str]], *, digests: bool = False) -> list[Fault]:
+    """Bring these files of a remote warehouse to its folder. Returns those that the store does not have whole."""
+    if not (remote := REMOTES.get(root)):
+        return []
+
+    def one(file: tuple[Manifest, str, str]) -> Fault | None:
+        manifest, table, name = file
+        run_id, digest = manifest.run_id, manifest.entry(table, name).digest
+        key = file_key(run_id, table, name, digest)
+        if not (problem := remote.fetch(key, folder(root, table, run_id) / name, digest)):
+            return None
+        remote.pull()
+        now = read_manifest(root, run_id)  # `prune` may have replaced it.
+        replaced = name in now.files[table] and now.entry(table, name).digest != digest
+        return one((now, table, name)) if replaced else Fault(Path(key), problem)
+
+    def lacking(manifest: Manifest, table: str, name: str) -> str | None:
+        path = f"{root}/{STORE}/{table}/run_id={manifest.run_id}/{name}"
+        return problem_of(path, manifest.files[table][name], digests=digests)
+
+    return list(filter(None, in_parallel(one, [file for file in wanted if lacking(*file)])))
 
 
 def record_written(root: Path, run_id: str, files: Iterable[tuple[str, str]], **changes: Any) -> None:
@@ -157,6 +218,8 @@ def faults_of(
     root: Path, manifest: Manifest, table: str, names: Iterable[str], *, digests: bool = False
 ) -> list[Fault]:
     """Those of the files that are not as they were recorded. Without `digests`, only their sizes are compared."""
+    if root in REMOTES:
+        return fetch(root, [(manifest, table, name) for name in names], digests=digests)
     place, entries, found = f"{root}/{STORE}/{table}/run_id={manifest.run_id}/", manifest.files.get(table, {}), []
     for name in names:
         if problem_of(place + name, entries[name], digests=digests):
@@ -183,14 +246,18 @@ def problem_of(path: str, entry: Any, *, digests: bool = False) -> str | None:
 
 
 def require_whole(root: Path, manifest: Manifest, table: str, names: Iterable[str]) -> None:
+    """In a remote warehouse, this fetches those that have rows."""
+    if root in REMOTES:
+        names = [name for name in names if manifest.entry(table, name).rows]
     if faults := faults_of(root, manifest, table, names):
         raise damaged(root, faults)
 
 
 def damaged(root: Path, faults: list[Fault]) -> Damaged:
     named = "; ".join(map(str, faults[:_NAMED])) + (f"; and {len(faults) - _NAMED:,} more" * (len(faults) > _NAMED))
+    where = f" at {REMOTES[root].url}" if root in REMOTES else ""
     return Damaged(
-        f"The warehouse is damaged: {named}. Restore {'it' if len(faults) == 1 else 'them'} from a backup. "
-        "`benchwright verify` checks every file.",
+        f"The warehouse{where} is damaged: {named}. Restore {'it' if len(faults) == 1 else 'them'} from a "
+        "backup. `benchwright verify` checks every file.",
         faults,
     )

@@ -14,8 +14,9 @@ from ..schemas.tables.items import ResponseRow
 from ..schemas.tables.registry import tables
 from .columns import columns
 from .files import digest_of, published
-from .layout import MANIFESTS, STORE, folder, names_in
+from .layout import MANIFESTS, STORE, folder, lock, names_in
 from .manifest import Entry, Manifest, damaged, describe, faults_of, read_manifest, record
+from .remote import REMOTES, Remote, file_key, manifest_key
 from .store import Warehouse
 
 _FINISHED = ("done", "degraded", "partial")
@@ -48,10 +49,12 @@ def prune(warehouse: Warehouse, before: datetime, *, unfinished: bool = False, d
     root, pruned = warehouse.root, Pruned()
     if not dry_run:
         warehouse.settle_calls()
-        with warehouse.lock("manifests"):
+        with lock(root, "manifests"):
             for path in root.glob(f"{MANIFESTS}/.*.tmp"):
                 path.unlink()
     for run_id in warehouse.run_ids():
+        if warehouse.run(run_id).started_at >= before:
+            continue
         with ExitStack() as stack:
             try:
                 if not dry_run:  # A dry run takes no lock, so that it works on a read-only copy.
@@ -73,6 +76,8 @@ def prune(warehouse: Warehouse, before: datetime, *, unfinished: bool = False, d
             if not dry_run:
                 _remove_unlisted(root, manifest)
                 _blank_files(root, manifest, list(sizes))
+                if warehouse.remote:
+                    _remove_unlisted_objects(warehouse.remote, run_id)
     if not dry_run:
         warehouse.refresh()
         pruned.kept += root.glob("warehouse-edited-*.duckdb")
@@ -114,6 +119,16 @@ def _remove_unlisted(root: Path, manifest: Manifest) -> None:
                 (place / name).unlink()
 
 
+def _remove_unlisted_objects(remote: Remote, run_id: str) -> None:
+    """The objects that still hold the text, and whatever dead workers uploaded and never committed."""
+    keys = set(remote.bucket.sizes(f"runs/{run_id}"))
+    remote.update()  # With the lease still ours, none of those can be another worker's work in progress.
+    manifest = read_manifest(remote.root, run_id)
+    keys -= {file_key(run_id, t, n, manifest.entry(t, n).digest) for t, names in manifest.files.items() for n in names}
+    keys -= {manifest_key(run_id, remote.head.runs[run_id].version)}
+    remote.bucket.delete([key for key in keys if not key.endswith(".json")])  # Those are notes of open batches.
+
+
 def _blank_files(root: Path, manifest: Manifest, files: list[tuple[str, str]]) -> None:
     # The one place where a stored path is reused. The manifest allows both contents until all files are replaced, so
     # a kill does no damage. The rows and their order stay, so the journal's index still points true.
@@ -125,7 +140,8 @@ def _blank_files(root: Path, manifest: Manifest, files: list[tuple[str, str]]) -
             path = folder(root, table, run_id) / name
             _write_blank(table, path, scratch := renames.enter_context(published(path)))
             entries[table, name] = describe(scratch)._replace(former=(path.stat().st_size, digest_of(path)))
-        record(root, run_id, entries)
+        if root not in REMOTES:  # There, the new content gets a new key.
+            record(root, run_id, entries)
     record(root, run_id, {file: entry._replace(pruned=True, former=None) for file, entry in entries.items()})
 
 

@@ -17,6 +17,7 @@ from .arrow import arrow_schema
 from .files import published
 from .layout import folder
 from .manifest import record_written
+from .remote import REMOTES
 
 # A replay reads a whole row group for one row, so the groups are small.
 _GROUP_ROWS = 512
@@ -83,6 +84,14 @@ def _record(line: bytes) -> dict[str, Any] | None:
         return orjson.loads(line) if line.startswith(b"{") and line.endswith(b"}\n") else None
     except orjson.JSONDecodeError:
         return None
+
+
+def seal_all(root: Path) -> None:
+    """In a remote warehouse, only a run's lease gives the right to."""
+    remote = REMOTES.get(root)
+    for path in root.glob("journal/*/*.jsonl"):
+        if not remote or remote.leases.holds_run(path.parent.name):
+            seal(root, path)
 
 
 def seal(root: Path, path: Path) -> None:

@@ -2,7 +2,8 @@
 
 import shutil
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from .connection import connect
 from .copies import refresh_copies
 from .files import ROW_GROUP, published, write_json, write_parquet
 from .layout import (
+    COPIES_FILE,
     FORMAT_FILE,
     FORMAT_VERSION,
     INDEX_FILE,
@@ -32,10 +34,13 @@ from .layout import (
     folder,
     lock,
     names_in,
-    root_of,
     token_of,
 )
-from .manifest import Fault, Manifest, damaged, manifests, read_manifest, record, record_written, require_whole
+from .leases import Lease, RunLease
+from .linking import folder_for
+from .manifest import Fault, Manifest, damaged, fetch, ids_with, read_manifest, record, record_written, require_whole
+from .remote import REMOTES
+from .summaries import refresh_summaries
 from .upgrade import open_root
 from .verify import require_undamaged
 
@@ -46,11 +51,18 @@ Where = Mapping[str, Collection[Any]]
 class Warehouse:
     def __init__(self, root: str | Path) -> None:
         self.root = open_root(root)
+        self.remote = REMOTES.get(self.root)
+        self.address = self.remote.url if self.remote else str(self.root)
+        """What `--warehouse` takes, on any machine that can reach it."""
 
     @classmethod
-    def create(cls, root: str | Path) -> "Warehouse":
-        """Open a warehouse for writing, and make it if there is none. A damaged one is refused."""
-        root = root_of(root)
+    def create(cls, root: str | Path, remote: str | None = None) -> "Warehouse":
+        """Open a warehouse for writing, and make it if there is none. A damaged one is refused.
+
+        With `remote` it is kept there, and each file is checked only as it is fetched.
+        """
+        if (root := folder_for(root, remote, create=True)) in REMOTES:
+            return cls(root)
         try:
             root.mkdir(0o700, parents=True, exist_ok=True)
             (root / "locks").mkdir(exist_ok=True)
@@ -71,24 +83,42 @@ class Warehouse:
     def refresh(self, *, rebuild: bool = False) -> None:
         """Bring the copies for other tools up to date. Whatever writes outside a flow calls this when it is done."""
         self.settle_calls()
-        refresh_copies(self.root, rebuild=rebuild)
+        if self.remote:
+            refresh_summaries(self.remote)
+        # They hold every run, so a remote warehouse has them only where someone has asked for them.
+        if rebuild or not self.remote or (self.root / COPIES_FILE).exists():
+            refresh_copies(self.root, rebuild=rebuild)
 
     def settle_calls(self) -> None:
         """Move what killed runs bought into `calls` and `costs`."""
+        if not self.remote:
+            self._settle()
+            return
+        for run_id in self.remote.head.unsealed:
+            if not self.remote.leases.holds_run(run_id):
+                with suppress(Timeout), self.run_lock(run_id).acquire(timeout=0):
+                    pass  # Taking a run's lease settles its calls.
+
+    def _settle(self, run_id: str | None = None) -> None:
         from .costs import refresh_costs
 
-        for path in self.root.glob("journal/*/*.jsonl"):
-            segments.seal(self.root, path)
-        refresh_costs(self)
+        segments.seal_all(self.root)
+        refresh_costs(self, [run_id] if run_id else None)
 
-    def lock(self, name: str) -> FileLock:
-        return lock(self.root, name)
+    def lock(self, name: str) -> FileLock | Lease:
+        """It holds on every machine that uses the warehouse."""
+        return Lease(self.remote, name) if self.remote else lock(self.root, name)
 
-    def run_lock(self, run_id: str) -> FileLock:
+    def run_lock(self, run_id: str) -> FileLock | Lease:
+        if self.remote:
+            settle = partial(self._settle, run_id)
+            return RunLease(self.remote, run_id, settle, lambda: self._manifest(run_id).names("calls"))
         return self.lock(f"run-{run_id}")
 
     def is_working(self, run_id: str) -> bool:
         """A killed run cannot record its end, but its lock is free."""
+        if self.remote:
+            return self.remote.leases.seems_held(f"run-{run_id}")
         try:
             with self.run_lock(run_id).acquire(timeout=0):
                 return False
@@ -102,28 +132,30 @@ class Warehouse:
 
     def run_ids(self) -> list[str]:
         """Oldest first."""
-        return [manifest.run_id for manifest in manifests(self.root) if manifest.files.get("runs")]
+        return list(ids_with(self.root, "runs"))
 
     def find_run(self, name: str, benchmark: str | None = None) -> str:
         """The id of the run called `name`: a unique part of an id, or `latest` for the last run of `benchmark`."""
         found = self._latest(benchmark) if name == "latest" else [run for run in self.run_ids() if name in run]
         if len(found) != 1:
             problem = f"{len(found)} runs match {name!r}" if found else f"There is no run {name!r}"
-            raise InputError(f"{problem} in {self.root}. `benchwright runs` lists them.")
+            raise InputError(f"{problem} in {self.address}. `benchwright runs` lists them.")
         return found[0]
 
     def _latest(self, benchmark: str | None) -> list[str]:
         # A review is stored as a run, but `export latest` after one still means the release.
-        rows = {run_id: self.run(run_id) for run_id in self.run_ids()}
-        last = {row.benchmark: run_id for run_id, row in rows.items() if not FLOWS[row.flow].about_another_run}
+        last: dict[str, str] = {}
+        for run_id, name in reversed(ids_with(self.root, "runs").items()):
+            if name not in last and not FLOWS[(row := self.run(run_id)).flow].about_another_run:
+                last.setdefault(row.benchmark, run_id)
         names = ", ".join(sorted(last))
         if benchmark is None and len(last) > 1:
             raise InputError(
-                f"{self.root} holds several benchmarks ({names}), so `latest` could mean any. "
+                f"{self.address} holds several benchmarks ({names}), so `latest` could mean any. "
                 "Give a run's id, or name the benchmark's config with --config."
             )
         if benchmark is not None and last and benchmark not in last:
-            raise InputError(f"{benchmark} has no run in {self.root}. It holds runs of: {names}.")
+            raise InputError(f"{benchmark} has no run in {self.address}. It holds runs of: {names}.")
         return [run_id for name, run_id in last.items() if benchmark in (None, name)]
 
     def run(self, run_id: str) -> RunRow:
@@ -139,6 +171,7 @@ class Warehouse:
     def stages(self, run_id: str) -> list[StageRow]:
         """Each stage's current attempt, in order. Those that wait to be done again come last."""
         manifest = self._manifest(run_id)
+        require_whole(self.root, manifest, "stages", manifest.current("stages"))
         rows = [self._read_one(manifest, StageRow, commit.file_name) for commit in manifest.commits]
         pending = [row for row in reversed(rows) if row.status == "pending"]
         return [row for row in rows if row.status != "pending"] + pending
@@ -176,6 +209,8 @@ class Warehouse:
             writer.write_table(to_arrow(model, waiting))
 
     def commit(self, run_id: str, token: str, row: StageRow) -> None:
+        if self.remote:  # Dask workers hold no lease, so their calls are left to us.
+            segments.seal_all(self.root)
         name = Commit(row.position, row.stage, row.batch, token).file_name
         write_parquet(folder(self.root, "stages", run_id) / name, to_arrow(StageRow, [row]))
         tables = names_in(self.root / STORE)
@@ -194,6 +229,8 @@ class Warehouse:
         files = [
             (table, name) for table in manifest.files for name in manifest.names(table) if token_of(name) in tokens
         ]
+        if faults := fetch(self.root, [(manifest, *file) for file in files]):
+            raise damaged(self.root, faults)
         for table, name in files:
             with published(folder(self.root, table, target) / name) as scratch:
                 shutil.copyfile(folder(self.root, table, source) / name, scratch)
@@ -266,16 +303,18 @@ class Warehouse:
         return from_arrow(model, self.arrow(run_id, model, where=where))
 
     def query(
-        self, sql: str, parameters: Sequence[Any] = (), *, runs: Collection[str] | None = None
+        self, sql: str, parameters: Sequence[Any] = (), *, runs: Collection[str] | None = None, brief: bool = False
     ) -> list[dict[str, Any]]:
-        """Run SQL over the views of all runs, or of `runs` alone."""
+        """Run SQL over the views of all runs, or of `runs` alone. `connect` explains `brief`."""
         try:
-            return self._query(sql, parameters, runs)
+            return self._query(sql, parameters, runs, brief)
         except (duckdb.IOException, duckdb.InvalidInputException):  # `prune` may have replaced a file under it.
-            return self._query(sql, parameters, runs)
+            return self._query(sql, parameters, runs, brief)
 
-    def _query(self, sql: str, parameters: Sequence[Any], runs: Collection[str] | None) -> list[dict[str, Any]]:
-        with connect(self.root, sql, runs) as connection:
+    def _query(
+        self, sql: str, parameters: Sequence[Any], runs: Collection[str] | None, brief: bool
+    ) -> list[dict[str, Any]]:
+        with connect(self.root, sql, runs, brief=brief) as connection:
             result = connection.execute(sql, parameters)
             names = [column[0] for column in result.description]
             return [dict(zip(names, row, strict=True)) for row in result.fetchall()]

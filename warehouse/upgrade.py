@@ -25,9 +25,9 @@ from .layout import (
     lock,
     names_in,
     read_format,
-    root_of,
     token_of,
 )
+from .linking import folder_for
 from .manifest import Entry, describe, manifest_path
 
 _UNKNOWN = Entry(-1, "", 1)
@@ -35,7 +35,7 @@ _UNKNOWN = Entry(-1, "", 1)
 
 def open_root(given: str | Path) -> Path:
     """The folder of an existing warehouse, in today's format."""
-    root = root_of(given)
+    root = folder_for(given)
     if read_format(root) == (FORMAT_VERSION, False):
         return root
     try:

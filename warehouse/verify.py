@@ -7,9 +7,10 @@ from pathlib import Path
 from ..schemas.errors import Damaged
 from .connection import connect
 from .copies import CopyState
-from .files import digest_of
+from .files import digest_of, in_parallel
 from .layout import CATALOG_FILE, COPIES_FILE, MANIFESTS, lock
-from .manifest import Fault, damaged, faults_of, listed_ids, read_manifest, record, recorded_ids
+from .manifest import Fault, Manifest, damaged, faults_of, listed_ids, read_manifest, record, recorded_ids
+from .remote import REMOTES, Head, Remote, file_key, manifest_key, problem_in
 from .upgrade import write_manifests
 
 
@@ -21,7 +22,8 @@ class Verification:
 
 def check_store(root: Path, *, digests: bool = False) -> Verification:
     """Every file that a manifest lists. Without `digests` only the sizes are compared, which is quick."""
-    verdict = Verification()
+    verdict, remote = Verification(), REMOTES.get(root)
+    sizes = remote.bucket.sizes("runs") if remote and not digests else {}
     try:
         run_ids = recorded_ids(root)
     except Damaged as error:
@@ -33,10 +35,32 @@ def check_store(root: Path, *, digests: bool = False) -> Verification:
         except Damaged as error:
             verdict.faults += error.faults
             continue
+        verdict.files += sum(map(len, manifest.files.values()))
+        if remote:
+            verdict.faults += _remote_faults(remote, manifest, sizes)
+            continue
         for table, names in manifest.files.items():
-            verdict.files += len(names)
             verdict.faults += faults_of(root, manifest, table, names, digests=digests)
     return verdict
+
+
+def _remote_faults(remote: Remote, manifest: Manifest, sizes: dict[str, int]) -> list[Fault]:
+    """Of the store's objects, whatever this disk holds. Those that `sizes` does not vouch for are read through."""
+
+    def fault(file: tuple[str, str]) -> Fault | None:
+        entry = manifest.entry(*file)
+        key = file_key(manifest.run_id, *file, entry.digest)
+        problem = sizes.get(key) != entry.size and problem_in(remote.bucket.download(key), entry.digest)
+        if problem and read_manifest(remote.root, manifest.run_id).entry(*file) == entry:  # Or it was just pruned.
+            return Fault(Path(key), problem)
+
+    files = [(table, name) for table, names in manifest.files.items() for name in names]
+    faults = list(filter(None, in_parallel(fault, files)))
+    listing = remote.head.runs[manifest.run_id]
+    if (key := manifest_key(manifest.run_id, listing.version)) not in sizes and not remote.bucket.download(key):
+        remote.pull()
+        faults += [Fault(Path(key), "is missing")] * (remote.head.runs[manifest.run_id] == listing)
+    return faults
 
 
 def require_undamaged(root: Path) -> None:
@@ -47,20 +71,21 @@ def require_undamaged(root: Path) -> None:
 def check_release_files(root: Path) -> Verification:
     """A release that is not published need have no file."""
     query = "SELECT path, digest, status = 'published' FROM releases"
-    verdict = Verification()
+    verdict, remote = Verification(), REMOTES.get(root)
     with connect(root, query) as connection:
         for name, digest, needed in connection.execute(query).fetchall():
-            path = root / name
-            verdict.files += path.exists() or needed
-            if path.exists() and digest_of(path) != digest:
-                verdict.faults.append(Fault(path, "has changed since it was written"))
-            elif needed and not path.exists():
-                verdict.faults.append(Fault(path, "is missing"))
+            path = Path(name) if remote else root / name
+            found = remote.bucket.download(name) if remote else digest_of(path) if path.exists() else None
+            verdict.files += bool(found or needed)
+            if (found or needed) and (problem := problem_in(found, digest)):
+                verdict.faults.append(Fault(path, problem))
     return verdict
 
 
 def check_copies(root: Path, *, digests: bool = False) -> tuple[list[Fault], list[str]]:
     """The copies that are not as they were written, and the runs on which they are behind."""
+    if root in REMOTES and not (root / COPIES_FILE).exists():
+        return [], []
     with ExitStack() as stack:
         with suppress(OSError):  # Nothing refreshes a read-only warehouse.
             stack.enter_context(lock(root, "copies"))
@@ -75,6 +100,8 @@ def check_copies(root: Path, *, digests: bool = False) -> tuple[list[Fault], lis
 
 def accept_loss(root: Path) -> list[Fault]:
     """Go on without the damaged files, and return them. What is left of each is kept, as NAME.damaged."""
+    if remote := REMOTES.get(root):
+        return _accept_remote_loss(remote)
     with lock(root, "manifests"):
         records = [fault for fault in check_store(root).faults if fault.path.parent.name == MANIFESTS]
         if records:
@@ -86,3 +113,20 @@ def accept_loss(root: Path) -> list[Fault]:
             path.rename(f"{path}.damaged")
         record(root, path.parent.name.removeprefix("run_id="), {(path.parent.parent.name, path.name): None})
     return records + faults
+
+
+def _accept_remote_loss(remote: Remote) -> list[Fault]:
+    """A run whose manifest is lost is given up whole."""
+    faults = check_store(remote.root, digests=True).faults
+    for path, _ in faults:
+        _, run_id, *file = path.parts
+        if len(file) == 2:
+            record(remote.root, run_id, {(file[0], path.stem): None})
+            continue
+
+        def forget(head: Head, run_id: str = run_id) -> None:
+            head.runs.pop(run_id, None)
+            head.unsummarised = sorted({*head.unsummarised, run_id})
+
+        remote.update(forget)
+    return faults

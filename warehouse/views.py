@@ -151,9 +151,9 @@ def stored_files(root: Path, view: View, manifest: Manifest) -> list[StoredFile]
     ]
 
 
-def select_stored(view: View, files: Sequence[StoredFile]) -> str:
-    """The rows of these files. A column that is newer than a file is NULL."""
-    added = {"run_id": "VARCHAR"}
+def select_stored(view: View, files: Sequence[StoredFile], *, attempts: bool = False) -> str:
+    """The rows of these files, with their `attempt_id` if asked. A column that is newer than a file is NULL."""
+    added = {"run_id": "VARCHAR"} | ({"attempt_id": "VARCHAR"} if attempts else {})
     if view.name in _HISTORIES:
         added |= {"benchmark": "VARCHAR", "attempt_id": "VARCHAR", "superseded": "BOOLEAN"}
     constants = ", ".join(
@@ -163,4 +163,5 @@ def select_stored(view: View, files: Sequence[StoredFile]) -> str:
     read = read_parquet((file.path for file in files), ", union_by_name = true")
     # A pending row only marks a stage to be done again, and is no attempt.
     where = " WHERE status <> 'pending'" if view.model is StageHistory else ""
-    return f"SELECT {view.listed} FROM (SELECT *, {constants} FROM {read} UNION ALL BY NAME {view.blank}){where}"
+    listed = view.listed + ", attempt_id" * attempts
+    return f"SELECT {listed} FROM (SELECT *, {constants} FROM {read} UNION ALL BY NAME {view.blank}){where}"

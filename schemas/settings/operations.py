@@ -22,6 +22,15 @@ def duration(given: Any) -> timedelta:
     return timedelta(seconds=sum(float(amount) * _SECONDS[unit[0]] for amount, unit in re.findall(_AMOUNT, text)))
 
 
+def remote_address(given: str) -> str:
+    """It is stored with each run, so it has no room for a credential."""
+    if not re.fullmatch(r"(s3|gs|az)://[\w.-]+(/(?!\.+(/|$))[\w.=-]+)*/?", given, re.ASCII):
+        raise ValueError(
+            "must be s3://BUCKET/PREFIX, gs://BUCKET/PREFIX or az://CONTAINER/PREFIX, in letters, digits and . _ = -"
+        )
+    return given.removesuffix("/")
+
+
 class Execution(Section):
     shard_size: int | None = Field(
         None, gt=0, description="Seeds or items in one unit of work. Never changes a result."

@@ -11,7 +11,7 @@ from ...schemas.items import Item
 from ...schemas.settings.reading import Reading
 from ...schemas.tables.items import ItemRow, ResponseRow
 from ...schemas.tables.releases import ReleasedItemRow
-from ...warehouse.layout import FORMAT_FILE
+from ...warehouse.linking import may_exist
 from ...warehouse.store import Warehouse
 from ..scores import PURPOSE
 
@@ -28,7 +28,7 @@ def named_run(target: str, warehouse: str, benchmark: str | None) -> str | None:
     """The run that `RUN|ITEMS` names, or None if it is a file, a folder or a data set."""
     if target != "latest" and (is_hub_reference(target) or Path(target).expanduser().exists()):
         return None
-    if target != "latest" and (Path(target).suffix or not (Path(warehouse).expanduser() / FORMAT_FILE).exists()):
+    if target != "latest" and (Path(target).suffix or not may_exist(warehouse)):
         raise InputError(f"{target} does not exist. Give a file of items or responses, or a run.")
     store = Warehouse(warehouse)
     return subject_of(store, store.find_run(target, benchmark))

@@ -136,7 +136,7 @@ class Writer:
         context, warehouse = self.context, self.context.run.warehouse
         assert self.climb.due
         name, now = self.climb.due.family_id, {"round": context.round, "seed_id": self.climb.seed.id}
-        run_id = warehouse.query(_STORED, [name, context.run.id])[0]["run_id"]
+        run_id = warehouse.query(_STORED, [name, context.run.id], brief=True)[0]["run_id"]
         family = warehouse.read(run_id, FamilyRow, id=[name])[0].model_copy(update=now | {"origin": "stored"})
         solver = warehouse.read(run_id, BlindSolverRow, family_id=[name])[-1].model_copy(update=now)
         return [family, solver, *await asyncio.to_thread(self.family_draws, family, step.levels)]

@@ -5,11 +5,12 @@ from math import ceil
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
+import orjson
 
+from ...schemas.items import Item
 from ...schemas.tables.base import Row
 from ...schemas.tables.items import ItemRow
 from ...schemas.tables.nightly import Cause, QueueRow, SetbackRow
-from ...schemas.tables.releases import ReleasedItemRow
 from ..evolution.lookups import grouped
 from ..evolution.seeds import decisions
 from ..runner.stage import Context, Stage
@@ -20,8 +21,11 @@ from .night import marks_on, night_of
 _STILL_EASY = 0.5
 _NEW_SEED = ("seed_added", "seed_changed")
 _EARLIER = """
-    SELECT DISTINCT ON (id) run_id, id FROM released_items
-    WHERE benchmark = ? AND version = first_version AND seed_id IN (SELECT unnest(?::VARCHAR[])) ORDER BY id, version
+    FROM (
+        SELECT DISTINCT ON (id) * FROM released_items
+        WHERE benchmark = ? AND version = first_version AND seed_id IN (SELECT unnest(?::VARCHAR[]))
+        ORDER BY id, version
+    ) ORDER BY run_id, seed_id, id
 """
 
 
@@ -85,13 +89,18 @@ def _due(context: Context, solved: Mapping[str, float]) -> list[_Due]:
     return sorted(due, key=urgency)
 
 
-def _earlier_items(context: Context, seeds: list[str]) -> dict[str, ReleasedItemRow]:
+def _earlier_items(context: Context, seeds: list[str]) -> dict[str, ItemRow]:
     """Every item that these seeds have had, in any release but the one that is being redone."""
-    warehouse, by_run = context.run.warehouse, {}
-    for row in warehouse.query(_EARLIER, [context.config.name, seeds]):
-        if row["run_id"] not in context.run.lineage:
-            by_run.setdefault(row["run_id"], []).append(row["id"])
-    return {row.id: row for run in sorted(by_run) for row in warehouse.read(run, ReleasedItemRow, id=by_run[run])}
+    rows = context.run.warehouse.query(_EARLIER, [context.config.name, seeds], brief=True)
+    return {
+        row["id"]: ItemRow(
+            **{name: row[name] for name in Item.model_fields} | {"metadata": orjson.loads(row["metadata"])},
+            seed_id=row["seed_id"],
+            item_set="earlier",
+        )
+        for row in rows
+        if row["run_id"] not in context.run.lineage
+    }
 
 
 async def _retire(context: Context) -> list[Row]:

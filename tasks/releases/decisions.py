@@ -17,7 +17,7 @@ def chosen_benchmark(warehouse: Warehouse, name: str | None) -> str:
     """The one that is named, or else the only one with a release."""
     known = sorted({release.benchmark for release in releases_of(warehouse)})
     if not known:
-        raise InputError(f"There is no release in {warehouse.root}. `benchwright nightly` makes one.")
+        raise InputError(f"There is no release in {warehouse.address}. `benchwright nightly` makes one.")
     if name in known or (name is None and len(known) == 1):
         return name or known[0]
     problem = f"{name!r} has no release" if name else "Several benchmarks have releases"

@@ -23,6 +23,8 @@ def write_files(warehouse: Warehouse, benchmark: str) -> None:
     """Write the file of each published release that lacks it, as after a kill. The caller holds the release lock."""
     releases = [release for release in releases_of(warehouse, benchmark) if release.status == "published"]
     for release in releases:
+        if warehouse.remote and release.path in warehouse.remote.head.releases:
+            continue
         path = warehouse.root / release.path
         # A file that is not the newest release's own was left by a run that an older version lost.
         if not path.exists() or (release is releases[-1] and not _is_own(path.read_bytes(), release)):
@@ -31,6 +33,8 @@ def write_files(warehouse: Warehouse, benchmark: str) -> None:
             if _is_own(content, release):
                 with published(path) as scratch:
                     scratch.write_bytes(content)
+        if warehouse.remote and path.exists():
+            warehouse.remote.publish(release.path)
 
 
 def _is_own(content: bytes, release: Release) -> bool:

@@ -81,7 +81,7 @@ class Asked(NamedTuple):
 def released_among(warehouse: Warehouse, items: Sequence[Item | Asked]) -> dict[str, list[Match]]:
     """By id, the items that ask a released item's question, under whatever id and from whatever file."""
     asked: dict[str, list[Match]] = {}
-    for row in warehouse.query(_RELEASED) if items else ():
+    for row in warehouse.query(_RELEASED, brief=True) if items else ():
         status = "public" if row["public"] else "private" if row["was_private"] else "unpublished"
         text = _text(row["context"], row["question"], row["choices"])
         asked.setdefault(text, []).append(Match(row["benchmark"], row["id"], status))

@@ -9,6 +9,7 @@ from uuid import uuid4
 from filelock import Timeout
 
 from ...formats.config import Setup
+from ...formats.keys_file import load_keys
 from ...schemas.errors import BenchwrightError, InputError, ReleaseHeld
 from ...schemas.plugins import load_plugins, plugin_hashes
 from ...schemas.tables.runs import RunRow, RunStatus, now
@@ -26,6 +27,12 @@ def new_run_id(suffix: str | None = None) -> str:
     """Sorts by time, to the millisecond."""
     moment = now()
     return f"{moment:%Y%m%d-%H%M%S}{moment.microsecond // 1000:03}-{suffix or uuid4().hex[:8]}"
+
+
+def open_warehouse(warehouse: str, setup: Setup) -> Warehouse:
+    """For a run of this config. The store's credentials may be in the `.env` beside it."""
+    load_keys(setup.path)
+    return Warehouse.create(warehouse, setup.config.remote)
 
 
 def start_run(
@@ -75,6 +82,8 @@ def attempting(run: Run) -> Iterator[None]:
                 _save(run, "running")
             load_plugins(run.config.plugins, run.row.config_path)
             run.journal.seal()  # What a killed attempt bought joins `calls`, and counts against the budget.
+            if run.warehouse.remote:
+                run.warehouse.settle_calls()  # So does what dead workers left in the store.
             yield
         except BaseException as error:
             with suppress(OSError):

@@ -56,8 +56,8 @@ class Run:
 
     def command(self, words: str) -> str:
         """A command line that works on this run's warehouse from the present folder."""
-        default = self.warehouse.root == Path("benchwright-data").resolve()
-        return f"benchwright {words}" + ("" if default else f" --warehouse {shlex.quote(str(self.warehouse.root))}")
+        default = self.warehouse.address == str(Path("benchwright-data").resolve())
+        return f"benchwright {words}" + ("" if default else f" --warehouse {shlex.quote(self.warehouse.address)}")
 
     @cached_property
     def lineage(self) -> list[str]:

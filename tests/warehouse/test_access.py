@@ -52,8 +52,8 @@ def test_in_a_folder_with_other_files_only_its_own_parts_are_closed_and_ignored(
     assert mode(tmp_path) == 0o755 and readable == {".git", ".gitignore", "notes.txt", "format.json", "copies.json"}
 
 
-@pytest.mark.parametrize("address", ["s3://bucket/wh", "gs://b/wh", "abfss://c@a/wh", "https://host/wh", "{}/s3:/b"])
-def test_a_remote_address_is_refused(tmp_path, monkeypatch, address):
+@pytest.mark.parametrize("address", ["s3://key:secret@b/wh", "s3://b/../wh", "ftp://b/wh", "s3://", "{}/s3:/b"])
+def test_a_malformed_remote_address_is_refused(tmp_path, monkeypatch, address):
     monkeypatch.chdir(tmp_path)
     for opening in (Warehouse, Warehouse.create):
         with pytest.raises(InputError, match="remote address"):
