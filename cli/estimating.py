@@ -19,7 +19,6 @@ from ..tasks.past_calls import Lengths, does_same_work, past_calls, past_lengths
 from ..tasks.releases.privacy import without_barred
 from ..tasks.runner.reuse import runs_to_carry_on
 from ..tasks.scores import shuffled
-from ..warehouse.layout import FORMAT_FILE
 from ..warehouse.linking import may_exist
 from ..warehouse.store import Warehouse
 from .printing import cost, dollars, print_table

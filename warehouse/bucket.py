@@ -76,8 +76,7 @@ class Bucket:
         def request() -> Versioned | None:
             with suppress(FileNotFoundError, exceptions.NotModifiedError):
                 found = self._quick.get(key, options={"if_none_match": unless["e_tag"]} if unless else {})
-                meta = found.meta
-                version = {"e_tag": meta["e_tag"], "version": meta["version"]}
+                version = _version(found.meta)
                 return Versioned(bytes(found.bytes()), version)
 
         return self._repeat(request)
@@ -109,7 +108,7 @@ class Bucket:
         A write whose answer was lost can return None although it took effect.
         """
         with suppress(exceptions.PreconditionError, exceptions.AlreadyExistsError):
-            return self._repeat(lambda: self._quick.put(key, content, mode=version or "create"))
+            return _version(self._repeat(lambda: self._quick.put(key, content, mode=version or "create")))
 
     def sizes(self, prefix: str) -> dict[str, int]:
         """Of the objects in a folder, by key."""
@@ -148,6 +147,10 @@ class Bucket:
             else:
                 self._down_since = float("inf")
                 return result
+
+
+def _version(meta: Any) -> Any:
+    return {name: meta[name] for name in ("e_tag", "version") if meta[name]}
 
 
 def _cause(error: Exception) -> str:

@@ -126,6 +126,8 @@ class Leases:
                 self._stored_at, self._failure = began, None
             except (BenchwrightError, OSError) as error:
                 self._failure = error
+                if isinstance(error, LeaseLost):
+                    return
 
     def is_behind(self) -> bool:
         """Whether a reply that is bought now might be lost with this worker's disk. Raises if that will not pass."""

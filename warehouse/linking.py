@@ -36,7 +36,7 @@ def locate(warehouse: str, config: "Config | str | None") -> None:
     if (folder / FORMAT_FILE).exists() and not (folder / LINK_FILE).exists():
         return
     from ..formats.config import DEFAULT_CONFIG, remote_of
-    from ..formats.keys_file import load_keys
+    from ..formats.env_file import load_keys
 
     url = remote_of(config)
     if url or is_address(warehouse) or (folder / LINK_FILE).exists():  # The credentials may be beside the config.

@@ -9,7 +9,7 @@ from uuid import uuid4
 from filelock import Timeout
 
 from ...formats.config import Setup
-from ...formats.keys_file import load_keys
+from ...formats.env_file import load_keys
 from ...schemas.errors import BenchwrightError, InputError, ReleaseHeld
 from ...schemas.plugins import load_plugins, plugin_hashes
 from ...schemas.tables.runs import RunRow, RunStatus, now

@@ -71,6 +71,17 @@ def run_until(kill, bench, words, log):
     return process.exitcode
 
 
+def start_command(folder, log, words, **environment):
+    """The process of `benchwright WORDS`, once it has begun."""
+    ours, theirs = _PROCESSES.Pipe()
+    process = _PROCESSES.Process(target=_command, args=(folder, os.environ | environment, log, words, theirs))
+    process.start()
+    if not ours.poll(120):
+        process.kill()
+        raise AssertionError("the command did not start")
+    return process
+
+
 @dataclass
 class Outcome:
     """What became of one run."""
@@ -118,12 +129,8 @@ class Trial:
         )
 
     def _attempt(self, words, fault, moment):
-        ours, theirs = _PROCESSES.Pipe()
-        arguments = (self.bench.folder, dict(os.environ), self.log, [*words, "--warehouse", str(self.root)], theirs)
-        process = _PROCESSES.Process(target=_command, args=arguments)
-        process.start()
+        process = start_command(self.bench.folder, self.log, [*words, "--warehouse", str(self.root)])
         try:
-            assert ours.poll(120), "the command did not start"
             self._started = time.monotonic()
             process.join(moment or 240)
             if moment and process.is_alive():

@@ -141,13 +141,14 @@ def test_a_silent_worker_is_replaced_keeps_its_paid_calls_and_can_do_no_more(sto
             assert resumed.lookup("b").reply == "text of b" and resumed.spent().usd == 2
             assert resumed.batches.read() == [note]
             store_items(new, "r", "new")
+        assert not store.objects("/journal/")
         for step in (lambda: store_items(old, "r", "old"), journal.seal, lambda: journal.batches.delete(note)):
             with pytest.raises(LeaseLost):
                 step()
     old.refresh()
     reader = worker()
     assert ids(reader) == ["new"] and reader.query("SELECT calls, usd FROM costs") == [{"calls": 2, "usd": 2}]
-    assert not store.objects("/journal/") and not check_store(reader.root, digests=True).faults
+    assert store.objects("token.json") and not check_store(reader.root, digests=True).faults
 
 
 def test_no_call_is_sent_while_the_store_is_down_and_the_error_quotes_no_answer(store, worker, monkeypatch):
