@@ -4,13 +4,18 @@ import os
 import shlex
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..schemas.errors import BenchwrightError, InputError
 from . import options
 from .launching import prefect_server
+
+if TYPE_CHECKING:
+    from ..formats.config import Setup
+
+_IN_IMAGE = "/benchmark"
 
 
 def schedule(
@@ -19,7 +24,12 @@ def schedule(
     deadline: Annotated[
         str | None, typer.Option(metavar="TIME", help="How long a night may take, as in 5h; or execution.deadline.")
     ] = None,
-    pool: Annotated[str, typer.Option(metavar="NAME", help="A process work pool; made if missing.")] = "benchwright",
+    pool: Annotated[
+        str, typer.Option(metavar="NAME", help="The work pool; a process pool is made if missing.")
+    ] = "benchwright",
+    image: Annotated[
+        str | None, typer.Option(metavar="NAME", help=f"For a container pool: an image with the config in {_IN_IMAGE}.")
+    ] = None,
     test_message: Annotated[
         bool, typer.Option("--test-message", help="Only send a message to where `notify` points.")
     ] = False,
@@ -61,14 +71,29 @@ def schedule(
         if "://" not in (seeds := item_source(None, setup)) and not Path(seeds).exists():
             raise InputError(f"The config's seeds, {seeds}, do not exist.")
         blocks_of(notify.model_copy(update={"webhook_env": None}))  # That variable is the worker's to have.
-        paths = Path(setup.path or ""), Path(warehouse).expanduser().resolve()
-        names = deploy(name, *paths, cron=cron, timezone=timezone, pool=pool, settings=pairs)
+        paths = _places(setup, warehouse, image)
+        names = deploy(name, *paths, cron=cron, timezone=timezone, pool=pool, image=image, settings=pairs)
     told = " and ".join(filter(None, [notify.block, notify.webhook_env and f"the webhook in {notify.webhook_env}"]))
     print("Deployed:", *names, sep="\n  ")
     print(f"\nA night of {name} starts at `{cron}` ({timezone}), and has {setup.config.execution.deadline} to finish.")
-    print(f"It reads {paths[0]} afresh each time, and writes to {paths[1]}.")
+    print(f"It reads {paths[0]} afresh each time, and writes to {setup.config.remote or paths[1]}.")
     print(f"A failure is reported to {told}." if told else "Nobody is told of a failure: set `notify` in the config.")
     print(f"Nothing runs without a worker. Start one with: benchwright worker --pool {shlex.quote(pool)}")
+
+
+def _places(setup: "Setup", warehouse: str, image: str | None) -> tuple[str, str]:
+    """The config and the warehouse, as a worker finds them. A remote one is opened now, so that a fault shows now."""
+    from ..tasks.runner.lifecycle import open_warehouse
+    from ..warehouse.linking import is_address
+
+    config, remote = Path(setup.path or ""), setup.config.remote or (warehouse if is_address(warehouse) else None)
+    if remote:
+        open_warehouse(warehouse, setup)
+    if not image:
+        return str(config), warehouse if is_address(warehouse) else str(Path(warehouse).expanduser().resolve())
+    if not remote:
+        raise InputError("A container's disk does not last. Set `remote: s3://BUCKET/PREFIX` in the config.")
+    return f"{_IN_IMAGE}/{config.name}", remote
 
 
 def server(context: typer.Context) -> None:

@@ -36,17 +36,25 @@ def check_schedule(cron: str, timezone: str) -> None:
 
 
 def deploy(
-    benchmark: str, config: Path, warehouse: Path, *, cron: str, timezone: str, pool: str, settings: list[str]
+    benchmark: str,
+    config: str,
+    warehouse: str,
+    *,
+    cron: str,
+    timezone: str,
+    pool: str,
+    image: str | None,
+    settings: list[str],
 ) -> list[str]:
     """Create or update the benchmark's deployments, and return their names. `settings` apply to the nights."""
-    _require_pool(pool)
-    paths = {"config": str(config), "warehouse": str(warehouse)}
+    _require_pool(pool, image)
+    paths = {"config": config, "warehouse": warehouse}
     wanted: list[tuple[Flow[..., Any], str, dict[str, Any]]] = [
         (nightly, benchmark, {**paths, "settings": settings}),
         (evolve, benchmark, paths),
         (evaluate, benchmark, paths),
         *((play, f"{benchmark}-{game}", {**paths, "game": game}) for game in GAMES),
-        (rerun, benchmark, {"benchmark": benchmark, "warehouse": str(warehouse)}),
+        (rerun, benchmark, {"benchmark": benchmark, "warehouse": warehouse}),
     ]
     for flow, name, parameters in wanted:
         deployment = RunnerDeployment.from_flow(
@@ -56,19 +64,25 @@ def deploy(
             parameters=parameters,
             tags=[benchmark],
             work_pool_name=pool,
-            job_variables={"working_dir": str(config.parent)},
+            job_variables={"image": image} if image else {"working_dir": str(Path(config).parent)},
             entrypoint_type=EntrypointType.MODULE_PATH,  # A file path deploys, and then crashes on the worker.
         )
         deployment.apply()  # pyright: ignore[reportUnusedCoroutine]
     return [f"{flow.name}/{name}" for flow, name, _ in wanted]
 
 
-def _require_pool(name: str) -> None:
+def _require_pool(name: str, image: str | None) -> None:
     with get_client(sync_client=True) as client:
         try:
-            kind = client.read_work_pool(name).type
+            pool = client.read_work_pool(name)
         except ObjectNotFound:
+            if image:
+                raise InputError(
+                    f"There is no work pool {name}. Make it with `prefect work-pool create`, as docker or kubernetes."
+                ) from None
             template = ProcessWorker.get_default_base_job_template()
-            kind = client.create_work_pool(WorkPoolCreate(name=name, type="process", base_job_template=template)).type
-    if kind != "process":
-        raise InputError(f"The work pool {name} is of type {kind}. Name a process pool, or a new one, with --pool.")
+            pool = client.create_work_pool(WorkPoolCreate(name=name, type="process", base_job_template=template))
+    if image and "image" not in pool.base_job_template.get("variables", {}).get("properties", {}):
+        raise InputError(f"The work pool {name} is of type {pool.type}, and runs no image. Name another with --pool.")
+    if not image and pool.type != "process":
+        raise InputError(f"The work pool {name} is of type {pool.type}. Give its --image, or name a process pool.")
