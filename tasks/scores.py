@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..schemas.config import Config
 from ..schemas.kinds import kinds_with
-from ..schemas.tables.calls import CallRow
+from ..schemas.tables.calls import REPLAYED_DRAW, CallRow
 from ..schemas.tables.items import ItemRow, ResponseRow, ScoreRow
 from ..scoring.intervals import Estimate, mean_interval
 from ..scoring.metrics import set_metrics
@@ -19,7 +19,7 @@ from .runner.stage import Context
 
 PURPOSE = "score"
 """Of the responses on which a run is scored."""
-ANCHOR, RELEASE, SEED, VOTE = "anchor", "release", "seed", "retire"
+ANCHOR, RELEASE, SEED, VOTE = "anchor", "release", "seed", REPLAYED_DRAW
 """The purposes of a night's own responses."""
 _SHARES = {
     "missing": pl.col("correct").is_null(),

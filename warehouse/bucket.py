@@ -25,7 +25,7 @@ _SMALL = 1 << 20
 _CAUSES = (
     r"<Code>(\w+)</Code>",
     r"status code: (\d{3}[A-Za-z ]*)",
-    r"(?i)(connection refused|connection reset|timed ?out|dns error|certificate)",
+    r"(?i)(connection refused|connection reset|timed ?out|dns error|certificate|redirect)",
 )
 
 
@@ -35,8 +35,9 @@ class Versioned(NamedTuple):
     """What a conditional write must name."""
 
 
-def open_store(url: str, timeout: str) -> ObjectStore:
-    client: dict[str, Any] = {"timeout": timeout, "connect_timeout": "5s"}
+def open_stores(url: str) -> list[ObjectStore]:
+    """Two clients: a small request that hangs must not outlast a lease, and a large file needs its time."""
+    client: dict[str, Any] = {"connect_timeout": "5s"}
     backoff = {"init_backoff": timedelta(milliseconds=30), "max_backoff": timedelta(seconds=1), "base": 2}
     retries = {"max_retries": 4, "retry_timeout": timedelta(seconds=5), "backoff": backoff}
     options: dict[str, Any] = {"retry_config": retries}
@@ -55,7 +56,8 @@ def open_store(url: str, timeout: str) -> ObjectStore:
         endpoint = session.client("s3").meta.endpoint_url
         if not (urlsplit(endpoint).hostname or "").endswith(".amazonaws.com") or ".vpce." in endpoint:
             options["endpoint"], client["allow_http"] = endpoint, endpoint.startswith("http://")
-    return from_url(url, client_options=client, **options)  # pyright: ignore[reportArgumentType, reportCallIssue]
+    clients: list[Any] = [client | {"timeout": timeout} for timeout in ("10s", "10m")]
+    return [from_url(url, client_options=own, **options) for own in clients]
 
 
 class Bucket:
@@ -65,8 +67,7 @@ class Bucket:
         self.url, self.patience = url, PATIENCE_SECONDS
         self._down_since = float("inf")
         try:
-            # A small request that hangs must not outlast a lease, and a large file needs its time.
-            self._quick, self._slow = open_store(url, "10s"), open_store(url, "10m")
+            self._quick, self._slow = open_stores(url)
         except (exceptions.BaseError, BotoCoreError, ValueError) as error:
             raise InputError(f"Cannot open {url}: {str(error).splitlines()[0]}") from None
 

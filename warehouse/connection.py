@@ -29,8 +29,7 @@ def connect(
     wanted = list(views()) if everything else _with_sources(words)
     stored = [view for view in wanted if not view.derived]
     if remote := REMOTES.get(root):
-        # A list of the views reads no rows, and would otherwise fetch the whole warehouse.
-        selects = _remote_selects(remote, stored, runs, _with_sources(words), brief=brief)
+        selects = _remote_selects(remote, stored, runs, _with_sources(_tables_in(query) or words), brief=brief)
     else:
         selects = _stored_selects(root, stored, runs)
     if brief:
@@ -55,10 +54,20 @@ def _with_sources(words: set[str]) -> list[View]:
     return [view for view in views() if view.name in words]
 
 
+def _tables_in(query: str) -> set[str]:
+    """Empty unless it is a plain SELECT. By words alone, the column `costs.calls` would fetch the table `calls`."""
+    with duckdb.connect() as parser:
+        ((tree,),) = parser.execute("SELECT json_serialize_sql(?)", [query]).fetchall()
+    return set() if '"function_name":"query' in tree else set(re.findall(r'"table_name":"(\w+)"', tree.lower()))
+
+
 def _remote_selects(
     remote: Remote, wanted: list[View], runs: Collection[str] | None, named: list[View], *, brief: bool
 ) -> dict[str, str]:
-    listings, selects = remote.head.runs, {view.name: view.blank for view in wanted}
+    """Only the `named` views are fetched. The others can be listed and described, but not read."""
+    unread = "error('A query of a remote warehouse must name each view that it reads.')"
+    selects = {view.name: view.blank if view in named else view.blank.removesuffix("false") + unread for view in wanted}
+    listings = remote.head.runs
     run_ids = [run for run, own in sorted(listings.items()) if runs is None or run in runs or "runs" not in own.tables]
     for view in (view for view in wanted if view in named):
         summary = SUMMARIES.get(view.name)

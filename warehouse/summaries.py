@@ -11,6 +11,7 @@ from pathlib import Path
 import duckdb
 
 from ..schemas.items import Item
+from ..schemas.tables.calls import REPLAYED_DRAW
 from .files import digest_of
 from .layout import SUMMARIES as FOLDER
 from .manifest import fetch, manifests
@@ -33,7 +34,7 @@ class Summary:
 SUMMARIES = {
     "releases_as_made": Summary(),
     "release_decisions": Summary(),
-    "disclosures": Summary(),
+    "disclosures": Summary(order="benchmark, item_id, run_id"),
     "sightings": Summary(),
     "blind_solvers": Summary(("run_id", "family_id")),
     "released_items": Summary(
@@ -45,7 +46,7 @@ SUMMARIES = {
 _CALLS = Summary(
     ("run_id", "attempt_id AS file", f"left(key, {KEY_LENGTH}) AS key"),
     "run_id, file, key",
-    "QUALIFY bool_or(draw LIKE 'vote:%') OVER (PARTITION BY attempt_id)",
+    f"QUALIFY bool_or(draw LIKE '{REPLAYED_DRAW}:%') OVER (PARTITION BY attempt_id)",
 )
 
 
@@ -107,9 +108,11 @@ def _database() -> duckdb.DuckDBPyConnection:
 def refresh_summaries(remote: Remote) -> None:
     """Take in the runs that have changed. If another worker does so first, its files stand."""
     before = remote.head
-    tables = {table for run_id in before.unsummarised if run_id in before.runs for table in before.runs[run_id].tables}
-    if before.runs.keys() != {*before.runs, *before.unsummarised}:  # A run was given up.
-        tables |= set(before.summaries)
+    idle = {run_id for run_id in before.unsummarised if not before.holder_of(f"run-{run_id}")}
+    if not idle:
+        return
+    # A run that `verify` gave up may have had rows in any of them.
+    tables = {table for run in idle for table in (before.runs[run].tables if run in before.runs else before.summaries)}
     stale = [view for view in views() if view.name in tables and view.name in (*SUMMARIES, "calls")]
     digests = before.summaries | {view.name: _write(remote, view) for view in stale}
     digests = {name: digest for name, digest in digests.items() if digest}
@@ -117,15 +120,15 @@ def refresh_summaries(remote: Remote) -> None:
     def change(head: Head) -> None:
         if head.summaries == before.summaries:
             head.summaries = digests
-            head.unsummarised = [run for run in head.unsummarised if head.runs.get(run) != before.runs.get(run)]
+            taken = {run_id for run_id in idle if head.runs.get(run_id) == before.runs.get(run_id)}
+            head.unsummarised = [run_id for run_id in head.unsummarised if run_id not in taken]
 
-    if before.unsummarised:
-        remote.update(change)
-        now = remote.head.summaries
-        replaced = [_key(name, digest) for name, digest in before.summaries.items() if now.get(name) != digest]
-        remote.bucket.delete(replaced)
-        for key in replaced:
-            (remote.root / key).unlink(missing_ok=True)
+    remote.update(change)
+    now = remote.head.summaries
+    replaced = [_key(name, digest) for name, digest in before.summaries.items() if now.get(name) != digest]
+    remote.bucket.delete(replaced)
+    for key in replaced:
+        (remote.root / key).unlink(missing_ok=True)
 
 
 def _write(remote: Remote, view: View) -> str | None:

@@ -8,6 +8,9 @@ from pydantic import Field
 from ..calls import Finish
 from .base import Row
 
+REPLAYED_DRAW = "retire"
+"""Starts the `draw` of the calls that a night replays from any earlier one."""
+
 
 class CallRow(Row):
     """Each call made to a model, once: the cache, the resume point and the cost ledger."""

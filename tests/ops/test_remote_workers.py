@@ -30,7 +30,9 @@ class Team:
 
     def start(self, *words, disk=None, **variables):
         log = self.bench.folder / f"{(number := next(self._numbers))}.log"
-        process = start_command(self.bench.folder, log, [*words, "--warehouse", disk or f"disk{number}"], **variables)
+        process = start_command(
+            self.bench.folder, log, [*words, "--warehouse", disk or f"disk{number}"], quick=True, **variables
+        )
         process.log = log
         return process
 

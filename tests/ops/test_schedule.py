@@ -6,11 +6,14 @@ from uuid import uuid4
 
 import pytest
 import yaml
+from obstore.store import MemoryStore
 from prefect import get_client
+from prefect.client.schemas.actions import WorkPoolCreate
 
 from benchwright.formats.config import load_config
 from benchwright.schemas.errors import InputError
 from benchwright.schemas.settings.operations import duration
+from benchwright.warehouse import bucket
 from support.bench import cli
 from support.commands import command
 from support.simulation import make_seeds
@@ -69,3 +72,20 @@ def test_a_secret_url_in_the_config_is_refused_and_not_repeated(setting):
     with pytest.raises(InputError, match=setting) as raised:
         load_config(None, [f"{setting}=https://hooks.example/T0/secret"])
     assert "secret" not in str(raised.value)
+
+
+def test_a_container_pool_gets_the_image_and_the_store_and_no_path_of_this_machine(bench, monkeypatch):
+    monkeypatch.setattr(bucket, "open_stores", lambda url: [MemoryStore()] * 2)
+    name = f"sim-{uuid4().hex[:8]}"
+    made = bench(make_seeds(3), name=name, budget={"calls": 1000})
+    with get_client(sync_client=True) as client:
+        template = {"job_configuration": {"image": "{{ image }}"}, "variables": {"properties": {"image": {}}}}
+        client.create_work_pool(WorkPoolCreate(name=name, type="docker", base_job_template=template))
+        assert "disk does not last" in command(made, f"schedule --pool {name} --image team:1", exits=2).err
+        made.configure(remote="s3://bucket/prefix")
+        assert "--image" in command(made, f"schedule --pool {name}", exits=2).err
+        command(made, f"schedule --pool {name} --image team:1")
+        found = [client.read_deployment_by_name(f"benchwright-{flow}/{name}") for flow in ("nightly", "rerun")]
+    assert found[0].parameters["config"] == "/benchmark/benchwright.yaml"
+    for one in found:
+        assert one.job_variables == {"image": "team:1"} and one.parameters["warehouse"] == "s3://bucket/prefix"

@@ -71,10 +71,17 @@ def run_until(kill, bench, words, log):
     return process.exitcode
 
 
-def start_command(folder, log, words, **environment):
-    """The process of `benchwright WORDS`, once it has begun."""
+def _quick_command(*arguments):
+    with patch("benchwright.tasks.runner.checks._check_structure"):
+        _command(*arguments)
+
+
+def start_command(folder, log, words, *, quick=False, **environment):
+    """The process of `benchwright WORDS`, once it has begun. A `quick` one skips the tables' own checks."""
     ours, theirs = _PROCESSES.Pipe()
-    process = _PROCESSES.Process(target=_command, args=(folder, os.environ | environment, log, words, theirs))
+    process = _PROCESSES.Process(
+        target=_quick_command if quick else _command, args=(folder, os.environ | environment, log, words, theirs)
+    )
     process.start()
     if not ours.poll(120):
         process.kill()

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from itertools import count
 
+import duckdb
 import pytest
 from filelock import Timeout
 from obstore.exceptions import GenericError
@@ -13,7 +14,7 @@ from obstore.store import MemoryStore
 
 from benchwright.schemas.calls import BatchNote
 from benchwright.schemas.errors import Damaged, InputError, LeaseLost, StoreError
-from benchwright.schemas.tables.calls import CallRow
+from benchwright.schemas.tables.calls import REPLAYED_DRAW, CallRow
 from benchwright.schemas.tables.items import ItemRow
 from benchwright.schemas.tables.runs import RunRow, now
 from benchwright.warehouse import bucket, leases, remote
@@ -51,7 +52,7 @@ class Store:
 @pytest.fixture
 def store(monkeypatch):
     store = Store()
-    monkeypatch.setattr(bucket, "open_store", lambda url, timeout: store)
+    monkeypatch.setattr(bucket, "open_stores", lambda url: (store, store))
     monkeypatch.setattr(remote, "_FRESH_SECONDS", 0)
     monkeypatch.setattr(leases, "RENEW_SECONDS", 0.02)
     return store
@@ -174,7 +175,7 @@ def test_a_vote_is_replayed_from_its_own_file_and_no_other_run_is_fetched(store,
     for run_id in ("r1", "r2", "r3"):
         with first.run_lock(run_id):
             journal = Journal(first.root, run_id, [])
-            for row in (call(f"{run_id}-vote", "vote:b:0"), call(f"{run_id}-score")):
+            for row in (call(f"{run_id}-vote", f"{REPLAYED_DRAW}:b:0"), call(f"{run_id}-score")):
                 journal.append(row)
                 journal.seal()
         if run_id != "r3":
@@ -185,6 +186,16 @@ def test_a_vote_is_replayed_from_its_own_file_and_no_other_run_is_fetched(store,
     assert len([key for key in store.read if key.startswith("runs/r1/calls/")]) == 1
     assert not [key for key in store.read if key.startswith("runs/r2/")]
     assert journal.lookup("r3-vote", any_run=True) and Journal(worker().root, "r4").lookup("r2-score")
+
+
+def test_a_query_fetches_only_the_tables_that_it_reads(store, worker):
+    store_items(worker(), "r", "a")
+    reader = worker()
+    assert reader.query("SELECT count(*) AS items FROM stages") == [{"items": 1}]
+    assert {"name": "items"} in reader.query("SHOW TABLES") and not [key for key in store.read if "/items/" in key]
+    with pytest.raises(duckdb.Error, match="must name each view"):
+        reader.query("FROM query_table('it' || 'ems')")
+    assert reader.query('SELECT id FROM stages, main."Items"') == [{"id": "a"}]
 
 
 def test_a_warehouse_moves_in_whole_and_reads_the_same_with_or_without_summaries(store, worker, tmp_path):
