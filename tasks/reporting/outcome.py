@@ -45,7 +45,7 @@ def part(source: Source) -> Part:
     if release and release.status == "published" and source.audience != "page":
         facts = counted(release.items, "item") + f", {release.private_items:,} private" * bool(release.private_items)
         text = f"Release {release.version} of {release.benchmark} ({facts}) is published:"
-        found.steps.append(Step(text, command=str(source.warehouse.root / release.path)))
+        found.steps.append(Step(text, command=f"{source.warehouse.address}/{release.path}"))
     found.steps += next_steps(source.run, release)
     if gaps := [stage for stage in source.stages if stage.status == "degraded"]:
         cause = source.message(gaps[0].error or "").rstrip(".")
