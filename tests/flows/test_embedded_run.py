@@ -15,7 +15,7 @@ def test_the_example_runs_on_the_smallest_model(prefect_server, tmp_path):
     config["models"] = {"tiny": config["models"]["smol-135m"] | {"max_tokens": 160}}
     config["roles"] = {"generator": "tiny", "judges": ["tiny"]}
     config["evolution"]["rounds"] = 1
-    config["gates"]["unreadable_replies"] = 1
+    config["gates"] = {"unreadable_replies": 1}
     (tmp_path / "benchwright.yaml").write_text(yaml.safe_dump(config), encoding="utf-8")
 
     done = cli("evolve", EXAMPLES / "word_problems.jsonl", "--limit", 2, cwd=tmp_path)

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from benchwright.schemas.items import Item
+from benchwright.scoring.grading import grade_in_run
 from benchwright.tasks import solving
 from support.commands import EACH_ROUTE, command, latest, pool_only
 from support.providers import TRANSIENT
@@ -115,7 +116,7 @@ def test_a_spent_quota_costs_only_that_models_replies(bench):
 def test_stored_replies_are_regraded_with_no_calls(bench, monkeypatch):
     made = scripted(bench, {"a": "Answer: 42", "b": "Answer: 41"})
     with monkeypatch.context() as old_grader:
-        old_grader.setattr(solving, "grade", lambda item, text, cut_off, grade=solving.grade: grade(item, "Hm."))
+        old_grader.setattr(solving, "grade_in_run", lambda item, *_, **__: grade_in_run(item, "Hm.", None))
         assert command(made, "evaluate").row("m")[1] == "0.0"
     assert command(made, "rerun latest --from probe").row("m")[1] == "50.0"
     assert made.provider.requests == made.value("SELECT count(*) FROM responses") == 2

@@ -119,20 +119,20 @@ def test_a_rerun_that_cannot_work_says_why_and_buys_nothing(bench, monkeypatch):
 def test_a_rerun_warns_of_prompts_that_have_changed(bench, monkeypatch):
     made = bench(SEEDS, roles=pool_only("sim-1"))
     command(made, "evaluate")
-    monkeypatch.setattr(resume, "prompt_hashes", lambda: {"solve": "edited", "new": "added"})
-    assert "pays again: solve." in command(made, "rerun latest --from probe").err
+    monkeypatch.setattr(resume, "prompt_hashes", lambda: {"grade": "edited", "new": "added"})
+    assert "pays again: grade." in command(made, "rerun latest --from probe").err
 
 
 def test_a_write_that_fails_loses_no_reply_and_shows_no_half_stage(bench, monkeypatch):
-    made, write = bench(SEEDS, roles=pool_only("sim-1"), execution={"shard_size": 2}), Warehouse.write
+    made, write = bench(SEEDS, roles=pool_only("sim-1"), execution={"shard_size": 2}), Warehouse.writing
 
-    def filling(self, run_id, token, part, model, rows):
+    def filling(self, run_id, token, part, model):
         if model.table == "responses" and part == 1:
             raise OSError(errno.ENOSPC, "No space left on device")
-        write(self, run_id, token, part, model, rows)
+        return write(self, run_id, token, part, model)
 
     with monkeypatch.context() as disk:
-        disk.setattr(Warehouse, "write", filling)
+        disk.setattr(Warehouse, "writing", filling)
         printed = command(made, "evaluate", exits=1)
     assert "No space left" in printed.err and not made.sql("SELECT * FROM responses")
     command(made, printed.next_command)
