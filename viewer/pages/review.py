@@ -12,6 +12,8 @@ from starlette.responses import Response
 from ...formats.tables import RowError
 from ...schemas.errors import InputError
 from ...schemas.items import Item
+from ...schemas.kinds import KINDS
+from ...schemas.plugins import load_plugins
 from ...schemas.tables.audit import Drawn, ReviewRow
 from ...schemas.tables.runs import now
 from ...tasks.audit.queue import Case, ReviewQueue
@@ -169,6 +171,8 @@ def _record(desk: Desk) -> str:
 def _row(desk: Desk, case: Case, action: str, *, editable: bool) -> ReviewRow:
     form, decide, item = desk.visit.form, desk.queue.decide, case.item
     signed = form.get("note", "").strip(), form.get("reviewer", "").strip()[:80] or None
+    if action in ("rekey", "edit") and item.kind not in KINDS:  # Its plug-in reads the key.
+        load_plugins(desk.queue.run.config["plugins"], desk.queue.run.config_path)
     match action:
         case "accept" | "reject":
             return decide(case, action, None, *signed)
