@@ -45,9 +45,9 @@ class Registry(Mapping[str, Entry], Generic[Entry]):
         return f"There is no {self.noun} named {name!r}. {choose} the module that registers it under `plugins`."
 
     def __getitem__(self, name: str) -> Entry:
-        if name not in self._entries:
+        if (entry := self.get(name)) is None:
             raise InputError(self.missing(name))
-        return self._entries[name]
+        return entry
 
     def __contains__(self, name: object) -> bool:
         return name in self._entries
