@@ -63,7 +63,7 @@ def test_code_is_run_and_pass_at_k_is_printed(bench):
     item = Item(id="c", kind="code", question="Write f(x).", answer="", tests="assert f(2) == 4", entry_point="f")
     made, replies = bench([item], roles=pool_only("m")), iter(["def f(x): return x", "def f(x): return 2 * x"])
     made.provider.respond = lambda *_: next(replies)
-    command(made, "evaluate --samples 2")
+    assert "pass@2" in command(made, "evaluate --samples 2").out
     scores = made.sql("SELECT value FROM scores WHERE metric LIKE 'pass@%' ORDER BY metric")
     assert [row["value"] for row in scores] == [0.5, 1] and made.value("SELECT max(tier) FROM responses") == "executed"
 

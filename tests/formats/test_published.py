@@ -42,6 +42,17 @@ def test_counts_kinds_and_keys(write, name, kinds, first_key, solved):
     assert read_items(write("again.jsonl", [item.model_dump() for item in items])).items == items
 
 
+@needs("humaneval", "mbpp-plus", "cruxeval")
+def test_programs_and_literals():
+    for name, kinds in {
+        "humaneval/HumanEval.jsonl": {"code": 164},
+        "mbpp-plus/MbppPlus.jsonl.gz": {"code": 378},
+        "cruxeval/cruxeval.jsonl": {"literal": 800},
+    }.items():
+        found = read_items(DATA / name)
+        assert (Counter(item.kind for item in found.items), found.bad_rows) == (kinds, [])
+
+
 @needs("strategyqa", "bbh", "gsm8k", "mmlu-redux")
 def test_published_tallies():
     assert Counter(item.answer for item in read_items(DATA / "strategyqa").items)["yes"] == 107
