@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from ..schemas.items import Item
 
 _DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_CODE_STARTS = re.compile(r"^(?:import \w|from [\w.]+ import |(?:async )?def \w|class \w|@\w)", re.MULTILINE)
+_CODE_ENDS = re.compile(r"^(?:```|</\w+>|\[/\w+\]|[A-Z][a-z]* [a-z`][^\n=]*[.:]$)", re.MULTILINE)
 _SETUP_COLUMNS = ("test_imports", "test_setup_code")
 
 
@@ -97,21 +99,31 @@ def given_code(question: str) -> str:
 
 
 def program_in(text: str, item: Item) -> str | None:
-    """The last code that defines the function, after the definitions in earlier blocks. A bare body counts too."""
+    """The last code that defines the function, after the definitions in other blocks. A bare body counts too."""
     entry = item.entry_point
     fenced = [
         textwrap.dedent(code) for language, code in code_blocks(text) if language in ("", "py", "python", "python3")
     ]
-    blocks = fenced or [text]
+    blocks = [code for code in fenced if code.strip()] or [_without_prose(text)]
     for at in reversed(range(len(blocks))):
         if _defines(blocks[at], entry):
-            earlier = [node for code in blocks[:at] if (tree := _parsed(code)) for node in tree.body]
+            others = [node for code in blocks[:at] if (tree := _parsed(code)) for node in tree.body]
+            later = [node for code in blocks[at + 1 :] if (tree := _parsed(code)) for node in tree.body]
+            others += [node for node in later if isinstance(node, ast.FunctionDef) and node.name in blocks[at]]
             future = "__future__" in blocks[at]
-            kept = [ast.unparse(node) for node in earlier if isinstance(node, _DEFINITIONS) and not future]
+            kept = [ast.unparse(node) for node in others if isinstance(node, _DEFINITIONS) and not future]
             return "\n".join([*kept, blocks[at]])
     if entry and (whole := _continued(item.question, blocks[-1], entry)):
         return whole
     return blocks[-1] if fenced or re.search(r"^\s*(?:def|class|import|return) ", text, re.MULTILINE) else None
+
+
+def _without_prose(text: str) -> str:
+    """The code in a reply that does not fence it, but may have a sentence or a tag on either side."""
+    if _parsed(text):
+        return text
+    start = _CODE_STARTS.search(text) if _CODE_ENDS.match(text) or text.startswith(("<", "[")) else None
+    return _CODE_ENDS.split(text[start.start() :] if start else text)[0] or text
 
 
 def _continued(question: str, body: str, entry: str) -> str | None:

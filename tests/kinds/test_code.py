@@ -32,6 +32,9 @@ def item(tests=TESTS, question=STUB):
     [
         RIGHT,
         "    y = 2 * x\n    return y",
+        f"Here is the code:\n{RIGHT}\nIt doubles x.",
+        f"[PYTHON]\n{RIGHT}\n[/PYTHON]",
+        "```python\ndef double(x): return twice(x)\n```\nwith\n```python\ndef twice(x): return x + x\n```",
         f"Try:\n```python\ndef double(x): return 0\n```\nNo:\n```python\n{RIGHT}\n```\n"
         "Use:\n```python\ndouble(1/0)\n```",
         "```python\nimport operator\n```\n```py\ndef double(x: List[int]):\n"
