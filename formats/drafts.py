@@ -131,9 +131,16 @@ class Drafter:
             value = parse_literal(value.strip())
         if self.layout.kind and KINDS[self.layout.kind].executed and isinstance(value, str):
             return [value.strip("\n").rstrip()] if value.strip() else []  # A function's body keeps its indent.
+        if self.layout.kind == "literal" and isinstance(value, dict | list):
+            return [json.dumps(value, ensure_ascii=False, default=str)]
         parts = [_answer_text(part) for part in (value if isinstance(value, list) else [value])]
         if any(isinstance(part, list) for part in parts) and isinstance(value, list):
             return [json.dumps(value, ensure_ascii=False, default=str)]
+        if any(isinstance(part, dict) for part in parts):
+            raise RowError(
+                "the answer is not a single text or number; name the part to read in read.columns.answer, "
+                "or set read.kind to literal to compare it whole"
+            )
         keys = [as_text(part, "answer") for part in parts]
         return [key for key in keys if key]
 

@@ -86,8 +86,8 @@ def is_headerless(rows: list[list[str]]) -> bool:
 
 
 def unnest(table: Table) -> None:
-    """Make a row of each question that lies under a passage, as in SQuAD and DROP. It inherits the passage's fields."""
-    if not table.records or not _nested_at(table.records[0].values):
+    """Make a row of each question that lies under a passage, as in SQuAD and RACE. It inherits the passage's fields."""
+    if not table.records or not _nested_at(_zipped(table.records[0].values)):
         return
 
     def rows(values: dict[str, Any]) -> list[dict[str, Any]]:
@@ -100,9 +100,21 @@ def unnest(table: Table) -> None:
     table.records = [
         Record(f"{record.place}, question {number}", row)
         for record in table.records
-        for number, row in enumerate(rows(record.values), 1)
+        for number, row in enumerate(rows(_zipped(record.values)), 1)
     ]
     check_rows(table.name, len(table.records))
+
+
+def _zipped(values: dict[str, Any]) -> dict[str, Any]:
+    """RACE lists a passage's questions, options and answers side by side. This lists them question by question."""
+    questions, beside = values.get("questions"), ("answers", "options", "choices")
+    if not (isinstance(questions, list) and questions and isinstance(questions[0], str)):
+        return values
+    lists = {name: values[name] for name in beside if isinstance(values.get(name), list)}
+    if any(len(own) != len(questions) for own in lists.values()):
+        lists = {}  # The rows then have no key, and are set aside.
+    rows = [{"question": text} | {name: own[at] for name, own in lists.items()} for at, text in enumerate(questions)]
+    return {name: value for name, value in values.items() if name not in beside} | {"questions": rows}
 
 
 def _nested_at(values: dict[str, Any], depth: int = 0) -> str | None:

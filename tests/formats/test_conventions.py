@@ -6,6 +6,7 @@ import pytest
 
 from benchwright.formats.items import read_items
 from benchwright.schemas.errors import InputError
+from benchwright.schemas.settings.reading import Reading
 
 
 def read(tmp_path, content, name="items.json"):
@@ -31,6 +32,12 @@ def test_a_key_stays_whole(tmp_path, keys, kinds, answers):
     assert [item.answer for item in items] == [key.replace("1,00,000", "100000") for key in answers or keys]
 
 
+def test_a_key_that_is_an_object_is_read_whole_on_request(tmp_path):
+    with pytest.raises(InputError, match=r"read\.kind to literal"):
+        read(tmp_path, [{"question": "Which?", "answer": {"a": [1]}}])
+    assert read_items(tmp_path / "items.json", Reading(kind="literal")).items[0].answer == '{"a": [1]}'
+
+
 def test_a_decimal_is_a_name_only_where_the_question_asks_for_one(tmp_path):
     asked = {"Which version added it?": "3.10", "Which section says so?": "4.20", "A section's share?": "0.50"}
     items = read(tmp_path, [{"question": question, "answer": key} for question, key in asked.items()]).items
@@ -49,7 +56,8 @@ def test_questions_under_passages_each_get_their_passage(tmp_path):
     squad = {"data": [{"title": "T", "paragraphs": [{"context": "Ida built it.", "qas": qas}]}]}
     pairs = [{"question": "Who?", "answer": {"number": "", "spans": ["Ida"], "date": {}}}]
     drop = {"p1": {"passage": "Ida built it.", "qa_pairs": pairs}}
-    for document, count in ((squad, 2), (drop, 1)):
+    race = [{"article": "Ida built it.", "questions": ["a?", "b?"], "answers": ["Ida", "Ida"]}]
+    for document, count in ((squad, 2), (drop, 1), (race, 2)):
         assert [(i.context, i.answer) for i in read(tmp_path, document).items] == [("Ida built it.", "Ida")] * count
 
 
