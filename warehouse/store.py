@@ -55,6 +55,10 @@ class Warehouse:
         self.address = self.remote.url if self.remote else str(self.root)
         """What `--warehouse` takes, on any machine that can reach it."""
 
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        """Another process opens it for itself, since a link to a store cannot be copied."""
+        return Warehouse, (self.root,)
+
     @classmethod
     def create(cls, root: str | Path, remote: str | None = None) -> "Warehouse":
         """Open a warehouse for writing, and make it if there is none. A damaged one is refused.

@@ -1,6 +1,7 @@
 """Commands on empty disks, against SeaweedFS. With `-s`, the tests print what they measured."""
 
 import json
+import pickle
 import time
 from itertools import count
 from pathlib import Path
@@ -109,6 +110,7 @@ def test_three_nights_on_empty_disks_with_a_race_and_a_failing_store_match_one_d
     team.proxy.fault_rate, requests = 0, len(team.proxy.log) - before
     stored = Warehouse(team.url)
     assert outcome(stored, 3) == outcome(one_disk, 3) and len(stored.run_ids()) == 3
+    assert pickle.loads(pickle.dumps(stored)).address == team.url  # As the viewer hands it to its workers.
     assert stored.query("SELECT sum(calls) AS calls FROM costs") == [{"calls": len(team.provider.served)}]
     print(f"\n{len(team.provider.served)} calls; {dict(team.proxy.injected)} faults, {requests} requests passed on")
 
