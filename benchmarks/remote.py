@@ -36,7 +36,7 @@ from tests.support.stores import BUCKET, Proxy, environment, seaweed
 
 from .bare_night import bare_night
 
-REAL = 10
+REAL, STARTS = 10, 5
 
 
 def add_earlier_nights(root: Path, nights: int) -> None:
@@ -143,13 +143,13 @@ def main() -> None:
             REAL: move_in(Path(bench.warehouse), f"s3://{BUCKET}/ten"),
             asked.nights: move_in(year, f"s3://{BUCKET}/year"),
         }
-        starts = [{n: night(bench, store, proxy, whole=False) for n, store in stores.items()} for _ in range(5)]
+        starts = [{n: night(bench, store, proxy, whole=False) for n, store in stores.items()} for _ in range(STARTS)]
         for nights, store in stores.items():
             assert store.remote
             sizes, (*_, parts) = store.remote.bucket.sizes("runs"), night(bench, store, proxy, whole=True)
             seconds, size = (median(start[nights][field] for start in starts) for field in (0, 1))
             print(f"\n{nights} nights, {len(sizes):,} objects, {sum(sizes.values()) / 1e6:,.0f} MB")
-            print(f"  to the first call: {seconds:.2f} s, {size / 1e3:,.0f} kB (the median of 5)")
+            print(f"  to the first call: {seconds:.2f} s, {size / 1e3:,.0f} kB (the median of {STARTS})")
             print(f"  the whole night: {parts.total() / 1e3:,.0f} kB")
             print("  " + ", ".join(f"{name} {size / 1e3:,.0f}" for name, size in parts.most_common(12)))
 
