@@ -1,7 +1,8 @@
 """What a worker with an empty disk downloads, and how soon it starts, after ten stored nights and after a year.
 
-Ten nights are run on simulated models. For the year, they are stored again and again under earlier dates and
-versions, each time with other items and call keys. The store is SeaweedFS on loopback: `weed` must be on the PATH.
+Nine nights are run on simulated models. For the year, they are stored again and again under earlier dates and
+versions, each time with other items and call keys. One more night then runs on each history, and the next is measured.
+The store is SeaweedFS on loopback: `weed` must be on the PATH.
 
 Usage: PREFECT_API_URL=... python -m benchmarks.remote [--nights 365] [--seeds 100]
 """
@@ -36,7 +37,7 @@ from tests.support.stores import BUCKET, Proxy, environment, seaweed
 
 from .bare_night import bare_night
 
-REAL, STARTS = 10, 5
+REAL, STARTS = 9, 3
 
 
 def add_earlier_nights(root: Path, nights: int) -> None:
@@ -45,7 +46,7 @@ def add_earlier_nights(root: Path, nights: int) -> None:
     for back in range(1, nights + 1):
         cycle, template = (back - 1) // REAL + 1, templates[-back % REAL]
         row, manifest, entries = store.run(template), read_manifest(root, template), {}
-        began = row.started_at - timedelta(days=back)
+        began = row.started_at - timedelta(days=back, seconds=random.random())
         run_id = f"{began:%Y%m%d-%H%M%S%f}"[:-3] + f"-{_other(template, cycle)[:8]}"
         store.save_run(run_id, row.model_copy(update={"started_at": began, "finished_at": began}))
         for table in manifest.files.keys() - {"runs"}:
@@ -73,6 +74,7 @@ def _in_cycle(table: pa.Table, cycle: int) -> pa.Table:
     changes: dict[str, Any] = {
         "id": lambda name: re.sub(r"[0-9a-f]{6,}|$", lambda found: _other(found[0] or name, cycle)[:8], name, count=1),
         "question": reworded,
+        "path": lambda path: re.sub(r"\d+", lambda found: str(int(found[0]) - REAL * cycle), path),
         "created_at": lambda at: at - timedelta(days=REAL * cycle, microseconds=random.randrange(10**9)),
         **dict.fromkeys(["version", "first_version"], lambda number: number - REAL * cycle),
         **dict.fromkeys(["key", "digest"], lambda digest: _other(digest, cycle)),
@@ -115,7 +117,9 @@ def night(bench: Bench, store: Warehouse, proxy: Proxy, *, whole: bool) -> tuple
         store.remote.bucket.put(HEAD, head.content)
     parts = Counter[str]()
     for _, _, path, size in proxy.log:
-        parts[re.sub(r"^/\w+/\w+/(runs/[^/]+/)?((summaries/)?\w+).*", r"\2", path)] += size
+        parts[
+            re.sub(r"^/\w+/\w+/(runs/[^/]+/)?((summaries/)?\w+).*", r"\2", path).replace(f"/{BUCKET}", "listings")
+        ] += size
     first = provider.arrivals[0]
     return first - began, sum(size for at, *_, size in proxy.log if at < first), parts
 
@@ -138,11 +142,13 @@ def main() -> None:
             bare_night(bench)
         print(f"{len(provider.served) // REAL:,} calls a night", flush=True)
         shutil.copytree(bench.warehouse, year := Path(scratch, "year"))
-        add_earlier_nights(year, asked.nights - REAL)
+        add_earlier_nights(year, asked.nights - REAL - 1)
         stores = {
-            REAL: move_in(Path(bench.warehouse), f"s3://{BUCKET}/ten"),
+            REAL + 1: move_in(Path(bench.warehouse), f"s3://{BUCKET}/ten"),
             asked.nights: move_in(year, f"s3://{BUCKET}/year"),
         }
+        for store in stores.values():
+            night(bench, store, proxy, whole=True)
         starts = [{n: night(bench, store, proxy, whole=False) for n, store in stores.items()} for _ in range(STARTS)]
         for nights, store in stores.items():
             assert store.remote

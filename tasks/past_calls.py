@@ -51,7 +51,8 @@ class PastCalls:
 
 def past_calls(warehouse: Warehouse, run_ids: Sequence[str], *, by_subject: bool = False) -> list[PastCalls]:
     more = f"split_part(stage, '-', 1) AS stage, {'subject' if by_subject else 'NULL AS subject'},"
-    return [PastCalls(**row) for row in warehouse.query(_CALLS.format(more=more), [list(run_ids)])] if run_ids else []
+    rows = warehouse.query(_CALLS.format(more=more), [list(run_ids)], runs=run_ids) if run_ids else []
+    return [PastCalls(**row) for row in rows]
 
 
 def recent_runs(warehouse: Warehouse) -> Iterator[tuple[str, RunRow]]:

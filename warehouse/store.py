@@ -240,8 +240,8 @@ class Warehouse:
                 shutil.copyfile(folder(self.root, table, source) / name, scratch)
         record(self.root, target, {file: manifest.entry(*file) for file in files}, inherited=sorted(tokens))
 
-    def tokens(self, run_id: str) -> list[str]:
-        return [commit.token for commit in self._manifest(run_id).commits]
+    def tokens(self, run_id: str, stage: str | None = None) -> list[str]:
+        return [commit.token for commit in self._manifest(run_id).commits if stage in (None, commit.stage)]
 
     def is_pruned(self, run_id: str, model: type[Row]) -> bool:
         """Whether `prune` has dropped the text of the run's rows in a table."""

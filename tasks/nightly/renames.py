@@ -5,7 +5,8 @@ from typing import Any
 
 from ...schemas.items import Item
 from ...schemas.tables.items import ItemRow
-from ...warehouse.arrow import R
+from ...warehouse.arrow import R, from_arrow
+from ..evolution.seeds import INGEST_SEEDS
 from ..overrides import fingerprint
 from ..runner.run import Run
 
@@ -31,7 +32,10 @@ class EarlierRun:
 
     def __init__(self, tonight: Run, run_id: str, seeds: Mapping[str, Item]) -> None:
         self._warehouse, self.id = tonight.warehouse, run_id
-        self.seeds = {row.id: row.item for row in self._warehouse.read(run_id, ItemRow, item_set=["seeds"])}
+        # From that stage alone: a night's other `items` are all that its due seeds ever had, and grow without end.
+        seeds_read = self._warehouse.tokens(run_id, INGEST_SEEDS.name)
+        rows = self._warehouse.arrow(run_id, ItemRow, where={"item_set": ["seeds"]}, tokens=seeds_read)
+        self.seeds = {row.id: row.item for row in from_arrow(ItemRow, rows)}
         self.seed_names = _renames(*({name: fingerprint(own[name]) for name in own} for own in (self.seeds, seeds)))
         self.model_names = _renames(*map(_entries, (self._warehouse.run(run_id).config, tonight.row.config)))
 

@@ -60,7 +60,7 @@ def _require_sound(warehouse: Warehouse, release: Release) -> None:
 
 def flag(warehouse: Warehouse, benchmark: str, ids: Sequence[str], reason: str | None) -> None:
     sql = "SELECT DISTINCT id FROM released_items WHERE benchmark = ? AND id IN (SELECT unnest(?::VARCHAR[]))"
-    known = {row["id"] for row in warehouse.query(sql, [benchmark, list(ids)])}
+    known = {row["id"] for row in warehouse.query(sql, [benchmark, list(ids)], brief=True)}
     if unknown := [item_id for item_id in ids if item_id not in known]:
         raise InputError(
             f"No release of {benchmark} has an item {unknown[0]!r}, so nothing was flagged. "

@@ -6,7 +6,9 @@ from ...report.document import Block, Card, Entry, Folded, Intervals, Quote, Sec
 from ...schemas.tables.evolution import AbilityRow
 from ...schemas.tables.items import ResponseRow
 from ...scoring.grading import split_reasoning
+from ..past_calls import runs_that_paid_for
 from ..prompting import keyed
+from ..runner.reuse import CARRIES_ON
 from ..scores import seed_mean, shuffled
 from .part import PERCENT, Part, mark, quoted
 from .source import Source
@@ -119,5 +121,8 @@ def _cards(source: Source, wrong: dict[str, pl.DataFrame], **where: list[str]) -
 def _journalled(source: Source, keys: list[str]) -> dict[str, str]:
     """A night stores a reply only once, with the call that bought it."""
     sql = "SELECT key, reply FROM calls WHERE key IN ? AND finish <> 'error' AND reply IS NOT NULL ORDER BY called_at"
-    rows = source.run.warehouse.query(sql, [keys]) if keys else []
+    run = source.run
+    any_run = run.config.reuse_replies or CARRIES_ON not in run.arguments
+    runs = None if any_run else runs_that_paid_for(run.warehouse, run.id)
+    rows = run.warehouse.query(sql, [keys], runs=runs) if keys else []
     return {row["key"]: split_reasoning(row["reply"]).text for row in rows}
