@@ -13,9 +13,12 @@ DEFAULT_WAREHOUSE = "benchwright-data"
 
 
 def _located(context: typer.Context, warehouse: str) -> str:
-    from ..warehouse.linking import locate
+    config = Path(find_config(context.params.get("config")) or "").expanduser()
+    # Most configs name no store, and these imports would hold back the start of the temporary Prefect server.
+    if "://" in warehouse or (config.is_file() and b"remote" in config.read_bytes().replace(b"\0", b"")):
+        from ..warehouse.linking import locate
 
-    locate(warehouse, context.params.get("config"))
+        locate(warehouse, context.params.get("config"))
     return warehouse
 
 

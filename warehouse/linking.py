@@ -32,16 +32,17 @@ def may_exist(warehouse: str) -> bool:
 
 def locate(warehouse: str, config: "Config | str | None") -> None:
     """Before a command reads `warehouse`: if there is none on this disk, tie it to the config's `remote`."""
-    folder = Path(warehouse).expanduser()
-    if (folder / FORMAT_FILE).exists() and not (folder / LINK_FILE).exists():
-        return
     from ..formats.config import DEFAULT_CONFIG, remote_of
-    from ..formats.env_file import load_keys
+    from ..formats.keys_file import load_keys
 
-    url = remote_of(config)
-    if url or is_address(warehouse) or (folder / LINK_FILE).exists():  # The credentials may be beside the config.
+    url, folder = remote_of(config), Path(warehouse).expanduser()
+    if url or is_address(warehouse):  # The credentials may be beside the config.
         load_keys(str(Path(config if isinstance(config, str) else DEFAULT_CONFIG).expanduser().resolve()))
-    if url and not is_address(warehouse):
+    if not url or is_address(warehouse):
+        return
+    if (folder / FORMAT_FILE).exists() and not (folder / LINK_FILE).exists():
+        logging.getLogger(__name__).warning("%s has runs of its own, which only a new run moves to %s.", folder, url)
+    else:
         _attach(root_of(warehouse), _address(url), create=False)
 
 
