@@ -4,7 +4,7 @@ Nine nights are run on simulated models. For the year, they are stored again and
 versions, each time with other items and call keys. One more night then runs on each history, and the next is measured.
 The store is SeaweedFS on loopback: `weed` must be on the PATH.
 
-Usage: PREFECT_API_URL=... python -m benchmarks.remote [--nights 365] [--seeds 100]
+Usage: PREFECT_API_URL=... python -m benchmarks.remote [--nights 365] [--seeds 50]
 """
 
 import argparse
@@ -17,6 +17,7 @@ import tempfile
 import time
 from collections import Counter
 from datetime import timedelta
+from functools import cache
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -24,6 +25,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from benchwright.schemas.tables.calls import REPLAYED_DRAW
 from benchwright.warehouse.layout import COPIES_FILE, folder
 from benchwright.warehouse.manifest import describe, read_manifest, record
 from benchwright.warehouse.remote import HEAD
@@ -53,13 +55,22 @@ def add_earlier_nights(root: Path, nights: int) -> None:
             (target := folder(root, table, run_id)).mkdir(parents=True)
             for name in manifest.names(table):
                 path, entry = folder(root, table, template) / name, manifest.entry(table, name)
-                if table in ("releases_as_made", "released_items", "calls") and entry.rows:
-                    pq.write_table(_in_cycle(pq.ParquetFile(path).read(), cycle), target / name, compression="zstd")
+                if entry.rows and (rows := _to_change(table, path)):
+                    pq.write_table(_in_cycle(rows, cycle), target / name, compression="zstd")
                     entry = describe(target / name)
                 else:
                     os.link(path, target / name)
                 entries[table, name] = entry
         record(root, run_id, entries)
+
+
+@cache
+def _to_change(table: str, path: Path) -> pa.Table | None:
+    """The rows that a later night looks for, and that must not repeat."""
+    if table not in ("releases_as_made", "released_items", "calls"):
+        return None
+    rows = pq.ParquetFile(path).read()
+    return rows if table != "calls" or any(REPLAYED_DRAW in draw for draw in rows["draw"].to_pylist()) else None
 
 
 def _other(text: str, cycle: int) -> str:
@@ -127,7 +138,7 @@ def night(bench: Bench, store: Warehouse, proxy: Proxy, *, whole: bool) -> tuple
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nights", type=int, default=365)
-    parser.add_argument("--seeds", type=int, default=100)
+    parser.add_argument("--seeds", type=int, default=50)
     asked = parser.parse_args()
     seeds, settings = make_seeds(asked.seeds), quick()
     with (
