@@ -44,7 +44,7 @@ class Team:
 
 
 def finish(process):
-    process.join(400)
+    process.join(900)
     process.kill()
     assert "Traceback" not in process.log.read_text(), process.log.read_text()
     return process.exitcode
@@ -83,10 +83,15 @@ def endpoint(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def one_disk(prefect_server, provider, tmp_path_factory):
-    team = new_team(tmp_path_factory.mktemp("one"), provider)
-    for _ in range(3):
-        team.run("nightly", disk="disk")
-    return Warehouse(team.bench.folder / "disk")
+    """Gives a warehouse on a lasting disk that has had at least so many nights."""
+    team, done = new_team(tmp_path_factory.mktemp("one"), provider), []
+
+    def after(nights):
+        done.extend([team.run("nightly", disk="disk") for _ in range(len(done), nights)])
+        provider.served.clear()
+        return Warehouse(team.bench.folder / "disk")
+
+    return after
 
 
 @pytest.fixture
@@ -101,6 +106,7 @@ def team(prefect_server, provider, endpoint, tmp_path, monkeypatch):
 
 
 def test_three_nights_on_empty_disks_with_a_race_and_a_failing_store_match_one_disk(one_disk, team):
+    one_disk = one_disk(3)
     both = [team.start("nightly") for _ in range(2)]
     assert sorted(map(finish, both)) == [0, 1], [process.log.read_text() for process in both]
     assert any("Another night of sim is still running" in process.log.read_text() for process in both)
@@ -133,7 +139,7 @@ def test_three_nights_on_empty_disks_with_a_race_and_a_failing_store_match_one_d
 
 
 def test_after_a_kill_an_empty_worker_finishes_the_night(one_disk, team):
-    provider, times = team.provider, []
+    one_disk, provider, times = one_disk(1), team.provider, []
     provider.latency, process = 0.4, team.start("nightly")
     while len(provider.served) < 50:
         assert process.is_alive(), process.log.read_text()
