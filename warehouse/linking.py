@@ -33,7 +33,7 @@ def may_exist(warehouse: str) -> bool:
 def locate(warehouse: str, config: "Config | str | None") -> None:
     """Before a command reads `warehouse`: if there is none on this disk, tie it to the config's `remote`."""
     from ..formats.config import DEFAULT_CONFIG, remote_of
-    from ..formats.keys_file import load_keys
+    from ..formats.env_file import load_keys
 
     url, folder = remote_of(config), Path(warehouse).expanduser()
     if url or is_address(warehouse):  # The credentials may be beside the config.
