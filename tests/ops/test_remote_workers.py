@@ -119,20 +119,19 @@ def test_three_nights_on_empty_disks_with_a_race_and_a_failing_store_match_one_d
     assert pickle.loads(pickle.dumps(stored)).address == team.url  # As the viewer hands it to its workers.
     assert stored.query("SELECT sum(calls) AS calls FROM costs") == [{"calls": len(team.provider.served)}]
     print(f"\n{len(team.provider.served)} calls; {dict(team.proxy.injected)} faults, {requests} requests passed on")
+    name = "released/sim/v3.jsonl"
+    assert stored.remote.bucket.get(name).content == (one_disk.root / name).read_bytes()
 
-    for words in (
-        ["report", "--out", "report.html"],
-        ["export", "latest", "--out", "out"],
-        ["release", "withdraw", "3"],
-    ):
-        team.run(*words, disk=team.url)
-    assert "whole" in team.run("verify") and "Release 3" in (team.bench.folder / "report.html").read_text()
-    sql = "SELECT max(version) AS version, (SELECT count(*) > 0 FROM disclosures) AS exported FROM current_items"
-    assert json.loads(team.run("sql", sql, "--format", "json", disk=team.url)) == [{"version": 2, "exported": True}]
-    assert (
-        stored.remote.bucket.get("released/sim/v3.jsonl").content
-        == (one_disk.root / "released/sim/v3.jsonl").read_bytes()
-    )
+
+def test_commands_work_on_the_store_by_its_address_and_keep_no_credential(team):
+    team.run("nightly")
+    stored = Warehouse(team.url)
+    for line in ("report --out report.html", "export latest --out out", "release withdraw 1"):
+        team.run(*line.split(), disk=team.url)
+    assert "whole" in team.run("verify") and "Release 1" in (team.bench.folder / "report.html").read_text()
+    sql = "SELECT status, (SELECT count(*) FROM disclosures) AS exported FROM releases"
+    found = json.loads(team.run("sql", sql, "--format", "json", disk=team.url))
+    assert found == [{"status": "withdrawn", "exported": 8}]
     written = [path.read_bytes() for path in team.bench.folder.rglob("*") if path.is_file()]
     written.append(repr(stored.query("FROM runs")).encode())
     assert not [secret for secret in (KEY, KEY_ID, SECRET) for content in written if secret.encode() in content]
@@ -152,7 +151,7 @@ def test_after_a_kill_an_empty_worker_finishes_the_night(one_disk, team):
     assert "Its lease ends within" in team.run("rerun", "latest")
     assert outcome(Warehouse(team.url), 1) == outcome(one_disk, 1)
     again = len(provider.served) - len(outcome(one_disk, 1)[-1])
-    assert again <= sum(killed - at <= 10 for at in times) and again < len(times) / 2
+    assert again <= sum(killed - at <= 10 for at in times) and again < 40  # Ten are of finished stages.
     print(f"\n{again} of {len(times)} replies bought again, those of the last {killed - times[-again or -1]:.1f} s")
 
 
