@@ -66,3 +66,9 @@ deployments:
     entrypoint: benchwright.flows.rerun.rerun
     work_pool: *pool
     parameters: *warehouse
+
+  # Publishes or withdraws a release. A night's summary links to its form.
+  - name: release
+    entrypoint: benchwright.flows.release.release
+    work_pool: *pool
+    parameters: *warehouse

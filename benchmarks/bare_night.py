@@ -13,7 +13,7 @@ def bare_night(bench: Bench) -> None:
     with (
         patch("benchwright.flows.nightly.run_task", run_stage),
         patch("benchwright.flows.evolve.run_task", run_stage),
-        patch("benchwright.runtime.tasks._best_effort"),
+        patch("benchwright.runtime.tasks._tell_ending"),
         patch("benchwright.tasks.runner.checks._check_structure"),
         suppress(ReleaseHeld),
     ):

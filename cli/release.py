@@ -61,12 +61,14 @@ def publish(
     warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
 ) -> None:
     """Publish a release that waits for review, is held or was withdrawn."""
+    from ..runtime.decisions import show_decision
     from ..tasks.releases.decisions import decide
 
     store, name = _open(warehouse, benchmark, config)
     current = decide(store, name, version, "published", reason, anyway=anyway)
     print(f"Release {version} is published.")
     _print_current(name, current)
+    show_decision(store, name, version)
 
 
 def withdraw(
@@ -77,12 +79,14 @@ def withdraw(
     warehouse: options.WarehouseDir = options.DEFAULT_WAREHOUSE,
 ) -> None:
     """Take a release out of use. Nothing is deleted."""
+    from ..runtime.decisions import show_decision
     from ..tasks.releases.decisions import decide
 
     store, name = _open(warehouse, benchmark, config)
     current = decide(store, name, version, "withdrawn", reason)
     print(f"Release {version} is withdrawn; its file and rows are kept.")
     _print_current(name, current)
+    show_decision(store, name, version)
 
 
 def flag(

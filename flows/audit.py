@@ -3,9 +3,8 @@
 import json
 from dataclasses import replace
 
-from prefect import flow
-
 from ..formats.config import Setup, absolute_source, benchmark_of, load_config
+from ..runtime.endings import benchwright_flow
 from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, run_task
 from ..schemas.config import Config
 from ..schemas.errors import InputError
@@ -20,7 +19,7 @@ from ..warehouse.store import Warehouse
 from . import responses
 
 
-@flow(name="benchwright-audit")
+@benchwright_flow("benchwright-audit")
 def audit(
     target: str = "latest",
     *,
@@ -29,7 +28,7 @@ def audit(
     by: str | None = None,
     model: str | None = None,
     limit: int | None = None,
-    config: Config | str | None = None,
+    config: str | Config | None = None,
     settings: list[str] | None = None,
     warehouse: str = DEFAULT_WAREHOUSE,
 ) -> RunResult:
@@ -60,7 +59,7 @@ def audit(
     return launch(AUDIT, setup, warehouse, {**arguments, "judges": judges, "top": top, "by": by, "limit": limit})
 
 
-def _setup_for(store: Warehouse, run_id: str, config: Config | str | None, settings: list[str]) -> Setup:
+def _setup_for(store: Warehouse, run_id: str, config: str | Config | None, settings: list[str]) -> Setup:
     """The config that was given, or else the run's own; under the run's name, so that rulings reach its benchmark."""
     row = store.run(run_id)
     if not answered(store, run_id):

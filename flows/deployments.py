@@ -19,6 +19,7 @@ from .evaluate import evaluate
 from .evolve import evolve
 from .nightly import nightly
 from .play import play
+from .release import release
 from .rerun import rerun
 
 GAMES = ("separation", "peer-review", "duel")
@@ -55,6 +56,7 @@ def deploy(
         (evaluate, benchmark, paths),
         *((play, f"{benchmark}-{game}", {**paths, "game": game}) for game in GAMES),
         (rerun, benchmark, {"benchmark": benchmark, "warehouse": warehouse}),
+        (release, benchmark, {"benchmark": benchmark, "warehouse": warehouse}),
     ]
     for flow, name, parameters in wanted:
         deployment = RunnerDeployment.from_flow(

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from prefect import flow
-
 from ..formats.config import absolute_source, item_source, load_config
 from ..formats.corpus import corpus_files
+from ..runtime.endings import benchwright_flow
 from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, run_task
 from ..schemas.config import Config
 from ..schemas.errors import InputError
@@ -19,11 +18,11 @@ from ..tasks.ingest import connect, ingest
 from ..tasks.runner.run import Run, RunResult
 
 
-@flow(name="benchwright-evaluate")
+@benchwright_flow("benchwright-evaluate")
 def evaluate(
     items: str | None = None,
     *,
-    config: Config | str = "benchwright.yaml",
+    config: str | Config = "benchwright.yaml",
     samples: int = 1,
     confidence: bool = False,
     robustness: bool = False,
@@ -33,10 +32,15 @@ def evaluate(
     settings: list[str] | None = None,
     warehouse: str = DEFAULT_WAREHOUSE,
 ) -> RunResult:
-    """Have every pool and holdout model answer every item, `samples` times.
+    """Have every pool and holdout model answer every item.
 
-    `robustness` also asks perturbed items and reworded prompts. `exposure` looks for signs that the models have seen
-    the items, and `corpus`, a file or folder of training text, implies it.
+    Args:
+        items: A file of items. By default the config's seeds.
+        samples: Ask each item this many times.
+        confidence: Have each answer state its confidence.
+        robustness: Also ask perturbed items and reworded prompts.
+        exposure: Also look for signs that the models have seen the items.
+        corpus: Training text to search for the items. It implies `exposure`.
     """
     setup = load_config(config, settings or [])
     if not setup.config.scored:

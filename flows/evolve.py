@@ -3,10 +3,9 @@
 from contextlib import suppress
 from itertools import count
 
-from prefect import flow
-
 from ..formats.config import item_source, load_config
-from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, run_task
+from ..runtime.endings import benchwright_flow
+from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, publish_task, run_task
 from ..schemas.config import Config
 from ..schemas.errors import BudgetSpent, InputError
 from ..schemas.flows import EVOLVE
@@ -26,21 +25,24 @@ from ..tasks.evolution.select import CHOOSE, SELECT, is_chosen
 from ..tasks.evolution.verify import VERIFY
 from ..tasks.ingest import connect
 from ..tasks.releases.privacy import share_for_evolve, without_barred
-from ..tasks.releases.publish import announce
 from ..tasks.runner.lifecycle import open_warehouse
 from ..tasks.runner.run import Run, RunResult
 
 
-@flow(name="benchwright-evolve")
+@benchwright_flow("benchwright-evolve")
 def evolve(
     seeds: str | None = None,
     *,
-    config: Config | str = "benchwright.yaml",
+    config: str | Config = "benchwright.yaml",
     limit: int | None = None,
     settings: list[str] | None = None,
     warehouse: str = DEFAULT_WAREHOUSE,
 ) -> RunResult:
-    """Evolve the seeds, or only `limit` of them as a pilot, into a scored release."""
+    """Evolve the seeds into a scored release.
+
+    Args:
+        seeds: A file of seeds. By default the config's.
+    """
     given = load_config(config, settings or [])
     setup = without_barred(given)
     require_roles(setup.config)
@@ -61,7 +63,7 @@ def stages(run: Run) -> None:
             run_task(run, ASK_BARRED)
     run_task(run, SCORE)
     run_task(run, PUBLISH)
-    announce(run)
+    publish_task(run)
 
 
 def evolve_seeds(run: Run) -> None:

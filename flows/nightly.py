@@ -1,11 +1,11 @@
 """The `nightly` flow."""
 
-from prefect import flow
 from prefect.runtime import flow_run
 
 from ..formats.config import item_source, load_config
+from ..runtime.endings import benchwright_flow
 from ..runtime.notifications import on_crashed, on_failure
-from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, run_task
+from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, publish_task, run_task
 from ..schemas.config import Config
 from ..schemas.errors import BudgetSpent, InputError
 from ..schemas.flows import NIGHTLY
@@ -24,15 +24,14 @@ from ..tasks.nightly.publish import PUBLISH
 from ..tasks.nightly.retire import RETIRE
 from ..tasks.nightly.score import SCORE
 from ..tasks.releases.privacy import without_barred
-from ..tasks.releases.publish import announce
 from ..tasks.runner.lifecycle import open_warehouse
 from ..tasks.runner.run import Run, RunResult
 from .evolve import evolve_seeds
 
 
-@flow(name="benchwright-nightly", on_failure=[on_failure], on_crashed=[on_crashed])
+@benchwright_flow("benchwright-nightly", on_failure=[on_failure], on_crashed=[on_crashed])
 def nightly(
-    *, config: Config | str = "benchwright.yaml", settings: list[str] | None = None, warehouse: str = DEFAULT_WAREHOUSE
+    *, config: str | Config = "benchwright.yaml", settings: list[str] | None = None, warehouse: str = DEFAULT_WAREHOUSE
 ) -> RunResult:
     """Carry the benchmark on from its last release: retire items, evolve their replacements, and publish."""
     given = load_config(config, settings or [])
@@ -66,7 +65,7 @@ def stages(run: Run) -> None:
     _evolve_queue(run, night)
     for stage in (REPLACE, ASK_NEW, SCORE, LINK, PUBLISH):
         run_task(run, stage)
-    announce(run)
+    publish_task(run)
 
 
 def _evolve_queue(run: Run, night: NightRow) -> None:

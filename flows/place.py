@@ -1,8 +1,7 @@
 """The `place` flow."""
 
-from prefect import flow
-
 from ..formats.config import load_config
+from ..runtime.endings import benchwright_flow
 from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, run_task
 from ..schemas.config import Config
 from ..schemas.errors import InputError
@@ -14,12 +13,12 @@ from ..warehouse.linking import locate
 from ..warehouse.store import Warehouse
 
 
-@flow(name="benchwright-place")
+@benchwright_flow("benchwright-place")
 def place(
     model: str,
     *,
     questions: int = 100,
-    config: Config | str = "benchwright.yaml",
+    config: str | Config = "benchwright.yaml",
     settings: list[str] | None = None,
     warehouse: str = DEFAULT_WAREHOUSE,
 ) -> RunResult:

@@ -2,9 +2,8 @@
 
 from typing import Literal
 
-from prefect import flow
-
 from ..formats.config import load_config
+from ..runtime.endings import benchwright_flow
 from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, run_task
 from ..schemas.config import Config
 from ..schemas.errors import BudgetSpent
@@ -17,15 +16,19 @@ from ..tasks.rating.stage import RateOptions, rate_stage
 from ..tasks.runner.run import Run, RunResult
 
 
-@flow(name="benchwright-play")
+@benchwright_flow("benchwright-play")
 def play(
     game: Literal["separation", "peer-review", "duel"] = "separation",
     *,
-    config: Config | str = "benchwright.yaml",
+    config: str | Config = "benchwright.yaml",
     settings: list[str] | None = None,
     warehouse: str = DEFAULT_WAREHOUSE,
 ) -> RunResult:
-    """Have the pool play a game, and rate the players."""
+    """Have the pool play a game, and rate the players.
+
+    Args:
+        game: Which game. The config's `play` section has its rounds.
+    """
     setup = load_config(config, settings or [])
     require_players(setup.config)
     return launch(FLOWS[f"play-{game}"], setup, warehouse, {})

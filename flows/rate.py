@@ -1,8 +1,7 @@
 """The `import votes` flow."""
 
-from prefect import flow
-
 from ..formats.config import item_source, load_config
+from ..runtime.endings import benchwright_flow
 from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, run_task
 from ..schemas.config import Config
 from ..schemas.flows import IMPORT_VOTES
@@ -11,12 +10,12 @@ from ..tasks.rating.votes import INGEST_VOTES
 from ..tasks.runner.run import Run, RunResult
 
 
-@flow(name="benchwright-import-votes")
+@benchwright_flow("benchwright-import-votes")
 def import_votes(
     source: str,
     *,
     consensus: bool = False,
-    config: Config | str | None = None,
+    config: str | Config | None = None,
     settings: list[str] | None = None,
     warehouse: str = DEFAULT_WAREHOUSE,
 ) -> RunResult:

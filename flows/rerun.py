@@ -1,12 +1,14 @@
 """The `rerun` flow."""
 
 from contextlib import ExitStack
+from typing import Literal
 from uuid import UUID
 
-from prefect import flow, get_client
+from prefect import get_client
 from prefect.runtime import flow_run
 
 from ..formats.config import benchmark_of, parse_settings
+from ..runtime.endings import benchwright_flow
 from ..runtime.tasks import DEFAULT_WAREHOUSE, execute_run, own_suffix
 from ..tasks.nightly.preflight import only_night, require_latest
 from ..tasks.runner.progress import say
@@ -17,22 +19,34 @@ from ..warehouse.store import Warehouse
 
 # Labels on the Prefect flow run, by which its Retry knows what the earlier tries did.
 _RUN, _REOPENED = "benchwright.run", "benchwright.reopened"
+StageName = Literal[
+    "ingest", "connect", "carry", "ask_anchors", "ask_again", "drift", "ask_pool", "ask_carried", "retire", "hold_back",
+    "plan", "ability", "baseline", "generate", "verify", "probe", "judge", "select", "choose", "measure", "replace",
+    "ask_new", "score", "link", "release",
+]  # fmt: skip
+"""A night's stages, which the form offers."""
 
 
-@flow(name="benchwright-rerun")
+@benchwright_flow("benchwright-rerun")
 def rerun(
     run: str = "latest",
     *,
-    from_stage: str | None = None,
+    from_stage: StageName | str | None = None,
     fresh: bool = False,
     benchmark: str | None = None,
     config: str | None = None,
     settings: list[str] | None = None,
     warehouse: str = DEFAULT_WAREHOUSE,
 ) -> RunResult:
-    """Carry a run on from what is stored, or redo it from a stage. Only `fresh` pays for a reply again.
+    """Carry a run on from what is stored, or redo it from a stage.
 
-    `latest` is the newest run of `benchmark`, which is by default the config's.
+    Args:
+        run: The run's name as the UI shows it, a unique part of its id, or `latest`.
+        from_stage: Redo this stage and those after it. Leave it empty to carry on. For a later round, or a stage of
+            another flow, type its name as the graph shows it, such as `verify-2`.
+        fresh: With `from_stage`, pay for new replies. Otherwise the stored ones are used.
+        benchmark: Whose `latest` is meant. By default the config's.
+        config: Take corrected limits, budget and endpoints from this file. By default from the run's own.
     """
     locate(warehouse, config)
     with ExitStack() as locks, get_client(sync_client=True) as client:

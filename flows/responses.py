@@ -1,8 +1,7 @@
 """The `import responses` flow."""
 
-from prefect import flow
-
 from ..formats.config import absolute_source, load_config
+from ..runtime.endings import benchwright_flow
 from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, run_task
 from ..schemas.config import Config
 from ..schemas.flows import IMPORT_RESPONSES
@@ -13,12 +12,12 @@ from ..tasks.ingest import connect
 from ..tasks.runner.run import Run, RunResult
 
 
-@flow(name="benchwright-import-responses")
+@benchwright_flow("benchwright-import-responses")
 def import_responses(
     file: str,
     *,
     model: str | None = None,
-    config: Config | str | None = None,
+    config: str | Config | None = None,
     settings: list[str] | None = None,
     warehouse: str = DEFAULT_WAREHOUSE,
 ) -> RunResult:

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from prefect import flow
-
 from ..formats.config import absolute_source, load_config
+from ..runtime.endings import benchwright_flow
 from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, run_task
 from ..schemas.config import Config
 from ..schemas.errors import InputError
@@ -16,11 +15,11 @@ from ..tasks.scenarios.stages import INGEST, PLAY, SCORE
 EXAMPLES = Path(__file__).parents[1] / "examples" / "scenarios"
 
 
-@flow(name="benchwright-scenarios")
+@benchwright_flow("benchwright-scenarios")
 def scenarios(
     path: str | None = None,
     *,
-    config: Config | str = "benchwright.yaml",
+    config: str | Config = "benchwright.yaml",
     samples: int = 1,
     robustness: bool = False,
     settings: list[str] | None = None,

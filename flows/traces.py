@@ -1,8 +1,7 @@
 """The `import traces` flow."""
 
-from prefect import flow
-
 from ..formats.config import absolute_source, load_config
+from ..runtime.endings import benchwright_flow
 from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, run_task
 from ..schemas.config import Config
 from ..schemas.flows import IMPORT_TRACES
@@ -10,11 +9,11 @@ from ..tasks.runner.run import Run, RunResult
 from ..tasks.traces.stages import INGEST, RATES, SEEDS
 
 
-@flow(name="benchwright-import-traces")
+@benchwright_flow("benchwright-import-traces")
 def import_traces(
     file: str,
     *,
-    config: Config | str | None = None,
+    config: str | Config | None = None,
     settings: list[str] | None = None,
     warehouse: str = DEFAULT_WAREHOUSE,
 ) -> RunResult:

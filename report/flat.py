@@ -5,23 +5,22 @@ from collections.abc import Iterable, Iterator
 from .axes import number
 from .document import Bars, Block, Card, Folded, Intervals, Lines, Mark, Note, Panels, Table
 
-MOST_ROWS = 40
 _LATEST_POINTS = 8
 
 
-def flat(blocks: Iterable[Block]) -> Iterator[Note | Table | Card | Folded]:
+def flat(blocks: Iterable[Block], most_rows: int | None = 40) -> Iterator[Note | Table | Card | Folded]:
     """A histogram has no such form, and is left out. So are the charts' captions, which explain the drawing."""
     for block in blocks:
         if isinstance(block, Intervals):
-            yield from flat([_intervals(block)])
+            yield from flat([_intervals(block)], most_rows)
         elif isinstance(block, Lines):
             yield _lines(block)
         elif isinstance(block, Panels):
             yield Folded(block.title, [Note(chart.caption, chart.title) for chart in block.charts])
         elif isinstance(block, Bars):
             yield Note(", ".join(f"{bar.label.lower()} {bar.count:,}" for bar in block.bars) + ".", block.title)
-        elif isinstance(block, Table) and (more := len(block.rows) - MOST_ROWS) > 0:
-            yield Table(block.title, block.headers, block.rows[:MOST_ROWS], f"And {more:,} more.", block.numeric)
+        elif isinstance(block, Table) and most_rows and (more := len(block.rows) - most_rows) > 0:
+            yield Table(block.title, block.headers, block.rows[:most_rows], f"And {more:,} more.", block.numeric)
         elif isinstance(block, Note | Table | Card | Folded):
             yield block
 

@@ -15,14 +15,16 @@ from prefect.runtime import flow_run as current_flow_run
 from ..formats.config import load_config
 from ..formats.env_file import load_keys
 from ..schemas.config import Config
-from ..schemas.errors import InputError
+from ..schemas.errors import InputError, ReleaseHeld
 from ..schemas.settings.operations import Notify
+from ..schemas.tables.releases import ReleaseRow
 from ..schemas.tables.runs import CheckRow
 from ..tasks.releases.redaction import redacted
 from ..tasks.runner.lifecycle import next_step
 from ..tasks.runner.progress import title
 from ..tasks.runner.run import Run
 from ..warehouse.store import Warehouse
+from .logs import is_watched
 
 _LONGEST_CAUSE = 1200
 """Discord takes 2,000 characters, and the command at the end must survive."""
@@ -88,7 +90,8 @@ def notify(run: Run) -> None:
         return
     if row.error:
         _notified.add(str(current_flow_run.id))
-        _tell_cause(run, row.status, last_stage(run), row.error)
+        held = row.status == "stopped" and run.read(ReleaseRow, status=["held"])
+        _tell_cause(run, "is held" if held else row.status, last_stage(run), row.error)
     elif run.flow.continues:
         gaps = [stage for stage in run.warehouse.stages(run.id) if stage.status == "degraded"]
         if gaps:
@@ -113,7 +116,10 @@ def portable(run: Run, text: str) -> str:
 
 def _tell_cause(run: Run, outcome: str, stage: str, cause: str) -> None:
     cause = portable(run, redacted(run, cause))[:_LONGEST_CAUSE]
-    body = f"Run: {run.id}\nStage: {stage}\nCause: {cause}\n{portable(run, next_step(run))}"
+    link = f"In Prefect: {url}\n" if is_watched() and (url := current_flow_run.ui_url) else ""
+    body = f"Run: {run.id}\n{link}Stage: {stage}\nCause: {cause}"
+    if outcome != "is held":  # Its cause says what to do.
+        body += f"\n{portable(run, next_step(run))}"
     send(run.config.notify, f"Benchwright: {run.row.flow} of {run.row.benchmark} {outcome}", body)
 
 
@@ -121,7 +127,7 @@ def on_failure(flow: Flow[..., Any], flow_run: FlowRun, state: State) -> None:
     """Prefect's hook for a night that failed before its run began, as with a broken config."""
     if str(flow_run.id) in _notified:
         _notified.remove(str(flow_run.id))
-    else:
+    elif not isinstance(state.result(raise_on_failure=False), ReleaseHeld):  # A Retry that had nothing to do.
         _tell_unbegun(flow_run, (state.message or "").removeprefix("Flow run encountered an exception: "))
 
 

@@ -140,6 +140,7 @@ class Warehouse:
 
     def find_run(self, name: str, benchmark: str | None = None) -> str:
         """The id of the run called `name`: a unique part of an id, or `latest` for the last run of `benchmark`."""
+        name = name.strip().rpartition(" ")[2]  # Prefect's UI puts the benchmark and the release before the id.
         found = self._latest(benchmark) if name == "latest" else [run for run in self.run_ids() if name in run]
         if len(found) != 1:
             problem = f"{len(found)} runs match {name!r}" if found else f"There is no run {name!r}"

@@ -14,7 +14,7 @@ from ...schemas.tables.runs import CheckRow, RunRow, StageRow, now
 from ...warehouse.store import Warehouse
 from ..prompting import prompt_hashes
 from .lifecycle import holding, new_run_id, next_step
-from .progress import say
+from .progress import say, title
 from .reuse import ASKS_FILTERED_BEFORE
 from .run import Run
 
@@ -130,7 +130,7 @@ def latest_successor(warehouse: Warehouse, run_id: str) -> str:
 
 def _index_of(name: str, stages: list[StageRow]) -> int:
     for index, stage in enumerate(stages):
-        if name.lower() in (stage.stage, stage.stage.rpartition("-")[0]):
+        if name.strip().lower() in (stage.stage, title(stage.stage, stage.batch), stage.stage.rpartition("-")[0]):
             return index
     known = ", ".join(dict.fromkeys(stage.stage for stage in stages))
     raise InputError(f"The run has reached no stage called {name!r}. Its stages are: {known}.")

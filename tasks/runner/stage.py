@@ -64,6 +64,8 @@ class Tally:
 
     rows: int = 0
     replayed: int = 0
+    started: int = 0
+    """Calls that were begun, answered or not."""
     asked: Counter[str] = field(default_factory=Counter)
     failed: Counter[str] = field(default_factory=Counter)
     errors: dict[str, str] = field(default_factory=dict)
@@ -77,6 +79,7 @@ class Tally:
     def add(self, other: "Tally") -> None:
         self.rows += other.rows
         self.replayed += other.replayed
+        self.started += other.started
         self.asked += other.asked
         self.failed += other.failed
         self.graded += other.graded
@@ -131,6 +134,7 @@ class Context:
         """`at_once` keeps a call out of the stage's batches, for one that many others wait for."""
         stage, draw = self.stage, f"{request.draw}:{self._fresh}" if self._fresh else request.draw
         options = {"reuse": request.reuse or stage.reuse, "batchable": stage.batchable and not at_once}
+        self.tally.started += 1
         reply = await self.run.client.ask(replace(request, stage=stage.label, draw=draw, **options))
         self.tally.count(request, reply)
         return reply

@@ -4,8 +4,6 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
-from prefect import get_client
-from prefect.client.schemas.filters import FlowRunFilter
 
 from benchwright.flows.evaluate import evaluate
 from benchwright.flows.nightly import nightly
@@ -21,18 +19,17 @@ from benchwright.tasks.runner.lifecycle import attempting, start_run
 from benchwright.warehouse.store import Warehouse
 from support.commands import command, pool_only
 from support.nights import quick
+from support.prefect_ui import shown
 from support.providers import KEY, KEY_ENV
 from support.simulation import make_seeds
 from support.webhook import saved_block
 
+pytestmark = pytest.mark.usefixtures("ui")
+
 
 def in_prefect(run_id):
-    """The run's flow run, found by its name, and its summary."""
-    with get_client(sync_client=True) as client:
-        (flow_run,) = client.read_flow_runs(flow_run_filter=FlowRunFilter(name={"like_": run_id}))
-        wanted = {"artifacts": {"flow_run_id": {"any_": [str(flow_run.id)]}, "key": {"exists_": True}}}
-        (artifact,) = client.request("POST", "/artifacts/filter", json=wanted).json()
-    return flow_run, artifact["data"]
+    seen = shown(run_id)
+    return seen.flow_run, seen.summary
 
 
 def failed_night(bench, hook, error=BenchwrightError, settings=()):
@@ -94,7 +91,7 @@ def echoing(*, messages, tools):
     raise ValueError(f"refused {json.dumps(messages[-1]['content'])} for key {os.environ[KEY_ENV]}")
 
 
-def test_an_error_that_quotes_an_item_or_a_key_is_not_passed_on(bench, hook, monkeypatch):
+def test_an_error_that_quotes_an_item_or_a_key_is_not_passed_on(bench, hook, ui, monkeypatch):
     seeds = [seed.model_copy(update={"question": f"Où est 東京 {seed.question}"}) for seed in make_seeds(3)]
     leaky = bench(seeds, roles=pool_only("sim-1"), notify={"block": saved_block(hook)})
     (leaky.folder / "echoing_agent.py").write_text(Path(__file__).read_text())
@@ -105,7 +102,7 @@ def test_an_error_that_quotes_an_item_or_a_key_is_not_passed_on(bench, hook, mon
     flow_run, summary = in_prefect(leaky.value("SELECT run_id FROM runs"))
     words = {word for seed in seeds for word in seed.question.split()[5:]}
     assert words & set(leaky.value("SELECT error FROM stages WHERE stage = 'probe'").split())
-    for text in (*hook.messages, summary, flow_run.state.message, str(raised.value)):
+    for text in (*hook.messages, summary.replace("\\", ""), f"{flow_run.state.message} {ui}", str(raised.value)):
         assert "refused" in text and "[withheld]" in text
         assert not words & set(text.split()) and KEY not in text and "u6771" not in text
     assert hook.messages[0].count(f"--warehouse {leaky.warehouse}") == 2
@@ -119,7 +116,7 @@ def test_a_run_that_went_well_has_a_summary_and_no_message(bench, hook, monkeypa
     run_id = fine.flow(evaluate).run_id
     flow_run, summary = in_prefect(run_id)
     assert flow_run.name == f"sim {run_id}" and not hook.messages
-    assert "evaluate of sim: done" in summary and "made 3 calls" in summary and "| probe | done | 1 |" in summary
+    assert "on 3 items" in summary and "| 3 calls, " in summary
     assert r"| \!\[x\](y)\|\<b\> | " in summary
 
 

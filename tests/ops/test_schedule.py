@@ -30,7 +30,7 @@ def test_schedule_deploys_what_prefect_yaml_declares_and_updates_it(bench):
         found = [client.read_deployment_by_name(line.strip()) for line in printed.splitlines() if line.startswith("  ")]
     declared = yaml.safe_load(PREFECT_YAML.read_text().replace("{{ here.stdout }}", str(made.folder)))["deployments"]
     assert found[0].parameters.pop("settings") == ["execution.deadline=5h"]
-    assert found[-1].parameters.pop("benchmark") == name
+    assert [one.parameters.pop("benchmark") for one in found[-2:]] == [name, name]
     assert [(one.entrypoint, one.parameters, one.work_pool_name) for one in found] == [
         (one["entrypoint"], one["parameters"], one["work_pool"]["name"]) for one in declared
     ]

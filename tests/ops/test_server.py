@@ -62,14 +62,14 @@ def test_a_scheduled_night_fails_with_its_provider_and_retry_finishes_it(site, p
     fail_judges(project, "reset")
     (project.folder / "prefect.yaml").write_text(PREFECT_YAML.read_text().replace("0 3 * * *", "* * * * *"))
     site.run("prefect", "--no-prompt", "deploy", "--all", cwd=project.folder)
-    assert len(site.api("POST", "/deployments/filter")) == 7
+    assert len(site.api("POST", "/deployments/filter")) == 8
     started = {"flow_runs": {"state": {"type": {"any_": ["PENDING", "RUNNING"]}}}}
     night = until(lambda: site.api("POST", "/flow_runs/filter", started))[0]
     site.api("POST", f"/deployments/{night['deployment_id']}/pause_deployment")
     assert night["auto_scheduled"]
 
     state = site.ended(night["id"])
-    assert state["type"] == "FAILED" and "failed at stage verify-1" in state["message"]
+    assert state["type"] == "FAILED" and state["message"] == "verify-1: No model is answering."
     (message,) = hook.messages
     assert "Stage: verify-1\nCause: No model is answering" in message
     assert message.endswith(f"--warehouse '{project.warehouse}'")
@@ -78,6 +78,9 @@ def test_a_scheduled_night_fails_with_its_provider_and_retry_finishes_it(site, p
     site.retry(night["id"])
     assert site.ended(night["id"])["type"] == "COMPLETED"
     assert_resumed(project, before)
+    tasks = site.api("POST", "/task_runs/filter", {"flow_runs": {"id": {"any_": [night["id"]]}}})
+    assert sum(task["state_name"] == "Cached" for task in tasks) == len(before)
+    assert {task["name"] for task in tasks if not task["task_inputs"].get("wait_for")} == {"ingest"}
     logs = str(site.api("POST", "/logs/filter")) + (site.home / "worker.log").read_text()
     assert len(hook.messages) == 1 and KEY not in logs and project.release()[0]["question"] not in logs
 
@@ -91,6 +94,10 @@ def test_a_killed_night_is_reported_and_rerun_finishes_it(site, project, hook):
     assert site.ended(night)["type"] == "CRASHED"
     (message,) = until(lambda: hook.messages, 120)
     assert "nightly of sim crashed" in message and "Stage: after generate-1" in message
+    own = {"flow_runs": {"id": {"any_": [night]}}}
+    (summary,) = [one["data"] for one in site.api("POST", "/artifacts/filter", own) if one["type"] == "markdown"]
+    assert summary.startswith("## This run was killed after its generate-1 stage") and "| Cost |" in summary
+    assert "RUNNING" not in {task["state_type"] for task in site.api("POST", "/task_runs/filter", own)}
 
     before = finished(project)
     fail_judges(project, "500")

@@ -9,6 +9,7 @@ import numpy as np
 from starlette.responses import Response
 
 from ...report.document import Bar, Bars, Block, Entry, Intervals, Tag
+from ...runtime.decisions import show_decision
 from ...schemas.errors import InputError
 from ...scoring.intervals import mean_interval
 from ...tasks.releases.decisions import decide
@@ -73,6 +74,7 @@ def change_status(visit: Visit) -> Response:
         decide(visit.site.warehouse, name, version, status, form.get("reason") or None, anyway="anyway" in form)
     except InputError as error:
         return listing(visit, str(error).replace("add --anyway", "tick “Publish it anyway”"))
+    show_decision(visit.site.warehouse, name, version)
     return see(address("benchmarks", name, "releases"))
 
 
