@@ -134,8 +134,9 @@ def rename_state(client: SyncPrefectClient, flow_run_id: UUID, state: State, nam
     """The plain state comes first, so that automations which wait for `Failed` or `Completed` still fire."""
     if state.name != name and (state.is_completed() or state.is_failed()):
         decided = state.name in (STATE_NAMES["held"], STATE_NAMES["waiting"], STATE_NAMES["withdrawn"])
-        changes = {"type": StateType.COMPLETED, "message": None} if decided else {}
-        client.set_flow_run_state(flow_run_id, state.fresh_copy(update={"name": name, **changes}), force=True)
+        kind, message = (StateType.COMPLETED, None) if decided else (state.type, state.message)
+        named = State(type=kind, name=name, message=message, data=state.data, state_details=state.state_details)
+        client.set_flow_run_state(flow_run_id, named, force=True)
 
 
 def _outdated_by(run: Run) -> list[str]:
