@@ -8,6 +8,7 @@ from ..runtime.decisions import show_decision
 from ..runtime.endings import benchwright_flow
 from ..runtime.tasks import DEFAULT_WAREHOUSE
 from ..tasks.releases.decisions import chosen_benchmark, decide
+from ..warehouse.linking import locate
 from ..warehouse.store import Warehouse
 
 
@@ -30,6 +31,7 @@ def release(
         anyway: Publish it even if reviewers have rejected some of its items.
         benchmark: By default that of the config in the worker's folder, or the only one.
     """
+    locate(warehouse, None)
     store = Warehouse(warehouse)
     name = chosen_benchmark(store, benchmark or benchmark_of(None))
     status = "published" if action == "publish" else "withdrawn"

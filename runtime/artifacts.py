@@ -66,7 +66,7 @@ def post_start(run: Run) -> None:
         flow_run = client.read_flow_run(UUID(current.id))
         tags = [tag for tag in flow_run.tags if tag not in _OUR_TAGS] + ["redo"] * bool(run.row.parent_id)
         client.update_flow_run(flow_run.id, name=f"{run.row.benchmark} {run.id}", tags=tags)
-        client.update_flow_run_labels(flow_run.id, {WAREHOUSE_LABEL: str(run.warehouse.root)})
+        client.update_flow_run_labels(flow_run.id, {WAREHOUSE_LABEL: run.warehouse.address})
     post_working(run, "It has begun")
 
 
@@ -217,7 +217,7 @@ def _buttons(
 def _release_deployment(client: SyncPrefectClient, run: Run) -> tuple[UUID, dict[str, object]] | None:
     found = client.read_deployments(flow_filter=FlowFilter.model_validate({"name": {"any_": [RELEASE_FLOW]}}))
     own = (one for one in found if one.parameters.get("benchmark") in (None, run.row.benchmark))
-    here = str(run.warehouse.root)
+    here = run.warehouse.address
     return next(((one.id, one.parameters) for one in own if one.parameters.get("warehouse") == here), None)
 
 

@@ -4,7 +4,7 @@ import inspect
 import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar, cast
 from uuid import UUID
@@ -16,6 +16,7 @@ from prefect.runtime import flow_run as current
 from prefect.states import Cancelled, Crashed, Failed
 
 from ..schemas.errors import BenchwrightError, InputError, ReleaseHeld
+from ..tasks.runner.lifecycle import holding
 from ..tasks.runner.run import Run
 from ..warehouse.store import Warehouse
 from .artifacts import STATE_NAMES, WAREHOUSE_LABEL, flow_runs_of, post_ending, post_refusal, post_start, rename_state
@@ -29,7 +30,7 @@ Hook = Callable[[Flow[..., Any], FlowRun, State], None]
 _FIELDS = {
     "config": "The path of the config file, on the worker. It is read afresh each time.",
     "settings": "Changes to the config for this run alone, such as `budget.usd=40`.",
-    "warehouse": "The folder that holds all runs, on the worker.",
+    "warehouse": "Where all runs are kept: a folder on the worker, or an address such as `s3://bucket/prefix`.",
     "limit": "Take only so many items, as a pilot. The full run reuses its replies.",
 }
 """Help for the parameters that most flows have. A flow's docstring describes its own, under `Args:`."""
@@ -112,14 +113,13 @@ def close_run(flow: Flow[..., Any], flow_run: FlowRun, state: State) -> None:
     with get_client(sync_client=True) as client:
         flow_run = client.read_flow_run(flow_run.id)
     end_tasks([flow_run.id], Crashed() if state.is_crashed() else Cancelled())
-    try:
+    with suppress(InputError, KeyError):  # No run began, its disk is gone, or another process has taken it up.
         store = Warehouse(str((flow_run.labels or {})[WAREHOUSE_LABEL]))
         run = Run(store, store.find_run(flow_run.name))
-    except (InputError, KeyError):
-        return
-    if run.row.status == "running" and not store.is_working(run.id):
-        run.journal.seal()  # Its last replies count in the cost.
-        post_ending(run, flow_run.id)
+        if run.row.status == "running":
+            with holding(store, run.id):
+                run.journal.seal()  # Its last replies count in the cost.
+            post_ending(run, flow_run.id)
 
 
 def end_tasks(flow_run_ids: Sequence[UUID], state: State) -> None:
