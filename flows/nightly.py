@@ -5,7 +5,7 @@ from prefect.runtime import flow_run
 from ..formats.config import item_source, load_config
 from ..runtime.endings import benchwright_flow
 from ..runtime.notifications import on_crashed, on_failure
-from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, publish_task, run_task
+from ..runtime.tasks import DEFAULT_WAREHOUSE, launch, own_suffix, publish_task, run_task
 from ..schemas.config import Config
 from ..schemas.errors import BudgetSpent, InputError
 from ..schemas.flows import NIGHTLY
@@ -42,7 +42,7 @@ def nightly(
     arguments = {"source": item_source(None, setup), "models": given.config.scored}
     store = open_warehouse(warehouse, setup)
     with only_night(store, name):
-        return launch(NIGHTLY, setup, warehouse, arguments | draws_for(store, name))
+        return launch(NIGHTLY, setup, warehouse, arguments | draws_for(store, name, own_suffix()))
 
 
 def stages(run: Run) -> None:

@@ -70,13 +70,14 @@ def post_start(run: Run) -> None:
     post_working(run, "It has begun")
 
 
-def post_working(run: Run, line: str) -> None:
+def post_working(run: Run, line: str, *, stopping: bool = False) -> None:
     """It must stay true if the machine dies now, and nothing is left to say so."""
+    state = "was cancelled, or told to stop," if stopping else "was working"
     parts = [
-        f"## This run was working at {now():%Y-%m-%d %H:%M} UTC.",
+        f"## This run {state} at {now():%Y-%m-%d %H:%M} UTC.",
         escaped(f"{line}. Up to then it had made {spending(run)}."),
-        "If it has crashed or was cancelled since, its finished stages and paid replies are kept. "
-        "Choose **Retry** in the flow run's menu, or carry on with:",
+        f"{'Its' if stopping else 'If it has crashed or was cancelled since, its'} finished stages and paid replies "
+        "are kept. Choose **Retry** in the flow run's menu, or carry on with:",
         f"    {command_from_anywhere(run, f'rerun {run.id}')}",
     ]
     with get_client(sync_client=True) as client:

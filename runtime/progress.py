@@ -1,5 +1,6 @@
 """A working stage in Prefect's UI: a progress artifact, and log lines with the spend so far."""
 
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -37,6 +38,10 @@ def showing_progress(run: Run, progress: Progress, shards: int) -> Iterator[None
     finally:
         over.set()
         ticker.join(_TICK_SECONDS)
+        # A worker may kill a cancelled run while it waits for its last replies, before the full summary is written.
+        if (error := sys.exception()) and not isinstance(error, Exception):
+            with suppress(Exception):
+                post_working(run, f"It was at {progress.title}", stopping=True)
     bar.finish()
 
 

@@ -40,12 +40,9 @@ DEFAULT_WAREHOUSE = "benchwright-data"
 
 
 def run_task(run: Run, stage: Stage) -> None:
-    """Run a stage as a Prefect task. One that is finished already is shown as cached."""
-    name = title(stage.label, stage.batch)
+    """Run a stage as a Prefect task, unless it is finished already."""
     previous = current_attempt(run, stage)
     if previous and previous.status in FINISHED:
-        if is_watched():
-            _next_task(run, stage.name, name, lambda: Completed(name="Cached"))
         return
     deadline, outside = deadline_of(run), copy_context()
 
@@ -61,7 +58,14 @@ def run_task(run: Run, stage: Stage) -> None:
         log_stage(run, row)
         return Completed(name="Degraded") if row.status == "degraded" else Completed()
 
-    _next_task(run, stage.name, name, work)
+    _next_task(run, stage.name, title(stage.label, stage.batch), work)
+
+
+def _show_kept(run: Run) -> None:
+    """The stages that an earlier attempt finished, as cached tasks."""
+    for row in run.warehouse.stages(run.id) if is_watched() else ():
+        if row.status in FINISHED:
+            _next_task(run, row.stage.partition("-")[0], title(row.stage, row.batch), lambda: Completed(name="Cached"))
 
 
 def publish_task(run: Run) -> None:
@@ -130,8 +134,9 @@ def execute_run(run: Run) -> RunResult:
         with attempting(run):
             ours = True
             CURRENT_RUN.set(run)
-            with best_effort("name the flow run"):
+            with best_effort("show the run in Prefect"):
                 show_start(run)
+                _show_kept(run)
             if access := run.config.warehouse.access:
                 protect(run.warehouse.root, access)
             load_keys(run.row.config_path)

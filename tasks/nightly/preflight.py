@@ -35,18 +35,18 @@ def only_night(warehouse: Warehouse, benchmark: str) -> Iterator[None]:
         lock.release()
 
 
-def draws_for(warehouse: Warehouse, benchmark: str) -> dict[str, Any]:
+def draws_for(warehouse: Warehouse, benchmark: str, suffix: str | None = None) -> dict[str, Any]:
     """The labels that keep tonight's generations and replies from being replays.
 
     An unfinished night's generations were paid for and never released, so tonight takes them over, unless a quality
-    check stopped it. Anchors are always asked afresh.
+    check stopped it. Anchors are always asked afresh. A night whose id ends in `suffix` is this one, in a Retry.
     """
     releases = releases_of(warehouse, benchmark)
     last = releases[-1].run_id if releases else ""
     since = {run_id: warehouse.run(run_id) for run_id in takewhile(last.__lt__, reversed(warehouse.run_ids()))}
     unfinished = [run_id for run_id, row in since.items() if FLOWS[row.flow].continues and row.benchmark == benchmark]
     faulty = [run_id for run_id in unfinished if _failed_a_check(warehouse, run_id)]
-    if unfinished:
+    if unfinished and not unfinished[0].endswith(f"-{suffix}"):
         plan = "generates afresh, as a check stopped it" if unfinished[0] in faulty else "reuses what it paid for"
         say(f"Night {unfinished[0]} made no release. Tonight takes its place, and {plan}.")
     night = f"{benchmark}:{next_version(releases)}"
