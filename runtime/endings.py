@@ -112,14 +112,16 @@ def close_run(flow: Flow[..., Any], flow_run: FlowRun, state: State) -> None:
     """Prefect's hook for a crash or a cancel. If the process is dead, the worker calls it in another."""
     with get_client(sync_client=True) as client:
         flow_run = client.read_flow_run(flow_run.id)
-    end_tasks([flow_run.id], Crashed() if state.is_crashed() else Cancelled())
-    with suppress(InputError, KeyError):  # No run began, its disk is gone, or another process has taken it up.
+    # The errors mean that no run began, its disk is gone, or another process has taken it up.
+    with best_effort("post the summary to Prefect"), suppress(InputError, KeyError):
         store = Warehouse(str((flow_run.labels or {})[WAREHOUSE_LABEL]))
         run = Run(store, store.find_run(flow_run.name))
         if run.row.status == "running":
             with holding(store, run.id):
                 run.journal.seal()  # Its last replies count in the cost.
             post_ending(run, flow_run.id)
+    # Last, since a busy server is late in recording that a task has begun.
+    end_tasks([flow_run.id], Crashed() if state.is_crashed() else Cancelled())
 
 
 def end_tasks(flow_run_ids: Sequence[UUID], state: State) -> None:
