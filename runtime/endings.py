@@ -12,6 +12,7 @@ from uuid import UUID
 from prefect import Flow, flow, get_client
 from prefect.client.schemas import FlowRun, State
 from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
+from prefect.runtime import deployment
 from prefect.runtime import flow_run as current
 from prefect.states import Cancelled, Crashed, Failed
 
@@ -75,7 +76,7 @@ def benchwright_flow(
 def _failed(error: BenchwrightError) -> State:
     """The UI cuts a state's message short, so that is one sentence, and the log has it all."""
     run = CURRENT_RUN.get()
-    retry = "\nRetry, in the flow run's menu, does what `rerun` does." * bool(run and current.deployment_id)
+    retry = "\nRetry, in the flow run's menu, does what `rerun` does." * bool(run and deployment.id)
     if isinstance(error, ReleaseHeld):
         _state_names[current.id] = STATE_NAMES["held"]
     if not (run and run.row.error):
