@@ -1,11 +1,12 @@
 """The `rerun` flow."""
 
 from contextlib import ExitStack
-from typing import Literal
+from typing import Annotated, Literal
 from uuid import UUID
 
 from prefect import get_client
 from prefect.runtime import flow_run
+from pydantic import Field
 
 from ..formats.config import benchmark_of, parse_settings
 from ..runtime.endings import benchwright_flow
@@ -31,7 +32,7 @@ StageName = Literal[
 def rerun(
     run: str = "latest",
     *,
-    from_stage: StageName | str | None = None,
+    from_stage: Annotated[StageName, Field(title="Choose")] | Annotated[str, Field(title="Type")] | None = None,
     fresh: bool = False,
     benchmark: str | None = None,
     config: str | None = None,

@@ -77,7 +77,7 @@ def post_working(run: Run, line: str, *, stopping: bool = False) -> None:
         f"## This run {state} at {now():%Y-%m-%d %H:%M} UTC.",
         escaped(f"{line}. Up to then it had made {spending(run)}."),
         f"{'Its' if stopping else 'If it has crashed or was cancelled since, its'} finished stages and paid replies "
-        "are kept. Choose **Retry** in the flow run's menu, or carry on with:",
+        "are kept. Choose **Retry** on the flow run's page, or carry on with:",
         f"    {command_from_anywhere(run, f'rerun {run.id}')}",
     ]
     with get_client(sync_client=True) as client:
@@ -205,7 +205,7 @@ def _buttons(
     """The UI's ways to do what the commands do. They need deployments."""
     actions = {step.action for step in report.steps}
     if "rerun" in actions and flow_run.deployment_id:
-        yield "In this UI, **Retry** in the flow run's menu does what `rerun` does, and reads the config afresh."
+        yield "In this UI, the flow run's **Retry** button does what `rerun` does, and reads the config afresh."
     if not release or not (deployment := _release_deployment(client, run)):
         return
     action = "withdraw" if release.status == "published" else "publish"

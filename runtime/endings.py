@@ -76,7 +76,7 @@ def benchwright_flow(
 def _failed(error: BenchwrightError) -> State:
     """The UI cuts a state's message short, so that is one sentence, and the log has it all."""
     run = CURRENT_RUN.get()
-    retry = "\nRetry, in the flow run's menu, does what `rerun` does." * bool(run and deployment.id)
+    retry = "\nThe flow run's Retry button does what `rerun` does." * bool(run and deployment.id)
     if isinstance(error, ReleaseHeld):
         _state_names[current.id] = STATE_NAMES["held"]
     if not (run and run.row.error):

@@ -8,6 +8,7 @@ from prefect.context import FlowRunContext
 from prefect.logging.handlers import APILogHandler
 from prefect.settings import get_current_settings
 
+from ..schemas.errors import BenchwrightError
 from ..tasks.releases.redaction import redacted
 from ..tasks.runner.progress import SAID
 from ..tasks.runner.run import Run
@@ -42,6 +43,13 @@ class _Redacting(APILogHandler):
         return super().handle(logging.makeLogRecord(vars(record) | {"name": log.name, "msg": text, "args": None}))
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    """A worker's process would end by logging our error once more, under a traceback."""
+    return not (record.exc_info and isinstance(record.exc_info[1], BenchwrightError))
+
+
+for _name in ("prefect.engine", "prefect.flow_runs"):
+    logging.getLogger(_name).addFilter(_is_news)
 log.propagate = False
 log.setLevel(logging.INFO)
 log.addHandler(APILogHandler())
