@@ -46,8 +46,8 @@ def evolve(
         run_flow("evolve.evolve", seeds, config=config, limit=limit, settings=pairs, warehouse=warehouse)
     if config == str(EXAMPLE_CONFIG) and not estimate:
         print(
-            "\nSo few items and such small models show the machinery and prove nothing. To use real models, run "
-            "`benchwright init`,\nname your models and seeds in benchwright.yaml, and run `benchwright evolve` again."
+            "\nModels this small cannot write a program, so the new items are chains. To use stronger models, run"
+            "\n`benchwright init`, name your models and seeds in benchwright.yaml, and run `benchwright evolve` again."
         )
 
 

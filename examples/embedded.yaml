@@ -3,8 +3,7 @@ name: example
 seeds: word_problems.jsonl
 
 models:
-  smol-135m: {model: local/HuggingFaceTB/SmolLM2-135M-Instruct}
-  smol-360m: {model: local/HuggingFaceTB/SmolLM2-360M-Instruct}
+  smol-360m: {model: local/HuggingFaceTB/SmolLM2-360M-Instruct, max_explanation: 60}
   smol-1.7b: {model: local/HuggingFaceTB/SmolLM2-1.7B-Instruct}
 
 roles: {generator: smol-360m, judges: [smol-360m]}

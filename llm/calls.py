@@ -1,6 +1,6 @@
 """A request made definite for one model: its settings, its key and its row in the ledger."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from hashlib import blake2b
 from typing import Any
@@ -28,6 +28,9 @@ class Call:
     """
 
     def __init__(self, request: Request, spec: ModelSpec, step: int = 0, cut_off_at: int = 0) -> None:
+        if spec.max_explanation and request.schema and "explanation" in (fields := request.schema["properties"]):
+            fields = fields | {"explanation": {"type": "string", "maxLength": spec.max_explanation}}
+            request = replace(request, schema=request.schema | {"properties": fields})
         self.request, self.cut_off_at = request, cut_off_at
         self.asked = spec.max_tokens or request.max_tokens
         self.keyed_room = self.asked * (2 if route_of(spec) == "local" else 4) ** step if step else self.asked

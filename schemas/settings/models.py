@@ -40,6 +40,11 @@ class ModelSpec(Section):
     )
     temperature: float | None = Field(default=None, ge=0, description="Replaces each stage's own temperature.")
     max_tokens: int | None = Field(default=None, gt=0, description="A fixed room for each reply, thinking included.")
+    max_explanation: int | None = Field(
+        default=None,
+        gt=0,
+        description="The most characters of its explanation as a judge, if its server can limit it.",
+    )
     params: dict[str, Any] = Field(default_factory=dict, description="Further request fields, such as `top_p`.")
     concurrency: int = Field(default=16, gt=0, description="The most calls in flight.")
     rpm: float | None = Field(default=None, gt=0, description="The most requests a minute.")

@@ -31,13 +31,21 @@ _IN_DOUBT = 0.5
 
 def doubts(warehouse: Warehouse, run_id: str, item_set: str, items: Mapping[str, Item]) -> dict[str, Suspicion]:
     """The doubtful items of one whole set, the worst first."""
-    suspects = screen(warehouse, run_id, sets={item_set: items}) | _audited(warehouse, run_id)
+    released = warehouse.arrow(run_id, ReleasedItemRow, columns=["id", "evidence"]).to_pylist()
+    evidence = {row["id"]: orjson.loads(row["evidence"]) for row in released if row["id"] in items}
+    # A computed item is meant to be missed, so its replies count against it only if they point to another answer.
+    patterns = {
+        name: doubt
+        for name, doubt in screen(warehouse, run_id, sets={item_set: items}).items()
+        if doubt.suggested_answer or evidence.get(name, {}).get("route") not in ("executed", "computed")
+    }
+    suspects = patterns | _audited(warehouse, run_id)
     found = {name: doubt for name, doubt in suspects.items() if doubt.suspicion >= DOUBTFUL and name in items}
-    for row in warehouse.arrow(run_id, ReleasedItemRow, columns=["id", "evidence"]).to_pylist():
-        if row["id"] in items and (reasons := orjson.loads(row["evidence"]).get("doubts")):
-            known = found.get(row["id"], Suspicion(0, ""))
+    for name, own in evidence.items():
+        if reasons := own.get("doubts"):
+            known = found.get(name, Suspicion(0, ""))
             reason = "; ".join(filter(None, [*reasons, known.reason]))
-            found[row["id"]] = Suspicion(max(known.suspicion, _IN_DOUBT), reason, known.suggested_answer)
+            found[name] = Suspicion(max(known.suspicion, _IN_DOUBT), reason, known.suggested_answer)
     return dict(sorted(found.items(), key=lambda pair: (-pair[1].suspicion, pair[0])))
 
 

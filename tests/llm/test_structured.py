@@ -117,3 +117,14 @@ def test_a_failed_call_is_not_asked_again(tmp_path, provider):
     provider.script.append("quota")
     value, reply = Rig(tmp_path, m=provider.entry()).run(lambda client: ask_for(client.ask, question(), Verdict))
     assert (value, reply.finish, provider.requests) == (None, "error", 1)
+
+
+def test_a_limit_on_explanations_reaches_the_schema_and_is_another_call(tmp_path, provider):
+    class Ruling(BaseModel):
+        explanation: str
+
+    provider.respond = lambda *_: '{"explanation": "a"}'
+    for limit in (None, 60):
+        rig = Rig(tmp_path, m=provider.entry(max_explanation=limit))
+        rig.run(lambda client: ask_for(client.ask, question(), Ruling))
+    assert [asked.schema["properties"]["explanation"].get("maxLength") for asked in provider.served] == [None, 60]

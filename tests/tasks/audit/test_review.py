@@ -14,7 +14,7 @@ from benchwright.schemas.tables.releases import ReleasedItemRow
 from benchwright.tasks.audit.queue import ReviewQueue
 from benchwright.tasks.audit.review_log import ReviewLog
 from benchwright.tasks.overrides import overrides_of
-from support.suspects import stored, stored_sums, sums
+from support.suspects import MODELS, answer_of, response, stored, stored_sums, sums
 
 AWKWARD = [
     Item(id="007", question="=1+1 is what, over 4?", answer="1/2", kind="numeric"),
@@ -87,6 +87,18 @@ def test_a_release_is_reviewed_by_its_evidence(tmp_path):
     queue = ReviewQueue(*stored(tmp_path, [], more=released))
     assert (queue.item_set, queue.undecided()) == ("release", ["q4"])
     assert queue.doubtful["q4"].reason == "its author wavered"
+
+
+@pytest.mark.parametrize(("route", "doubtful"), [("probe_solve", {"q1", "q2"}), ("executed", {"q2"})])
+def test_a_computed_item_that_all_miss_is_doubtful_only_if_they_agree(tmp_path, route, doubtful):
+    lineage = {"benchmark": "sums", "version": 1, "seed_id": "s", "operator": "family", "ability": None}
+    released = [ReleasedItemRow(**vars(item), **lineage, evidence={"route": route}) for item in sums(40)]
+    responses = [
+        response(item, model, {1: str(100 + at), 2: "100"}.get(n, answer_of(model, n)))
+        for n, item in enumerate(released)
+        for at, model in enumerate(MODELS)
+    ]
+    assert set(ReviewQueue(*stored(tmp_path, [], responses, released)).doubtful) & {"q1", "q2"} == doubtful
 
 
 def test_sampled_doubtful_items_stop_standing_for_others_once_all_are_decided(tmp_path):
