@@ -138,6 +138,8 @@ def measure(root: Path) -> None:
             client.base_url = server.stdout.readline().strip()
             client.get("/").raise_for_status()
             print(f"first page: {time.perf_counter() - started:.2f} s after the command")
+            client.get(f"{run}/cost").raise_for_status()
+            print(f"its cost: {time.perf_counter() - started:.2f} s after the command")
             client.get(f"{run}/review/waiting")  # As that page does.
             slowest = 0.0
             for page in (f"{run}/items", f"{run}/review?end=1", "/benchmarks/benchmark/compare", f"{run}/report"):

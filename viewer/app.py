@@ -31,6 +31,7 @@ _PAGES = {
     "GET /runs/{run}": "runs.stages",
     "GET /runs/{run}/progress": "runs.progress",
     "GET /runs/{run}/trends": "overview.charts",
+    "GET /runs/{run}/cost": "overview.cost",
     "GET /runs/{run}/cautions": "overview.cautions",
     "GET /runs/{run}/report": "runs.report",
     "GET /runs/{run}/items": "items.listing",

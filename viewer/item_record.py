@@ -5,6 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
+from duckdb import DuckDBPyConnection
+
 from ..report.document import Tag
 from ..schemas.items import Item
 from ..schemas.tables.evolution import CandidateRow
@@ -94,8 +96,7 @@ def full_record(site: Site, run: RunEntry, item_id: str, shown: Collection[str] 
     record = find_item(site, run, item_id, shown)
     releases = {other.version: other.id for other in site.runs(run.benchmark) if other.version}
     origin = releases.get(record.released.first_version, run.id) if record.released else run.id
-    queries = " ".join([_REPLIES, _CALLS, _OPINIONS, _CLIMB, _CANDIDATE, _FAMILY, _SOLVER])
-    with connect(site.warehouse.root, queries, {run.id, origin}) as connection:
+    with _connection(site, run.id, origin).cursor() as connection:
 
         def query(sql: str, parameters: Any) -> list[Record]:
             names = [column[0] for column in connection.execute(sql, parameters).description]
@@ -123,6 +124,16 @@ def full_record(site: Site, run: RunEntry, item_id: str, shown: Collection[str] 
         seed_id = record.made.seed_id if record.made else item_id
         record.lineage = site.warehouse.query(_LINEAGE, [seed_id], runs=releases.values())
     return record
+
+
+def _connection(site: Site, *runs: str) -> DuckDBPyConnection:
+    """It is kept, because reading the index of a million calls takes longer than finding an item's."""
+
+    def open_one() -> DuckDBPyConnection:
+        queries = " ".join([_REPLIES, _CALLS, _OPINIONS, _CLIMB, _CANDIDATE, _FAMILY, _SOLVER])
+        return connect(site.warehouse.root, queries, runs).execute("SET GLOBAL parquet_metadata_cache = true")
+
+    return site.kept("connection", runs, tuple(site.stamp(run_id=run_id) for run_id in runs), open_one)
 
 
 def _add_programs(record: ItemRecord, candidate: Record, query: Any, hides_families: bool) -> None:

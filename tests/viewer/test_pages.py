@@ -40,7 +40,7 @@ def shown(nights, get):
 
 
 def test_the_first_page_answers_the_four_questions(nights, get):
-    page = words(get("/"))
+    page = words(get("/")) + words(get("/runs/RUN/cost"))
     calls, usd = (
         nights.value(f"SELECT {sum} FROM calls WHERE run_id = ?", nights.runs[1]) for sum in ("count(*)", "sum(usd)")
     )

@@ -1,6 +1,7 @@
 """The first pages: the warehouse's benchmarks, and for one of them what its lead wants to know each morning."""
 
 from collections import Counter
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
@@ -45,7 +46,6 @@ class Answers:
     trusted: Tag
     trust: list[Figure]
     routes: list[tuple[Tag, int]]
-    cost: list[Figure]
 
 
 def home(visit: Visit) -> Response:
@@ -66,6 +66,10 @@ def charts(visit: Visit) -> Response:
     return visit.fragment(
         "trends", charts=site.kept("trends", run.id, stamp, lambda: trends(Results(site.warehouse, run.id)))
     )
+
+
+def cost(visit: Visit) -> Response:
+    return visit.fragment("cost", cost=_cost(visit.site, visit.run).result())
 
 
 def cautions(visit: Visit) -> Response:
@@ -97,13 +101,23 @@ def _answers(site: Site, run: RunEntry) -> Answers:
     for row in results.of_release(_RATES):
         note = f"{row['invalid']:,} of {counted(row['written'], 'candidate')} were broken"
         trust.append(Figure("Caught before release", percent(row["invalid_rate"]), note))
-    cost = cost_figures(results)
-    for row in site.warehouse.query(_NEW_ITEMS, runs=results.lineage) if cost else ():
-        each = price(row["usd_per_new_item"], row["calls"], row["unpriced_calls"]) if row["new_items"] else "–"
-        cost.append(Figure("For each new item", each, f"{row['new_items']:,} of {row['items']:,} items are new"))
     verdict = release_verdict(results)
     verdict = replace(verdict, figures=[*verdict.figures, *_against_last(site, run, results)])
-    return Answers(results, verdict, _harder(results), _trusted(routes, rate), trust, routes.most_common(), cost)
+    return Answers(results, verdict, _harder(results), _trusted(routes, rate), trust, routes.most_common())
+
+
+def _cost(site: Site, run: RunEntry) -> Future[list[Figure]]:
+    """It reads all of the run's calls, so the first page does not wait for it."""
+
+    def read() -> list[Figure]:
+        results = Results(site.warehouse, run.id)
+        figures = cost_figures(results)
+        for row in site.warehouse.query(_NEW_ITEMS, runs=results.lineage) if figures else ():
+            each = price(row["usd_per_new_item"], row["calls"], row["unpriced_calls"]) if row["new_items"] else "–"
+            figures.append(Figure("For each new item", each, f"{row['new_items']:,} of {row['items']:,} items are new"))
+        return figures
+
+    return site.in_thread("cost", run.id, site.stamp(run_id=run.id), read)
 
 
 def _harder(results: Results) -> Tag:
