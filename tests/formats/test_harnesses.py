@@ -170,7 +170,7 @@ def test_lm_eval_scores_as_we_do(bench):
     out, results = run_lm_eval(bench, bench.export("lm-eval"), TASK)
     bench.check_prompts()
     assert results[TASK]["acc,none"] == pytest.approx(bench.accuracy)
-    assert results[TASK]["ungraded,none"] == pytest.approx(2 / len(bench.release))
+    assert results[TASK]["ungraded,none"] == pytest.approx(3 / len(bench.release))  # Cut off, rubric, behaviour.
     bench.check_log(out, "lab/m")
 
 
