@@ -24,6 +24,7 @@ from ..report.markdown import escaped, render_markdown
 from ..schemas.tables.nightly import DriftRow
 from ..schemas.tables.releases import ReleaseRow
 from ..schemas.tables.runs import CheckRow, now
+from ..tasks.nightly.preflight import OUTAGES
 from ..tasks.releases.history import releases_of
 from ..tasks.reporting.results import Results
 from ..tasks.reporting.trust import price
@@ -39,6 +40,7 @@ STATE_NAMES = {
     "held": "Held",
     "withdrawn": "Withdrawn",
     "waiting": "AwaitingReview",
+    "outage": "Outage",
     "stopped-by-check": "StoppedByCheck",
     "degraded": "Degraded",
     "out-of-budget": "OutOfBudget",
@@ -188,9 +190,11 @@ def _from_anywhere(run: Run, note: N) -> N:
 
 def _outcomes(run: Run, release: ReleaseRow | None) -> dict[str, bool]:
     stages = {stage.status for stage in run.warehouse.stages(run.id)}
+    tripped = {check.name for check in run.read(CheckRow, passed=[False], blocking=[True])}
     return {
         **({release.status: True} if release else {}),
-        "stopped-by-check": run.row.status == "stopped" and not release and "waiting" not in stages,
+        "outage": bool(tripped.intersection(OUTAGES)),
+        "stopped-by-check": bool(tripped.difference(OUTAGES)),
         "degraded": "degraded" in stages and (bool(release) or run.row.status in ("degraded", "partial")),
         "out-of-budget": "waiting" in stages,
         "model-changed": bool(run.read(DriftRow, changed=[True])),

@@ -16,7 +16,8 @@ from ..runner.progress import say
 from ..runner.run import Run
 from ..scores import PURPOSE
 
-_OUTAGES = ("failed_calls", "min_judges", "min_pool")
+OUTAGES = ("failed_calls", "min_judges", "min_pool")
+"""The checks that fail when providers do, whatever the items are like."""
 
 
 @contextmanager
@@ -55,7 +56,7 @@ def draws_for(warehouse: Warehouse, benchmark: str, suffix: str | None = None) -
 
 
 def _failed_a_check(warehouse: Warehouse, run_id: str) -> bool:
-    return any(row.name not in _OUTAGES for row in warehouse.read(run_id, CheckRow, passed=[False], blocking=[True]))
+    return any(row.name not in OUTAGES for row in warehouse.read(run_id, CheckRow, passed=[False], blocking=[True]))
 
 
 def require_latest(run: Run) -> None:

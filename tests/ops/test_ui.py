@@ -1,4 +1,4 @@
-"""What Prefect's UI is given to show, read back from its API. `benchmarks/operations.py` looks at it in a browser."""
+"""What Prefect's UI is given to show, read back from its API."""
 
 import inspect
 import json
