@@ -112,7 +112,7 @@ def item_values(visit: Visit, record: ItemRecord, queue: ReviewQueue | None, ove
     review, evidence = item and overrides.review(item), record.released.evidence if record.released else {}
     doubt = queue and queue.all_doubtful().get(record.id)
     reason = doubt.reason if doubt else "; ".join(evidence.get("doubts") or ())
-    edited = item and review and review.edited and item.model_copy(update=review.edited)
+    edited = item.model_copy(update=review.edited) if item and review and review.edited else None
     return {
         "record": record,
         "evidence": evidence,
