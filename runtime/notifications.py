@@ -15,7 +15,7 @@ from prefect.runtime import flow_run as current_flow_run
 from ..formats.config import load_config
 from ..formats.env_file import load_keys
 from ..schemas.config import Config
-from ..schemas.errors import InputError, ReleaseHeld
+from ..schemas.errors import InputError, ReleaseHeld, StoreError
 from ..schemas.settings.operations import Notify
 from ..schemas.tables.releases import ReleaseRow
 from ..schemas.tables.runs import CheckRow
@@ -23,6 +23,7 @@ from ..tasks.releases.redaction import redacted
 from ..tasks.runner.lifecycle import next_step
 from ..tasks.runner.progress import title
 from ..tasks.runner.run import Run
+from ..warehouse.linking import is_address
 from ..warehouse.store import Warehouse
 from .logs import is_watched
 
@@ -139,7 +140,7 @@ def on_crashed(flow: Flow[..., Any], flow_run: FlowRun, state: State) -> None:
     try:
         store = Warehouse(flow_run.parameters["warehouse"])
         run = Run(store, store.find_run(f"-{str(flow_run.id)[-8:]}"))
-    except (InputError, KeyError):
+    except (InputError, StoreError, KeyError):
         _tell_unbegun(flow_run, cause)
         return
     load_keys(run.row.config_path)
@@ -148,7 +149,7 @@ def on_crashed(flow: Flow[..., Any], flow_run: FlowRun, state: State) -> None:
 
 def _tell_unbegun(flow_run: FlowRun, cause: str) -> None:
     given = flow_run.parameters
-    source, warehouse = given.get("config", "benchwright.yaml"), Path(given.get("warehouse", "benchwright-data"))
+    source, warehouse = given.get("config", "benchwright.yaml"), given.get("warehouse", "benchwright-data")
     path = str(Path(source).resolve()) if isinstance(source, str) else None
     try:
         config = load_config(path or Config.model_validate(source), given.get("settings") or []).config
@@ -161,17 +162,17 @@ def _tell_unbegun(flow_run: FlowRun, cause: str) -> None:
             "nightly",
             *(["--config", path] if path else []),
             "--warehouse",
-            str(warehouse.resolve()),
+            warehouse if is_address(warehouse) else str(Path(warehouse).resolve()),
         ]
         body = f"Stage: before the first\nCause: {cause[:_LONGEST_CAUSE]}\nStart it again with: {shlex.join(words)}"
         send(config.notify, f"Benchwright: nightly of {config.name} did not start", body)
 
 
-def _last_config(warehouse: Path, path: str | None) -> Config | None:
+def _last_config(warehouse: str, path: str | None) -> Config | None:
     """A config that no longer reads cannot say whom to tell, but the last run made from it can."""
     try:
         store = Warehouse(warehouse)
-    except InputError:
+    except (InputError, StoreError):
         return None
     rows = (store.run(run_id) for run_id in reversed(store.run_ids()))
     return next((Config.model_validate(row.config) for row in rows if row.config_path == path), None)
