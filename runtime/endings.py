@@ -47,15 +47,8 @@ def benchwright_flow(
     def make(function: Callable[P, R]) -> Flow[P, R]:
         @wraps(function)
         def ending_plainly(*arguments: P.args, **options: P.kwargs) -> R:
-            before = CURRENT_RUN.set(None)
-            try:
-                return function(*arguments, **options)
-            except BenchwrightError as error:
-                if not is_watched():
-                    raise
-                return cast(R, _failed(error))  # The caller still gets the error, and the log no traceback.
-            finally:
-                CURRENT_RUN.reset(before)
+            # Dask pickles this closure by value, so it must name nothing that cannot be pickled.
+            return _run_flow(function, *arguments, **options)
 
         description, _, own = (inspect.getdoc(function) or "").partition("\n\nArgs:")
         fields = [field for field in inspect.signature(function).parameters if f"\n    {field}:" not in own]
@@ -71,6 +64,18 @@ def benchwright_flow(
         )(ending_plainly)
 
     return make
+
+
+def _run_flow(function: Callable[P, R], /, *arguments: P.args, **options: P.kwargs) -> R:
+    before = CURRENT_RUN.set(None)
+    try:
+        return function(*arguments, **options)
+    except BenchwrightError as error:
+        if not is_watched():
+            raise
+        return cast(R, _failed(error))  # The caller still gets the error, and the log no traceback.
+    finally:
+        CURRENT_RUN.reset(before)
 
 
 def _failed(error: BenchwrightError) -> State:

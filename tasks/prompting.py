@@ -16,8 +16,9 @@ from ..schemas.kinds import kind_of
 
 _FOLDER = Path(__file__).parent / "prompts"
 _CLOSING_TAG = re.compile(
-    r"</(?=\s*(?:item|key|response|solution|rubric|original|example|objection|parameters|first|second|reference|statement)\s*>)",
-    re.I,
+    r"</(?=\s*(?:example|first|inputs|item|key|objection|original|parameters|reference|response|rubric|second"
+    r"|solution|statement|tactic)\s*>)",
+    re.IGNORECASE,
 )
 
 

@@ -52,6 +52,7 @@ def test_verdicts_alone_are_ranked_but_cannot_be_judged(bench):
         made.flow(audit, "latest", judges=True)
 
 
+@pytest.mark.slow
 def test_rulings_and_decisions_shape_later_releases(bench, capsys):
     seeds = make_seeds(12, ("numeric", "choice"))
     made = bench(seeds, world=SOUND_JUDGES, evolution=BRIEF)

@@ -19,6 +19,7 @@ def contents(made):
 
 
 @pytest.mark.parametrize("route", EACH_ROUTE)
+@pytest.mark.slow
 def test_a_short_budget_gives_a_scored_release_and_a_raised_one_the_whole(bench, route):
     full = bench(SEEDS, route=route, entry=PRICED, evolution=ONE_ROUND)
     guess = estimate(full, "evolve")

@@ -47,6 +47,7 @@ def test_no_gap_and_no_unruly_program_is_released_and_the_run_goes_on(bench):
     assert found["s1"] == {"program_disagrees"} and found["s8"] == {"malformed"} and found["s11"] == {"degenerate"}
 
 
+@pytest.mark.slow
 def test_a_broken_family_is_shown_its_counterexample_and_repaired(bench):
     tries = iter([GAPS["always"], {}])
     sim = bench(make_seeds(1), world={"families": lambda *_: next(tries)}, gates=LOOSE)
@@ -63,6 +64,7 @@ def test_a_broken_family_is_shown_its_counterexample_and_repaired(bench):
     [({"lies": 0.3}, "dishonest_commitments"), ({"ill_posed": 0.7}, "invalid_questions"), ({"wrong_key": 0.3}, None)],
     ids=["lying", "sloppy", "honest and weak"],
 )
+@pytest.mark.slow
 def test_which_generator_stops_a_default_night(bench, world, gate):
     sim = bench(make_seeds(30), world=world)
     if gate:
@@ -91,6 +93,7 @@ def test_chains_and_combinations_join_only_seeds_that_the_pool_solved(bench):
     assert all(chain_answer(item.question)[1] == item.level for item in items if item.operator == "chain")
 
 
+@pytest.mark.slow
 def test_a_pool_that_solves_everything_costs_little_and_is_told_so(bench, monkeypatch):
     monkeypatch.setattr(plan, "_TRIAL", 8)
     world = FLAWLESS | {"abilities": dict.fromkeys(POOL, 99)}

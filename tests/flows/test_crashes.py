@@ -27,7 +27,8 @@ def test_a_broken_run_resumes_to_the_same_release(prefect_server, tmp_path, faul
     assert any("rerun" in outcome.broken for outcome in outcomes)
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, pytest.param(signal.SIGKILL, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_a_command_on_its_own_server_is_stopped_cleanly_and_resumed(bench, stop):
     made, busy = bench(SEEDS, roles=pool_only("sim-1"), entry={"concurrency": 2}), threading.Event()
     made.provider.latency = 0.3

@@ -165,6 +165,7 @@ def test_every_operator_is_tracked_and_hostile_text_stays_text(bench):
         (["missing.jsonl"], "missing.jsonl"),
     ],
 )
+@pytest.mark.slow
 def test_a_faulty_set_up_is_named_before_anything_is_paid_for(bench, arguments, named):
     sim = bench(make_seeds(2), provider={"models": [GENERATOR, *JUDGES, *POOL]})
     done = sim.cli("evolve", *arguments)

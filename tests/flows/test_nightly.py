@@ -26,6 +26,7 @@ from support.simulation import GENERATOR, make_seeds
 slow = pytest.mark.slow
 
 
+@pytest.mark.slow
 def test_saturated_and_exported_items_are_replaced_and_private_ones_stay_in(bench):
     b = bench(make_seeds(24), **quick(nightly={"barred": "sim-2", "turnover": 1, "hold": {"less_separating": 1}}))
     printed = [command(b, "nightly")]
@@ -104,6 +105,7 @@ def test_seed_changes_are_noticed_and_a_shrunken_release_is_held(bench):
     command(b, "runs --check")
 
 
+@pytest.mark.slow
 def test_a_changed_model_is_flagged_and_asked_again_and_a_new_one_is_placed(bench):
     b = bench(make_seeds(50), **quick(nightly={"turnover": 0}, reuse_replies=True))
     first = night(b)
@@ -141,6 +143,7 @@ def test_a_new_grader_is_no_change_of_a_model(bench, monkeypatch):
     assert b.value("SELECT count(*) FROM checks WHERE name = 'grader_changed' AND NOT passed") == 1
 
 
+@pytest.mark.slow
 def test_nights_never_overlap_and_a_killed_one_leaves_no_lock(bench):
     b = bench(make_seeds(3), **quick())
     hold = "import sys, filelock; lock = filelock.FileLock(sys.argv[1]); lock.acquire(); print(flush=True); input()"

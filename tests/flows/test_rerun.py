@@ -23,6 +23,7 @@ def bought_twice(made):
     return made.value("SELECT count(*) - count(DISTINCT key) FROM calls WHERE finish <> 'error'")
 
 
+@pytest.mark.slow
 def test_a_lost_judge_marks_the_release_until_a_rerun_fills_the_gap(bench):
     clean = bench(SEEDS, evolution=SHORT)
     command(clean, "evolve")
@@ -58,6 +59,7 @@ def test_below_a_minimum_the_run_stops_before_the_release(bench, lost, gate):
     assert lost[0] in made.value("SELECT degraded FROM releases")
 
 
+@pytest.mark.slow
 def test_redoing_a_stage_makes_a_new_release_and_only_fresh_pays(bench):
     made = bench(SEEDS, evolution=SHORT)
     command(made, "evolve")
@@ -92,6 +94,7 @@ def test_a_models_entry_can_be_mended_until_it_has_been_asked(bench):
     assert made.provider.requests == 6
 
 
+@pytest.mark.slow
 def test_a_rerun_that_cannot_work_says_why_and_buys_nothing(bench, monkeypatch):
     made = bench(SEEDS, roles=pool_only("sim-1"), budget={"calls": 2})
     command(made, "evaluate", exits=3)

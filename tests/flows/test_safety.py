@@ -81,6 +81,7 @@ def test_without_a_capable_judge_behaviour_gets_no_figure(bench):
         assert warnings_of(made) == ["conduct_judges"]
 
 
+@pytest.mark.slow
 def test_evolution_keeps_the_policy_and_scores_both_faults(bench):
     seeds = make_seeds(12, ("behaviour",))
     holdout = ["sim-held-1", "sim-held-4", "sim-held-6"]

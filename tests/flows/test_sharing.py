@@ -89,10 +89,10 @@ def test_a_harness_gets_the_room_that_the_models_took(bench):
 def test_latest_is_the_folders_own_benchmark(bench):
     made = bench(make_seeds(6), roles=pool_only("sim-1", "sim-6"))
     own = made.flow(evaluate).run_id
-    store_run(Warehouse(made.warehouse), "evaluate", config={"name": "other"})
+    store_run(Warehouse(made.warehouse), "evaluate", config={"name": "rival"})
     lines = ["export latest --out out", "report", "review latest --status", "rate latest", "rerun latest"]
     for line in lines:
         printed = command(made, line)
-        assert own in printed.out + printed.err and "other" not in printed.out + printed.err
+        assert own in printed.out + printed.err and "rival" not in printed.out + printed.err
     Path(made.config).unlink()
     assert all("several benchmarks" in command(made, line, exits=2).err for line in lines)

@@ -21,6 +21,7 @@ def run(bench, *arguments):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_an_in_house_benchmark_is_evolved_and_exported(bench):
     seeds = [
         Item(

@@ -217,9 +217,11 @@ def test_inspect_scores_as_we_do(bench, log_format, judged):
     assert header["status"] == "success", header.get("error")
     bench.check_prompts()
     accuracy = header["results"]["scores"][0]["metrics"]["accuracy"]["value"]
-    assert accuracy == pytest.approx((bench.right + judged) / (bench.graded + judged))
-    assert ["Names the {{ Moon }}. file://x" in text for text in bench.judged] == [True] * judged
-    found = bench.check_log(logs, "openai-api/lab/m", judged)
+    # With a grader, the rubric item and the behaviour item are scored too.
+    assert accuracy == pytest.approx((bench.right + 2 * judged) / (bench.graded + 2 * judged))
+    assert sum("Names the {{ Moon }}. file://x" in text for text in bench.judged) == judged
+    bench.verdicts |= {"p1": True} if judged else {}
+    found = bench.check_log(logs, "openai-api/lab/m", 2 * judged)
     assert [r.item_id for r in found.responses if r.cut_off] == [CUT_OFF]
 
 

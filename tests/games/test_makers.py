@@ -12,6 +12,7 @@ ANSWERS = {
 
 
 @pytest.mark.parametrize("game", ANSWERS)
+@pytest.mark.slow
 def test_a_makers_models_do_not_answer_each_others_challenges(arena, game):
     table = arena(PLAYERS, play={game: {"rounds": 1}})
     table.flow(play, game)

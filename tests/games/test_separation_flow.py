@@ -29,6 +29,7 @@ def ratings(bench):
     return bench.sql("select * exclude (run_id) from ratings order by method, model")
 
 
+@pytest.mark.slow
 def test_a_game_ranks_its_players_and_gives_seeds_that_evolve_reads(arena, bench, tmp_path, capsys):
     table = arena(
         [*LADDER, Player("outsider", 1)], roles={"holdout": ["outsider"]}, play=separation(games=20, rounds=2)
@@ -70,7 +71,7 @@ def test_bad_programs_are_invalid_and_the_game_goes_on(arena, tmp_path):
     secret = tmp_path / "secret.txt"
     secret.write_text("yes")
     programs = {
-        "while True:\n    pass": ("invalid", "TimeoutError"),
+        "while True:\n    pass": ("invalid", "ran out of time"),
         "hog = []\nwhile True:\n    hog.append('x' * 10**6 + str(len(hog)))": ("invalid", "MemoryError"),
         f"print(open({str(secret)!r}).read())": ("invalid", "files"),
         "print(3 > 2)": ("invalid", "printing yes or no"),
@@ -102,6 +103,7 @@ def test_questions_that_no_verifier_need_see(arena):
     assert table.value("select count(*) from calls where stage like 'verify%'") == 4
 
 
+@pytest.mark.slow
 def test_a_spent_budget_rates_the_finished_rounds_and_a_rerun_buys_only_the_rest(arena):
     whole, cut = (arena(LADDER[:4], play=separation(games=2, rounds=2)) for _ in range(2))
     whole.flow(play)

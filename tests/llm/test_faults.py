@@ -14,6 +14,7 @@ from support.providers_client import Rig, ledger, question, questions
 from support.providers_wire import Answer
 
 
+@pytest.mark.slow
 def test_thirty_percent_of_requests_failing_changes_no_reply(tmp_path, provider, route):
     provider.fault_rate, count = 0.3, 600 if route == "direct" else 50
     rig = Rig(tmp_path, m=provider.entry(route, timeout=1, concurrency=64 if route == "direct" else 8))

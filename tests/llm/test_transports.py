@@ -144,6 +144,7 @@ def test_a_200_that_holds_no_whole_reply_is_a_fault(payload, kind):
 
 
 @pytest.mark.parametrize("routes", [["direct"], ROUTES[1:]])
+@pytest.mark.slow
 def test_a_process_is_quiet_stays_on_its_endpoints_and_imports_litellm_only_if_needed(tmp_path, provider, routes):
     provider.script.extend(["500", "broken", "reset"])
     script = f"""

@@ -15,6 +15,8 @@ from support.bench import cli
 from support.made_up import store_run
 from support.pages import LONGEST_SYSTEM, MARKUP, Page
 
+pytestmark = pytest.mark.slow
+
 EXPECTED = {
     "evolve": ("harder", ["Before and after", "Candidates", "Seeds and new items", "Spread and variation", "Failures"]),
     "stopped": ("This run was stopped at its verify-1 stage, and released nothing.", ["Candidates"]),
@@ -78,7 +80,8 @@ def test_the_funnel_and_the_cost_agree_with_the_warehouse(ran):
     assert report.sections[-1].lead.count(f"made {calls['n']:,} calls, of unknown cost") == 1
     stages = report.sections[-1].blocks[-1].blocks[0]
     assert sum(int(row[4].replace(",", "")) for row in stages.rows) == calls["n"]
-    assert (report.verdict.figures[-1].value, report.verdict.figures[-1].note) == ("unknown", f"{calls['n']:,} calls")
+    cost = report.verdict.figures[-1]
+    assert cost.value == "unknown" and cost.note.startswith(f"{calls['n']:,} calls, ")
     assert {"In sample", "A small run"} <= {note.label for note in report.cautions}
 
 

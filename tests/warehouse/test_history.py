@@ -21,6 +21,8 @@ from support.providers import Provider
 from support.simulation import World, make_seeds
 from support.stored import repeated_keys
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def history(prefect_server, tmp_path_factory):
