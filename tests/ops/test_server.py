@@ -58,6 +58,11 @@ def assert_resumed(project, before):
     assert len(project.provider.served) == bought
 
 
+def failures(hook):
+    """So small a night may also finish with a warning, which is a message of its own."""
+    return [message for message in hook.messages if "finished with warnings" not in message]
+
+
 def test_a_scheduled_night_fails_with_its_provider_and_retry_finishes_it(site, project, hook):
     fail_judges(project, "reset")
     (project.folder / "prefect.yaml").write_text(PREFECT_YAML.read_text().replace("0 3 * * *", "* * * * *"))
@@ -82,7 +87,7 @@ def test_a_scheduled_night_fails_with_its_provider_and_retry_finishes_it(site, p
     assert sum(task["state_name"] == "Cached" for task in tasks) == len(before)
     assert {task["name"] for task in tasks if not task["task_inputs"].get("wait_for")} == {"ingest"}
     logs = str(site.api("POST", "/logs/filter")) + (site.home / "worker.log").read_text()
-    assert len(hook.messages) == 1 and KEY not in logs and project.release()[0]["question"] not in logs
+    assert len(failures(hook)) == 1 and KEY not in logs and project.release()[0]["question"] not in logs
 
 
 def test_a_killed_night_is_reported_and_rerun_finishes_it(site, project, hook):
@@ -105,4 +110,4 @@ def test_a_killed_night_is_reported_and_rerun_finishes_it(site, project, hook):
     project.provider.fail = None
     site.run(*shlex.split(hook.messages[1].rpartition(": ")[2]), cwd=site.home)
     assert_resumed(project, before)
-    assert len(hook.messages) == 2
+    assert len(failures(hook)) == 2
