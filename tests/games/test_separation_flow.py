@@ -73,11 +73,11 @@ def test_bad_programs_are_invalid_and_the_game_goes_on(arena, tmp_path):
     programs = {
         "while True:\n    pass": ("invalid", "ran out of time"),
         "hog = []\nwhile True:\n    hog.append('x' * 10**6 + str(len(hog)))": ("invalid", "MemoryError"),
-        f"print(open({str(secret)!r}).read())": ("invalid", "files"),
+        f"print(open({str(secret)!r}).read())": ("invalid", "PermissionError"),
         "print(3 > 2)": ("invalid", "printing yes or no"),
         "answer = 'yes'\nanswer": ("invalid", "printing yes or no"),
         "n = 7 * 13\nprint('yes' if n % 4 == 3 else 'no')": ("invalid", "example"),
-        "import heapq\nprint('yes')": ("unverified", "heapq"),
+        "import numpy\nprint('yes')": ("invalid", "numpy"),
     }
     scripts = {"p0": [*map(proposal, programs), proposal("```python\nprint('yes')\nprint('No')\n```")]}
     table = arena(LADDER[:3], arena={"scripts": scripts}, play=separation(games=8, rounds=1, kinds=["program"]))
