@@ -83,16 +83,15 @@ def _from_folder(folder: Path, model: str) -> Path:
 
 
 def _from_hub(repo: str, wanted: str | None, target: Path, model: str) -> Path:
-    from . import weights as hub
     from .convert import DESCRIPTIONS, check_supported
 
-    revision, names = hub.listing(repo, model)
+    revision, names = listing(repo, model)
     parts = _choose_gguf(names, wanted, model)
     if parts:
-        return hub.download(repo, revision, parts, model, progress=True) / parts[0]
+        return download(repo, revision, parts, model, progress=True) / parts[0]
     weights = _safetensors(names, model)
-    check_supported(hub.download(repo, revision, DESCRIPTIONS, model, progress=False), model)
-    return _convert(hub.download(repo, revision, weights, model, progress=True), target, model)
+    check_supported(download(repo, revision, DESCRIPTIONS, model, progress=False), model)
+    return _convert(download(repo, revision, weights, model, progress=True), target, model)
 
 
 def _choose_gguf(names: list[str], wanted: str | None, model: str) -> list[str]:
