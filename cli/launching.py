@@ -5,7 +5,7 @@ import importlib
 import os
 import signal
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 from typing import TYPE_CHECKING, Any
@@ -21,32 +21,39 @@ _INTERRUPTED = 130
 
 
 @contextmanager
-def prefect_server(*modules: str) -> Iterator[None]:
-    """Use the user's Prefect server if one is set, and otherwise a temporary one. `modules` load while it starts."""
+def prefect_server(flows: str | None = None) -> Iterator[None]:
+    """Use the user's Prefect server if one is set, and otherwise a temporary one. `flows` loads while it starts."""
     from ..runtime.temporary_server import temporary_server, user_has_server
 
     # We report progress and errors ourselves. The server's UI still gets every log line.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     if user_has_server():
-        _load(modules)
+        _load(flows, spare_core=True)
         _require_answer()
         yield
         return
     os.environ["PREFECT_LOGGING_TO_API_ENABLED"] = "false"  # A temporary server has no UI.
-    with temporary_server(meanwhile=lambda: _load(modules)):
+    with temporary_server(meanwhile=lambda: _load(flows, spare_core=(os.cpu_count() or 1) > 2)):
         from prefect.settings import PREFECT_LOGGING_TO_API_ENABLED, temporary_settings
 
         with temporary_settings({PREFECT_LOGGING_TO_API_ENABLED: False}):
             yield
 
 
-def _load(modules: Sequence[str]) -> None:
+def _load(flows: str | None, *, spare_core: bool) -> None:
     """Imports are most of a short command's time, and the collector only slows them down."""
+    from ..warehouse.validator import start_process
+
+    if flows and spare_core:  # Without one, it would delay the server, which is needed first.
+        start_process()
     gc.disable()
-    for name in ("prefect.flow_engine", "prefect.task_engine", "duckdb", *modules):
+    # Arrow and Prefect would import the last two later, when there is no server to wait for.
+    for name in ("prefect.flow_engine", "prefect.task_engine", *((flows, "pandas", "fastapi") if flows else ())):
         importlib.import_module(name, __package__)
+    if flows:
+        start_process()
     gc.freeze()
-    gc.set_threshold(50_000)  # Reading items makes many objects and no garbage.
+    gc.set_threshold(400_000)  # Reading items makes many objects and no garbage.
     gc.enable()
 
 
@@ -84,9 +91,6 @@ def _ending_on_interrupt() -> Iterator[None]:
 
 def run_flow(name: str, /, *arguments: Any, **options: Any) -> "Run":
     """Call the flow `module.function` of `flows`, and print its run's summary. Exits 3 if the budget cut it short."""
-    from ..warehouse.validator import start_process
-
-    start_process()
     module, _, function = name.partition(".")
     with _ending_on_interrupt(), prefect_server(f"..flows.{module}"):
         flow = getattr(importlib.import_module(f"..flows.{module}", __package__), function)

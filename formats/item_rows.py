@@ -61,12 +61,12 @@ def item_rows(table: Table, layout: Layout, reading: Reading, reserved: Collecti
         _settle_lists(table, drafts, name_key(fields.get("answer", ("",))[-1]))
     faults = _settle_choices(drafts, reading, native=layout.is_native)
     decimal = _settle_kinds(table, drafts, reading, faults, prompted=name_key(fields["question"][-1]) != "question")
-    rows = []
+    rows, folder = [], Path(table.name).expanduser().parent
     for draft in drafts:
         try:
             if fault := faults.get(id(draft)):
                 raise RowError(fault)
-            rows.append(SourceItem(draft.record, _item(draft, table, reading, decimal), bool(draft.id)))
+            rows.append(SourceItem(draft.record, _item(draft, table, reading, decimal, folder), bool(draft.id)))
         except RowError as error:
             table.bad_rows.append(draft.record.bad(error))
         except ValidationError as error:
@@ -255,7 +255,7 @@ def _refuse_labels(table: Table, drafts: list[Draft], has_choices: bool) -> None
         raise InputError(f"{table.name}: every key is 0 or 1. Set read.kind to boolean or numeric.")
 
 
-def _item(draft: Draft, table: Table, reading: Reading, decimal: str) -> Item:
+def _item(draft: Draft, table: Table, reading: Reading, decimal: str, folder: Path) -> Item:
     kind = KINDS[draft.kind or "text"]
     rubric = draft.rubric or (None if kind.closed or kind.executed else reading.rubric)
     if not draft.key and (kind.closed or not (rubric or draft.tests)):
@@ -284,7 +284,7 @@ def _item(draft: Draft, table: Table, reading: Reading, decimal: str) -> Item:
         "metadata": draft.metadata,
     }
     try:
-        fields = kind.complete(fields | {name: own[name] for name in kind.fields}, Path(table.name).expanduser().parent)
+        fields = kind.complete(fields | {name: own[name] for name in kind.fields}, folder)
     except ValueError as error:
         raise RowError(str(error)) from None
     return Item(**fields)

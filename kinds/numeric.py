@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # "7 dozen" is 84, except where the question asks how many dozen.
 _SCALE_ASKED = re.compile(r"(?:[Hh]ow many|\bin(?= \w+s\b)) (dozen|thousand|million|billion)")
+_WHOLE = re.compile(r"[1-9][0-9]{0,14}")
 _PLAIN = re.compile(r"-?[0-9]{1,100}(?:\.[0-9]{1,100})?")
 _LIST_WITH_FORMULA = re.compile(r"-?[\d./]+\$?[,;](?:\\?\s|\$)*-?\d*(?:\\(?:[dt]?frac|sqrt|pi|log|ln)|[√π])")
 _BRACKETED_RESULT = re.compile(r"(?<=\bis )\((-?[\d.,/]+)\)(?=\.?\Z)")
@@ -39,9 +40,11 @@ class Numeric(Kind):
             text = re.sub(rf"(?<=\w) {scale[1]}s?\b", "", text)
         if len(set(_DECIMAL_COMMA_WORDS.findall(item.question.lower()))) > 1:
             text = _THREE_DIGITS.sub(lambda number: _with_decimal_point(number[0], item.answer), text)
+        marked = final_answer(text) or ""
+        if _WHOLE.fullmatch(marked) and _WHOLE.fullmatch(item.answer) and not (item.aliases or item.tolerance):
+            return Grade(marked == item.answer, marked, tier="marked")
         if not (reader := number_reader(item)):
             return Text().match(item, text)
-        marked = final_answer(text) or ""
         if _PLAIN.fullmatch(marked) and (forms := reader.stated(marked)):
             answer, correct, _ = reader.verdict(forms)
             return Grade(correct, answer, tier="marked")

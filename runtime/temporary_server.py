@@ -60,6 +60,7 @@ class _Server:
         """Block until the server is up, and try its database. Call it once."""
         try:
             self._first.getresponse().read()
+            self._first.close()  # The server drops a connection that has been idle for five seconds.
             self._first.request("POST", "/api/flow_runs/filter")
             return self._first.getresponse().status == 200
         except (OSError, HTTPException):
@@ -97,6 +98,7 @@ def _create_tables(path: Path) -> None:
     from sqlalchemy.schema import CreateIndex, CreateTable
 
     with create_engine(f"sqlite:///{path}").begin() as connection:
+        connection.exec_driver_sql("PRAGMA synchronous = off")
         for table in Base.metadata.tables.values():
             connection.execute(CreateTable(table))
             for index in table.indexes:

@@ -50,7 +50,7 @@ class Registry(Mapping[str, Entry], Generic[Entry]):
         return entry
 
     def __contains__(self, name: object) -> bool:
-        return name in self._entries
+        return name in self._known or name in self._entries
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._entries)

@@ -23,7 +23,7 @@ _CLOSING_TAG = re.compile(
 
 
 def options(item: Item) -> str:
-    return "\n".join(f"{letter}. {text}" for letter, text in zip(LETTERS, item.choices or (), strict=False))
+    return "\n".join(map("{}. {}".format, LETTERS, item.choices or ()))
 
 
 def posed(item: Item) -> str:

@@ -61,6 +61,8 @@ class CallIndex:
 
     def find(self, key: str) -> Iterator[tuple[Path, dict[str, Any]]]:
         """Every record with this key, and its file. Raises FileNotFoundError if its file has gone."""
+        if not self._files:
+            return
         wanted = digest(key)
         at = int(self._hashes.searchsorted(wanted))
         while at < len(self._hashes) and self._hashes[at] == wanted:

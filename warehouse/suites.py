@@ -91,7 +91,7 @@ def check_table(
     for name, known in parents.items():
         # The join goes in as a column: as an argument, the set of ids would be copied and rendered value by value.
         joined.append(column := f"{name} is in {' or '.join('.'.join(source) for source in model.parents[name])}")
-        frame[column] = frame[name].isin(known)
+        frame[column] = frame[name].astype(object).isin(known)
         suite[f"lineage.{name}"] = {
             "type": "expect_column_values_to_be_in_set",
             "kwargs": {"column": column, "value_set": [True]},

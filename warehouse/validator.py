@@ -93,6 +93,7 @@ def _call(function: Callable[..., T], *arguments: Any) -> T:
 def _serve() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must not mix with the results.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Its idle threads spin, and no check multiplies matrices.
     gc.disable()  # Collecting only slows imports down.
     with warnings.catch_warnings(action="ignore"):
         _batches()

@@ -3,12 +3,12 @@
 import json
 import os
 import ssl
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
@@ -19,6 +19,8 @@ from yarl import URL
 from ...schemas.errors import InputError
 from ..faults import Fault, http_fault
 from .stream import Stream
+
+T = TypeVar("T")
 
 _CONNECT_SECONDS = 10
 _JSON = "application/json"
@@ -51,20 +53,22 @@ class Http:
 
     async def json(self, url: URL, data: bytes | aiohttp.FormData | None = None, **headers: str) -> Any:
         """POST the data, or GET if there is none. A stream of chat chunks comes back as one completion."""
-        async with self._answer(url, data, headers) as response:
-            if response.content_type == "text/event-stream":
-                return await self._streamed(response)
-            body = await response.read()
-            if body.startswith(b"data:"):  # A stream under another content type.
-                return self._events(Stream(), body.split(b"\n")).whole()
-            return self._parsed(body)
+        return await self._request(url, data, headers, self._read_json)
 
     async def read(self, url: URL) -> bytes:
-        async with self._answer(url, None, {}) as response:
-            return await response.read()
+        return await self._request(url, None, {}, aiohttp.ClientResponse.read)
 
-    @asynccontextmanager
-    async def _answer(self, url: URL, data: Any, headers: Mapping[str, str]) -> AsyncIterator[aiohttp.ClientResponse]:
+    async def _read_json(self, response: aiohttp.ClientResponse) -> Any:
+        if response.content_type == "text/event-stream":
+            return await self._streamed(response)
+        body = await response.read()
+        if body.startswith(b"data:"):  # A stream under another content type.
+            return self._events(Stream(), body.split(b"\n")).whole()
+        return self._parsed(body)
+
+    async def _request(
+        self, url: URL, data: Any, headers: Mapping[str, str], read: Callable[[aiohttp.ClientResponse], Awaitable[T]]
+    ) -> T:
         body = aiohttp.BytesPayload(data, content_type=_JSON) if isinstance(data, bytes) else data
         options = {"data": body, "headers": headers, "proxy": self._proxy, "allow_redirects": self._redirects}
         billed = "maybe"
@@ -73,7 +77,7 @@ class Http:
                 if response.status >= 300:
                     raise http_fault(response.status, await response.text(errors="replace"), response.headers)
                 billed = "begun"
-                yield response
+                return await read(response)
         except aiohttp.ClientHttpProxyError as error:
             raise proxy_fault(error.status) from None
         except aiohttp.ClientConnectorCertificateError as error:

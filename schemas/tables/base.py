@@ -11,7 +11,7 @@ class Row(BaseModel):
     The docstring's first line describes the table. `run_id` is added to every table by the warehouse.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     table: ClassVar[str]
     unique: ClassVar[tuple[str, ...]] = ()

@@ -86,6 +86,8 @@ def code_blocks(text: str) -> list[tuple[str, str]]:
 def unwrapped(value: str) -> str:
     """Without the Markdown or LaTeX that encloses all of it."""
     value = value.strip()
+    if not value.startswith(("*", "`", "$", "\\")):
+        return value
     if value.startswith("```") and value.endswith("```") and len(blocks := code_blocks(value)) == 1:
         return blocks[0][1].strip()
     for opening, closing in _WRAPPERS * 2:

@@ -35,6 +35,8 @@ def split_reasoning(text: str) -> Split:
 
     A closing tag alone ends a block too: many chat templates put the opening tag in the prompt.
     """
+    if "<" not in text and "[" not in text and "◁" not in text:
+        return Split(text.strip(), "", False)
     said: list[str] = []
     thought: list[str] = []
     inside = False

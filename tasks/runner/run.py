@@ -2,6 +2,7 @@
 
 import asyncio
 import shlex
+import sys
 import threading
 from collections.abc import Collection, Coroutine
 from contextlib import closing
@@ -21,6 +22,11 @@ from ...warehouse.arrow import R
 from ...warehouse.journal import Journal
 from ...warehouse.store import Warehouse
 from .reuse import ASKS_FILTERED_BEFORE, CARRIES_ON
+
+if sys.platform == "win32":
+    from asyncio import new_event_loop
+else:
+    from uvloop import new_event_loop
 
 T = TypeVar("T")
 
@@ -96,7 +102,7 @@ class Run:
     def wait(self, work: Coroutine[Any, Any, T]) -> T:
         """Run `work` on the run's own event loop, which keeps limits and connections alive between stages."""
         if self._loop is None:
-            self._loop = asyncio.new_event_loop()
+            self._loop = new_event_loop()
             threading.Thread(target=_turn, args=[self._loop], name="benchwright-calls", daemon=True).start()
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
         try:

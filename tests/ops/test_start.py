@@ -3,9 +3,11 @@
 import os
 import subprocess
 import sys
+import time
 
 import pytest
 
+from benchwright.runtime.temporary_server import temporary_server
 from support.bench import Bench
 from support.commands import pool_only
 from support.providers import Provider
@@ -55,3 +57,8 @@ def test_prefect_s_own_server_takes_over_when_the_fast_start_fails(tmp_path):
         done = made.cli("evaluate", env=environment)
     assert done.returncode == 0 and "The fast start of Prefect failed" in done.stderr, done.stderr
     assert made.value("SELECT status FROM runs") == "done"
+
+
+def test_the_fast_start_holds_when_the_imports_take_longer_than_the_server_keeps_a_connection():
+    with temporary_server(meanwhile=lambda: time.sleep(15)) as url:
+        assert url
