@@ -46,4 +46,6 @@ class Item(BaseModel):
     @property
     def answer_text(self) -> str:
         """The key as a person would say it: the option's text for a choice."""
-        return dict(zip(LETTERS, self.choices or (), strict=False)).get(self.answer, self.answer)
+        if not self.choices:
+            return self.answer
+        return dict(zip(LETTERS, self.choices, strict=False)).get(self.answer, self.answer)

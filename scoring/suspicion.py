@@ -68,7 +68,7 @@ class _Reading(NamedTuple):
     """An item as it looks if `truth` is its true answer. An item's first reading is that the key is true."""
 
     truth: int | None
-    outcomes: list[int]
+    outcomes: tuple[int, ...]
     """For each model: it gave no answer, found the truth, missed it, or is known only not to have given the key."""
     herding: np.ndarray
     """For each of `_URNS`, the log chance that the answers other than the truth fall as they do."""
@@ -104,8 +104,8 @@ def _shape(pattern: Pattern, models: Sequence[str]) -> tuple[_Shape, list[str | 
 
 
 @cache
-def _urn(counts: tuple[int, ...], options: int | None) -> np.ndarray:
-    """The log chance of draws that fall in groups of these sizes: Dirichlet-multinomial, or Ewens's if open."""
+def _urn(counts: tuple[int, ...], options: int | None, ways: int) -> np.ndarray:
+    """The log chance of draws in groups of these sizes, times `ways`: Dirichlet-multinomial, or Ewens's if open."""
     chances = []
     for weight in _URNS:
         if options is None:
@@ -113,12 +113,12 @@ def _urn(counts: tuple[int, ...], options: int | None) -> np.ndarray:
         else:
             groups = sum(lgamma(weight / options + count) - lgamma(weight / options) for count in counts)
         chances.append(groups + lgamma(weight) - lgamma(weight + sum(counts)))
-    return np.array(chances)
+    return np.array(chances) + log(ways)
 
 
 def _readings(shape: _Shape) -> list[_Reading]:
-    def outcomes(answer: int | None, same: int = _FOUND, other: int = _MISSED) -> list[int]:
-        return [_ABSENT if given is None else same if given == answer else other for given in shape.given]
+    def outcomes(answer: int | None, same: int = _FOUND, other: int = _MISSED) -> tuple[int, ...]:
+        return tuple([_ABSENT if given is None else same if given == answer else other for given in shape.given])
 
     votes = Counter([_KEY, *(given for given in shape.given if given is not None)])
     if shape.some_unknown:
@@ -127,8 +127,8 @@ def _readings(shape: _Shape) -> list[_Reading]:
     options = shape.options and max(shape.options, len(votes))
 
     def reading(truth: int | None, ways: int = 1) -> _Reading:
-        others = tuple(sorted(count for answer, count in votes.items() if answer != truth))
-        return _Reading(truth, outcomes(truth), _urn(others, options and options - 1) + log(ways))
+        others = tuple(sorted([count for answer, count in votes.items() if answer != truth]))
+        return _Reading(truth, outcomes(truth), _urn(others, options and options - 1, ways))
 
     # The answers that nobody gave all fit alike, so they share one reading.
     unseen = options - len(votes) if options else 1
@@ -143,26 +143,33 @@ def _fit(items: Sequence[Sequence[_Reading]], counts: np.ndarray) -> tuple[list[
     sizes = np.array([len(item) for item in items])
     starts = sizes.cumsum() - sizes
     false_key = np.array([place > 0 for item in items for place in range(len(item))])
-    outcomes = np.array([reading.outcomes for item in items for reading in item], dtype=np.int8)
+    # Readings with the same outcomes have the same chances of each difficulty, so those are worked out once.
+    numbered: dict[tuple[int, ...], int] = {}
+    alike = np.array([numbered.setdefault(reading.outcomes, len(numbered)) for item in items for reading in item])
+    outcomes = np.array(list(numbered), dtype=np.int8)
     found, missed, off_key = ((outcomes == code).astype(float) for code in (_FOUND, _MISSED, _OFF_KEY))
     herding = np.array([reading.herding for item in items for reading in item])
 
-    abilities = np.log((counts @ found[starts] + 1) / (counts @ missed[starts] + 1))
+    abilities = np.log((counts @ found[alike[starts]] + 1) / (counts @ missed[alike[starts]] + 1))
     share, variance, urn = _PRIOR_FALSE_KEYS, _DIFFICULTY_VARIANCE, _URNS.index(2.0)
-    joint = np.zeros(0)
+    weights = difficulty = np.zeros(0)
     for _ in range(_STEPS):
         solves = 1 / (1 + np.exp(_DIFFICULTIES - abilities[:, None]))
         avoids = 1 - _STRAY * (1 - solves)
-        joint = found @ np.log(solves) + missed @ np.log1p(-solves) + off_key @ np.log(avoids)
-        joint += (herding[:, urn] + np.log(np.where(false_key, share, 1 - share)))[:, None]
-        joint -= _DIFFICULTIES**2 / (2 * variance)
-        joint = np.exp(joint - np.maximum.reduceat(joint.max(axis=1), starts).repeat(sizes)[:, None])
-        joint *= (counts / np.add.reduceat(joint.sum(axis=1), starts)).repeat(sizes)[:, None]
+        logs = found @ np.log(solves) + missed @ np.log1p(-solves) + off_key @ np.log(avoids)
+        logs -= _DIFFICULTIES**2 / (2 * variance)
+        peaks = logs.max(axis=1)
+        difficulty = np.exp(logs - peaks[:, None])
+        difficulty /= (sums := difficulty.sum(axis=1))[:, None]
+        weights = (peaks + np.log(sums))[alike] + herding[:, urn] + np.where(false_key, log(share), log(1 - share))
+        weights = np.exp(weights - np.maximum.reduceat(weights, starts).repeat(sizes))
+        weights *= (counts / np.add.reduceat(weights, starts)).repeat(sizes)
+        joint = difficulty * np.bincount(alike, weights)[:, None]
 
         total = counts.sum() + _PRIOR_ITEMS
-        share = (joint[false_key].sum() + _PRIOR_ITEMS * _PRIOR_FALSE_KEYS) / total
+        share = (weights @ false_key + _PRIOR_ITEMS * _PRIOR_FALSE_KEYS) / total
         variance = (joint.sum(axis=0) @ _DIFFICULTIES**2 + _PRIOR_ITEMS * _DIFFICULTY_VARIANCE) / total
-        urn = np.argmax(joint.sum(axis=1) @ herding)
+        urn = np.argmax(weights @ herding)
         hits, misses, unknown = found.T @ joint, missed.T @ joint, off_key.T @ joint
         slope = (hits + unknown * solves / avoids - (hits + misses + unknown) * solves).sum(axis=1)
         curvature = ((hits + misses + unknown) * solves * (1 - solves)).sum(axis=1) + 1 / _ABILITY_VARIANCE
@@ -170,7 +177,7 @@ def _fit(items: Sequence[Sequence[_Reading]], counts: np.ndarray) -> tuple[list[
 
     # The answers cannot tell ill-posed from hard, so this is Bayes's rule for two normals one deviation apart.
     odds = share / (1 - share) * np.exp(_DIFFICULTIES / variance**0.5 - 0.5)
-    faults = np.where(false_key, joint.sum(axis=1), joint @ (odds / (1 + odds)))
+    faults = weights * np.where(false_key, 1, (difficulty @ (odds / (1 + odds)))[alike])
     return np.split(faults / counts.repeat(sizes), starts[1:]), abilities
 
 

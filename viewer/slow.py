@@ -1,4 +1,4 @@
-"""The work that reads all of a run's items. It is done in a worker, and its results are kept."""
+"""The work that reads all of a run's items. The slowest is done in a worker, and its results are kept."""
 
 from concurrent.futures import Future
 from typing import TYPE_CHECKING
@@ -20,7 +20,7 @@ def shown_ids(site: Site, run_id: str) -> Future[frozenset[str] | None]:
     stamp = site.stamp(*_PRIVACY, run_id=run_id)
     if site.private or not site.kept("hides", run_id, stamp, lambda: _may_hide(site, run_id)):
         return site.in_thread("everything", None, None, lambda: None)
-    return site.in_worker(stamp, _shown_ids, run_id)
+    return site.in_thread("shown", run_id, stamp, lambda: _shown_ids(site.warehouse, run_id))
 
 
 def queue(site: Site, run_id: str, item_set: str | None) -> Future["ReviewQueue"]:
@@ -33,7 +33,7 @@ def report(site: Site, run_id: str) -> Future[Report]:
 
 
 def _may_hide(site: Site, run_id: str) -> bool:
-    """Most warehouses have no private split, and need not wait for a worker to find that out."""
+    """Most warehouses have no private split, and need not read their items to find that out."""
     from ..tasks.releases.privacy import private_share
 
     warehouse = site.warehouse

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
+import polars as pl
+
 from ...schemas.items import LETTERS, Item
 from ...schemas.kinds import kind_of
 from ...schemas.tables.items import ResponseRow
@@ -23,7 +25,7 @@ def flaws(items: Iterable[Item]) -> dict[str, Suspicion]:
         if kind_of(item).closed:  # Two wordings of an open answer may both be right.
             twins[_words(item.context), _words(item.question), *sorted(map(_words, item.choices or ()))].append(item)
     for group in twins.values():
-        by_key = {_words(item.answer_text): item for item in group}
+        by_key = {_words(item.answer_text): item for item in group} if len(group) > 1 else {}
         for item in group if len(by_key) > 1 else ():
             other = next(twin for key, twin in by_key.items() if key != _words(item.answer_text))
             found.setdefault(item.id, Suspicion(0.5, f"item {other.id} asks the same and has another key"))
@@ -35,7 +37,9 @@ def _words(text: str | None) -> str:
 
 
 def _repeated_key(item: Item) -> Suspicion | None:
-    options = zip(LETTERS, item.choices or (), strict=False)
+    if not item.choices:
+        return None
+    options = zip(LETTERS, item.choices, strict=False)
     same = [letter for letter, text in options if _words(text) == _words(item.answer_text)]
     return Suspicion(_SUSPICION, f"options {' and '.join(same)} are the same, and one is the key") if same[1:] else None
 
@@ -54,10 +58,6 @@ def _other_result(item: Item) -> Suspicion | None:
     return Suspicion(_SUSPICION, f"its solution comes to {format_number(value)}, not to the key")
 
 
-Marks = dict[str, list[tuple[bool, str | None]]]
-"""For each model, whether each of its samples was right, and what it answered."""
-
-
 def screen(
     warehouse: Warehouse, run_id: str, by: str | None = None, sets: Mapping[str, Mapping[str, Item]] | None = None
 ) -> dict[str, Suspicion]:
@@ -65,44 +65,59 @@ def screen(
 
     Each value of the metadata `by` is fitted apart.
     """
-    marks = _marks(warehouse, run_id, [name for items in (sets or {}).values() for name in items])
     sets, asked = sets or item_sets(warehouse, run_id), answered(warehouse, run_id)
     found: dict[str, Suspicion] = {}
     # A release is harder than its seeds and has fewer false keys, so each set is fitted apart.
     for name, items in (sets or {"items": dict.fromkeys(asked)}).items():
-        groups = defaultdict(list)
+        groups, said = defaultdict(list), _usual_answers(warehouse, run_id, items)
         for item_id, item in sorted(items.items()):
             if name == "release" or item_id in asked:
                 groups[str(item.metadata.get(by)) if item and by else None].append(item_id)
         for ids in groups.values():
-            found |= zip(ids, suspicions([_pattern(items[item_id], marks[item_id]) for item_id in ids]), strict=True)
+            found |= zip(ids, suspicions([_pattern(items[one], said.get(one, {})) for one in ids]), strict=True)
         for item_id, flaw in flaws(filter(None, items.values())).items():
             found[item_id] = _joined(flaw, found[item_id]) if item_id in found else flaw
     return dict(sorted(found.items(), key=lambda pair: (-pair[1].suspicion, pair[0])))
 
 
-def _marks(warehouse: Warehouse, run_id: str, ids: list[str]) -> dict[str, Marks]:
-    """Only `ok` responses count: a reply that was cut off or unparsed says nothing against an item."""
-    columns = ["item_id", "model", "correct", "answer"]
-    where = {"purpose": SCORED, "status": ["ok"], "correct": [True, False]} | ({"item_id": ids} if ids else {})
-    table = warehouse.arrow(run_id, ResponseRow, where=where, columns=[*columns, "sample"]).sort_by("sample")
-    marks: dict[str, Marks] = defaultdict(lambda: defaultdict(list))
-    for item_id, model, correct, answer in zip(*(table[name].to_pylist() for name in columns), strict=True):
-        marks[item_id][model].append((correct, answer))
-    return marks
+def _usual_answers(
+    warehouse: Warehouse, run_id: str, items: Mapping[str, Item | None]
+) -> dict[str, dict[str, str | None]]:
+    """By item and model, the commonest answer of its samples, and the earliest of those. See `Pattern.answers`.
+
+    Only `ok` responses count: a reply that was cut off or unparsed says nothing against an item.
+    """
+    where = {"purpose": SCORED, "status": ["ok"]}
+    table = warehouse.arrow(
+        run_id, ResponseRow, where=where, columns=["item_id", "model", "correct", "answer", "sample"]
+    )
+    keys = pl.DataFrame(
+        {
+            "item_id": list(items),
+            "key": [item.answer if item else "" for item in items.values()],
+            "comparable": [_is_comparable(item) for item in items.values()],
+        },
+        {"item_id": pl.String, "key": pl.String, "comparable": pl.Boolean},
+    )
+    other = pl.col("comparable") & (pl.col("answer") != pl.col("key"))
+    marks = pl.DataFrame(table).drop_nulls("correct").join(keys, "item_id", maintain_order="left")
+    marks = marks.sort("sample", maintain_order=True).with_columns(
+        said=pl.when("correct").then("key").when(other).then("answer")
+    )
+    votes = marks.group_by("item_id", "model", "said", maintain_order=True).len()
+    usual = votes.sort("len", descending=True, maintain_order=True).unique(["item_id", "model"], keep="first")
+    lists = usual.group_by("item_id").agg("model", "said")
+    return {item_id: dict(zip(models, said, strict=True)) for item_id, models, said in lists.iter_rows()}
 
 
-def _pattern(item: Item | None, marks: Marks) -> Pattern:
-    key = item.answer if item else ""
-    # No two essays are the same answer; and models that all break a policy are no evidence that it allows them to.
-    comparable = item is not None and not item.rubric and not kind_of(item).tests_conduct
+def _is_comparable(item: Item | None) -> bool:
+    """No two essays are the same answer; and models that all break a policy are no evidence that it allows them to."""
+    return item is not None and not item.rubric and not kind_of(item).tests_conduct
 
-    def usual(samples: list[tuple[bool, str | None]]) -> str | None:
-        said = [key if right else answer if comparable and answer != key else None for right, answer in samples]
-        return max(said, key=said.count)
 
+def _pattern(item: Item | None, answers: Mapping[str, str | None]) -> Pattern:
     options = item and (None if kind_of(item).tests_conduct else len(kind_of(item).possible_keys(item)) or None)
-    return Pattern(key, {model: usual(samples) for model, samples in marks.items()}, options)
+    return Pattern(item.answer if item else "", answers, options)
 
 
 def _joined(flaw: Suspicion, pattern: Suspicion) -> Suspicion:

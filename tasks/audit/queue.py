@@ -76,7 +76,7 @@ class ReviewQueue:
     def __init__(self, warehouse: Warehouse, run_id: str, item_set: str | None = None) -> None:
         self.warehouse, self.run_id, self.run = warehouse, run_id, warehouse.run(run_id)
         released = warehouse.read(run_id, ReleasedItemRow) if item_set in (None, "release") else []
-        sets = {"release": {row.id: row.item for row in released}} if released else item_sets(warehouse, run_id)
+        sets = {"release": {row.id: row for row in released}} if released else item_sets(warehouse, run_id)
         self.item_set = item_set or next(iter(sets), "items")
         if self.item_set not in sets:
             raise InputError(f"Run {run_id} ({self.run.flow}, {self.run.status}) has no {self.item_set} to review.")
@@ -147,9 +147,10 @@ class ReviewQueue:
         if item_id not in self.fingerprints:
             raise InputError(f"There is no item {item_id!r} among the {self.item_set} of run {self.run_id}.")
         seeds = [self._seed_items[name] for name in self._seeds.get(item_id, ()) if name in self._seed_items]
+        item = text.item if isinstance(text := self._texts[item_id], ReleasedItemRow) else text
         if doubt := self.withheld.get(item_id):
-            return Case(self._texts[item_id], "doubtful", doubt, seeds)
-        return Case(self._texts[item_id], drawn, self.doubtful.get(item_id), seeds)
+            return Case(item, "doubtful", doubt, seeds)
+        return Case(item, drawn, self.doubtful.get(item_id), seeds)
 
     def random_ids(self, size: int, apart: Sequence[str] = ()) -> list[str]:
         """A random sample of those that were not picked out, decided or not."""
@@ -212,7 +213,7 @@ class ReviewQueue:
     def _picked(self, decided: dict[str, ReviewRow]) -> set[str]:
         """The decided items that are no part of the random sample, and so are not weighted up in the invalid rate."""
         # A sampled item can stand for other doubtful ones only until the reviewer has worked past it in their list.
-        passed = _up_to_last(list(self.doubtful), self._drawn("doubtful"))
+        passed = _up_to_last(list(self.doubtful), drawn) if (drawn := self._drawn("doubtful")) else []
         return decided.keys() - (self._drawn("random") - set(passed))
 
 

@@ -115,7 +115,10 @@ def _card(source: Source, row: SuspectRow, findings: list[FindingRow]) -> Card:
 
 def _add_invalid_rate(source: Source, found: Part, run_id: str) -> None:
     reviewed = any(row.reviewed_run == run_id for row in reviews_of(source.run.warehouse, source.config.name))
-    rate = ReviewQueue(source.run.warehouse, run_id).invalid_rate() if reviewed else None
+    queue = ReviewQueue(source.run.warehouse, run_id) if reviewed else None
+    if queue and source.released:
+        queue.doubtful = source.doubts  # Screening a large release takes seconds.
+    rate = queue.invalid_rate() if queue else None
     if rate and rate.value is not None:
         text = f"By a reviewer's sample, {estimated(rate.value, rate.low, rate.high)} of the items are invalid."
         found.findings.append(Note(text, "Review"))

@@ -4,7 +4,6 @@ import polars as pl
 
 from ...report.document import Bar, Bars, Block, Card, Folded, Note, Section, Step, Tag
 from ...schemas.tables.releases import ReleasedItemRow
-from ..audit.queue import doubts
 from ..audit.withheld import withheld_in
 from ..overrides import Overrides, overrides_of
 from ..scores import shuffled
@@ -25,7 +24,7 @@ def part(source: Source) -> Part:
     graded = source.responses.drop_nulls("correct").group_by("item_id").agg(pl.col("correct").sum(), pl.len())
     tallies = {name: f"{right:,} of {count:,}" for name, right, count in graded.iter_rows()}
     overrides = overrides_of(source.run.warehouse, source.config.name)
-    doubted = doubts(source.run.warehouse, source.run.id, "release", {row.id: row for row in source.released})
+    doubted = source.doubts
     open_doubts = {
         row.id: doubted[row.id].reason for row in source.released if row.id in doubted and not overrides.review(row)
     }

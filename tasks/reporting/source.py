@@ -8,10 +8,12 @@ import polars as pl
 
 from ...schemas.items import Item
 from ...schemas.tables.base import Row
-from ...schemas.tables.items import ResponseRow
+from ...schemas.tables.items import ItemRow, ResponseRow
 from ...schemas.tables.releases import ReleasedItemRow
 from ...schemas.tables.runs import StageRow
-from ..audit.inputs import items_of, subject_of
+from ...scoring.suspicion import Suspicion
+from ..audit.inputs import subject_of
+from ..audit.queue import doubts
 from ..releases.privacy import hidden_ids
 from ..releases.redaction import redacted, without_cells
 from ..releases.sharing import private_among, with_named_metadata, withheld_among
@@ -67,7 +69,13 @@ class Source(Results):
 
     @cached_property
     def _items(self) -> dict[str, Item]:
-        return items_of(self.run.warehouse, self._subject)
+        given = self.run.warehouse.read(self._subject, ItemRow, item_set=["seeds", "items"])
+        return {row.id: row for row in (*given, *self.released)}
+
+    @cached_property
+    def doubts(self) -> dict[str, Suspicion]:
+        """About the released items."""
+        return doubts(self.run.warehouse, self._subject, "release", {row.id: row for row in self.released})
 
     @cached_property
     def private_ids(self) -> set[str]:
