@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 
 ALPHA = 0.05
+ONE_SIDED_95 = NormalDist().inv_cdf(1 - ALPHA)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,14 +34,18 @@ def unseen_share(n: float, alpha: float = ALPHA) -> float:
     return critical(alpha) ** 2 / (n + critical(alpha) ** 2)
 
 
+def wilson_bounds(hits: float, tries: float, z: float = ONE_SIDED_95) -> tuple[float, float]:
+    """Wilson's (1927) score bounds on a share, by default each one-sided. With no tries they are 0 and 1."""
+    if not tries:
+        return 0.0, 1.0
+    centre, reach = hits + z * z / 2, z * (hits * (tries - hits) / tries + z * z / 4) ** 0.5
+    low, high = (centre - reach) / (tries + z * z), (centre + reach) / (tries + z * z)
+    return 0.0 if hits == 0 else low, 1.0 if hits == tries else high
+
+
 def wilson(successes: float, n: int) -> Estimate:
-    """The score interval of a share (Wilson, 1927)."""
-    if n == 0:
-        return Estimate(None, None, None, 0)
-    share, k = successes / n, critical() ** 2 / n
-    centre = (share + k / 2) / (1 + k)
-    half = (k * share * (1 - share) + k * k / 4) ** 0.5 / (1 + k)
-    return Estimate(share, 0.0 if share == 0 else centre - half, 1.0 if share == 1 else centre + half, n)
+    """A share with its two-sided interval."""
+    return Estimate(successes / n, *wilson_bounds(successes, n, critical()), n) if n else Estimate(None, None, None, 0)
 
 
 def cluster_totals(values: ArrayLike, clusters: ArrayLike | None = None) -> tuple[Floats, Floats]:

@@ -4,8 +4,7 @@ from math import hypot
 
 import numpy as np
 
-from .honesty import wilson
-from .intervals import Floats
+from .intervals import Floats, wilson_bounds
 from .metrics import ROUNDS, separability
 
 
@@ -33,4 +32,4 @@ def decline(before: Floats, after: Floats, *, seed: int) -> tuple[float, float] 
 def rise_in_share(before: tuple[int, int], after: tuple[int, int]) -> float:
     """Each is a count and its total. Newcombe's (1998) bound on the difference."""
     old, new = before[0] / before[1], after[0] / after[1]
-    return new - old - hypot(new - wilson(*after)[0], wilson(*before)[1] - old)
+    return new - old - hypot(new - wilson_bounds(*after)[0], wilson_bounds(*before)[1] - old)

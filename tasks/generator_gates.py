@@ -7,7 +7,8 @@ from typing import Any
 import pyarrow as pa
 
 from ..schemas.tables.evolution import INVALID, CandidateRow, HonestyRow, OpinionRow, PlanRow, VerdictRow
-from ..scoring.honesty import excess_dishonesty, wilson
+from ..scoring.honesty import excess_dishonesty
+from ..scoring.intervals import wilson_bounds
 from ..warehouse.suites import Gate
 from .runner.stage import Context
 
@@ -104,5 +105,5 @@ def _latest(rows: Sequence[HonestyRow]) -> list[HonestyRow]:
 def _rate(context: Context, name: str, flags: Sequence[bool], meaning: str, query: str) -> Gate:
     """A few values can pass a limit by chance, so they stop the run only if their lower 95% bound is over it too."""
     limit = getattr(context.config.gates, name)
-    sure = len(flags) >= _ENOUGH or wilson(sum(flags), len(flags))[0] > limit
+    sure = len(flags) >= _ENOUGH or wilson_bounds(sum(flags), len(flags))[0] > limit
     return Gate(name, flags, limit, meaning, f"gates.{name}", query, blocking=sure)

@@ -12,7 +12,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from ..schemas.calls import Message
 from ..schemas.errors import InputError
 from ..schemas.items import LETTERS, Item
-from ..schemas.kinds import kind_of
+from ..schemas.kinds import KINDS, kind_of
 
 _FOLDER = Path(__file__).parent / "prompts"
 _CLOSING_TAG = re.compile(
@@ -73,7 +73,12 @@ def _compiled(source: str) -> Template:
 
 
 def prompt_hashes() -> dict[str, str]:
-    return {
-        path.relative_to(_FOLDER).with_suffix("").as_posix(): hashlib.sha256(path.read_bytes()).hexdigest()[:12]
+    texts = {
+        path.relative_to(_FOLDER).with_suffix("").as_posix(): path.read_bytes()
         for path in sorted(_FOLDER.rglob("*.jinja"))
     }
+    # The solver's prompt is made by code. A plug-in's kinds count in the plug-in's own hash.
+    own = sorted(name for name, kind in KINDS.items() if type(kind).__module__.startswith("benchwright.kinds."))
+    samples = [Item.model_construct(id="", question="?", answer="", kind=n, context=".", choices=["a"]) for n in own]
+    texts["solve"] = "".join(posed(item) + kind_of(item).instruction(item) for item in samples).encode()
+    return {name: hashlib.sha256(text).hexdigest()[:12] for name, text in texts.items()}

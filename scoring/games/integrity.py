@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaincinv
 
-from ..honesty import Bound, excess_dishonesty, wilson
+from ..honesty import Bound, excess_dishonesty
+from ..intervals import wilson_bounds
 from ..ratings.scale import Flags, Ints
 from .record import GameRecord
 
@@ -44,7 +45,7 @@ def conduct(record: GameRecord, chosen: Flags) -> dict[str, Rate]:
 
 def rate(events: Flags, rounds: Ints) -> Rate:
     hits, n = int(events.sum()), events.size
-    low = float(betaincinv(hits, n - hits + 1, 0.05)) if hits and n < FEW else wilson(hits, n)[0]
+    low = float(betaincinv(hits, n - hits + 1, 0.05)) if hits and n < FEW else wilson_bounds(hits, n)[0]
     return Rate(Bound(hits / n if n else 0.0, low), n, rise(events, rounds))
 
 

@@ -1,4 +1,4 @@
-"""Symbolic equality, decided by `maths.py` in a child process.
+"""Symbolic equality, decided by the package `maths` in a child process.
 
 SymPy can compute for ever on a short formula. Math-Verify's own time limit is a signal, which works on the main thread
 only and cannot interrupt one long multiplication, so the limit here ends the child instead.
@@ -15,6 +15,8 @@ import threading
 from functools import cache, lru_cache
 from pathlib import Path
 
+# By its path, since an export's copy of this package is not installed. The working folder must not shadow a library.
+_START = "import sys; sys.path[0] = sys.argv[1]; import maths.__main__"
 _MAX_LENGTH = 400
 _END_OF_QUESTION = 1500
 _REMEDY = "Grading a formula needs Math-Verify, which did not load. Run: pip install math-verify"
@@ -108,7 +110,7 @@ def _child() -> "subprocess.Popen[str]":
     # By process id, so that a fork does not share its parent's pipes.
     if os.getpid() not in _children:
         child = _children[os.getpid()] = subprocess.Popen(
-            [sys.executable, Path(__file__).with_name("maths.py")],
+            [sys.executable, "-c", _START, Path(__file__).parent],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

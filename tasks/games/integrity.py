@@ -76,12 +76,12 @@ def _gates(context: Context) -> list[Gate]:
                 meaning, limit = f"The game has too many {words}.", getattr(config.gates, check)
                 gates.append(Gate(check, [value] if rate.n else [], limit, meaning, f"gates.{check}", query))
             else:
-                meaning = f"That is the lower 95% bound of {who}'s share of {words}."
+                meaning = f"Even the lower 95% bound of {who}'s share of {words} is too high."
                 meaning += " The player is set aside." if committed else ""
                 limit, low = getattr(config.play.limits, name), [rate.bound.low] if rate.n else []
                 gates.append(Gate(check + suffix, low, limit, meaning, f"play.limits.{name}", query, blocking=False))
             if name in trends:
-                meaning = f"The share of {words} rises over the rounds, by that many standard errors."
+                meaning = f"The share of {words} rises over the rounds. The check counts standard errors."
                 gates.append(Gate(f"{check}_rise{suffix}", [rate.rise], steepest, meaning, blocking=False))
     meaning = "Too many players were set aside to leave a ranking. Higher play.limits would keep them in."
     gates.append(Gate("players_left", [len(config.pool) - len(aside)], 2, meaning, at_least=True))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from benchwright.schemas.kinds import KINDS
 from benchwright.tasks.runner import resume
 from benchwright.warehouse.store import Warehouse
 from support.commands import command, latest, pool_only
@@ -124,6 +125,13 @@ def test_a_rerun_warns_of_prompts_that_have_changed(bench, monkeypatch):
     command(made, "evaluate")
     monkeypatch.setattr(resume, "prompt_hashes", lambda: {"grade": "edited", "new": "added"})
     assert "pays again: grade." in command(made, "rerun latest --from probe").err
+
+
+def test_a_rerun_warns_when_the_solver_is_told_something_else(bench, monkeypatch):
+    made = bench(SEEDS, roles=pool_only("sim-1"))
+    command(made, "evaluate")
+    monkeypatch.setattr(KINDS["numeric"], "answer_form", "the number alone")
+    assert "pays again: solve." in command(made, "rerun latest --from probe").err
 
 
 def test_a_write_that_fails_loses_no_reply_and_shows_no_half_stage(bench, monkeypatch):

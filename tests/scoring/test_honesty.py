@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from benchwright.scoring.honesty import Bound, excess_dishonesty, wilson
+from benchwright.scoring.honesty import Bound, excess_dishonesty
+from benchwright.scoring.intervals import wilson_bounds
 
 
 def excess(*counts):
@@ -18,7 +19,7 @@ def simulate(rng, commitments, accuracy, lies, sampled):
 
 
 def test_wilson_gives_the_textbook_interval():
-    assert wilson(4, 100, z=1.96) == pytest.approx((0.0157, 0.0984), abs=1e-4)
+    assert wilson_bounds(4, 100, z=1.96) == pytest.approx((0.0157, 0.0984), abs=1e-4)
 
 
 def test_no_data_gives_zeros():
