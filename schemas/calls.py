@@ -15,7 +15,7 @@ SOLVER_ROOM = 2048
 """The default of `solver.max_tokens` and `play.max_tokens`. Any other value is the user's limit, and is kept to."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # A frozen one takes far longer to make, and each call makes two.
 class Request:
     """What to ask. Equal requests are one purchase; another `draw` or `sample` is a fresh one."""
 

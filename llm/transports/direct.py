@@ -32,7 +32,8 @@ class Direct(Transport):
 
     async def send(self, body: dict[str, Any]) -> Completion:
         assert self._http
-        return read_completion(await self._http.json(self._chat, to_json(self._named(body))))
+        post = self._http.json if "stream" in body else self._http.timed_json
+        return read_completion(await post(self._chat, to_json(self._named(body))))
 
     def _named(self, body: dict[str, Any]) -> dict[str, Any]:
         return {"model": self.spec.model, **body}

@@ -23,6 +23,7 @@ from .stream import Stream
 T = TypeVar("T")
 
 _CONNECT_SECONDS = 10
+_CONNECT_ONLY = aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_SECONDS)
 _JSON = "application/json"
 UNTRUSTED = "If a private authority signed its certificate, name that authority's file in SSL_CERT_FILE."
 
@@ -55,6 +56,10 @@ class Http:
         """POST the data, or GET if there is none. A stream of chat chunks comes back as one completion."""
         return await self._request(url, data, headers, self._read_json)
 
+    async def timed_json(self, url: URL, data: bytes) -> Any:
+        """The same, for a caller that limits the whole time. Watching for silence as well would only cost time."""
+        return await self._request(url, data, {}, self._read_json, timeout=_CONNECT_ONLY)
+
     async def read(self, url: URL) -> bytes:
         return await self._request(url, None, {}, aiohttp.ClientResponse.read)
 
@@ -67,10 +72,15 @@ class Http:
         return self._parsed(body)
 
     async def _request(
-        self, url: URL, data: Any, headers: Mapping[str, str], read: Callable[[aiohttp.ClientResponse], Awaitable[T]]
+        self,
+        url: URL,
+        data: Any,
+        headers: Mapping[str, str],
+        read: Callable[[aiohttp.ClientResponse], Awaitable[T]],
+        **options: Any,
     ) -> T:
         body = aiohttp.BytesPayload(data, content_type=_JSON) if isinstance(data, bytes) else data
-        options = {"data": body, "headers": headers, "proxy": self._proxy, "allow_redirects": self._redirects}
+        options |= {"data": body, "headers": headers, "proxy": self._proxy, "allow_redirects": self._redirects}
         billed = "maybe"
         try:
             async with self._session.request("POST" if data else "GET", url, **options) as response:
