@@ -70,9 +70,15 @@ def _like_nights(warehouse: Warehouse, config: Config) -> list[str]:
         and (row.status, row.parent_id) == ("done", None)
         and not row.arguments.get(CARRIES_ON)
         and does_same_work(row, config, ("evolution", "solver", "nightly"))
-        and any(night.base_run for night in warehouse.read(run_id, NightRow))
+        and _is_usual(warehouse, run_id)
     )
     return list(islice(nights, _NIGHTS))
+
+
+def _is_usual(warehouse: Warehouse, run_id: str) -> bool:
+    """The first night makes every item, and on the second the pool votes on every one. Later nights do far less."""
+    bases = [night.base_run for night in warehouse.read(run_id, NightRow) if night.base_run]
+    return any(night.base_run for base in bases for night in warehouse.read(base, NightRow))
 
 
 def _repeat_nights(forecast: CostEstimate, warehouse: Warehouse, nights: Sequence[str]) -> None:

@@ -38,7 +38,8 @@ def test_a_short_budget_gives_a_scored_release_and_a_raised_one_the_whole(bench,
 
     command(made, printed.next_command.replace("MORE", "100"))
     assert (contents(made), latest(made, "scores")) == (contents(full), latest(full, "scores"))
-    assert made.provider.requests == full.provider.requests
+    # A small first batch may hold no false commitment, and then the generator is not asked again.
+    assert made.value("SELECT count(DISTINCT key) FROM calls") == made.provider.requests <= full.provider.requests
 
 
 @pytest.mark.slow

@@ -55,7 +55,7 @@ def test_an_estimate_takes_measured_tokens_of_the_same_model_only(bench):
 def test_a_nights_estimate_holds_its_cost(bench):
     made = bench(make_seeds(24), **quick(entry=PRICED, nightly={"anchors": 10}))
     think(made, 500)
-    for _ in range(3):
+    for _ in range(4):
         found = estimate(made, "nightly")
         night(made)
         assert found.low < cost_of_latest(made) < found.high, found.out

@@ -73,8 +73,9 @@ class Batches:
             raise web.HTTPBadGateway
 
     async def _create(self, request, dialect):
-        body, name = await request.json(), f"batch_{len(self.made)}"
+        body = await request.json()
         await self._step("arriving", request)
+        name = f"batch_{len(self.made)}"
         if isinstance(dialect, OpenAI):
             assert (body["endpoint"], body["completion_window"]) == ("/v1/chat/completions", "24h")
             results = self.run_file(self._files[body["input_file_id"]])
