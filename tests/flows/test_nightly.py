@@ -247,7 +247,9 @@ def test_a_worse_release_is_held(bench, change, check):
 
 @slow
 def test_a_private_split_forms_after_evolve_and_rotates(bench):
-    b = bench(make_seeds(10), **quick(nightly={"private_for": 1, "saturated": 1, "hold": {"less_separating": 1}}))
+    settings = {"private_for": 1, "saturated": 1, "hold": {"easier": 1, "less_separating": 1}}
+    # Every rewrite is far harder: one that is not is dropped, and an overdue item then keeps its place.
+    b = bench(make_seeds(10), **quick(nightly=settings, world={"step": (3, 0.1)}))
     b.flow(evolve)
     splits = []
     for _ in range(3):
