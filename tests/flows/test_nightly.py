@@ -247,15 +247,16 @@ def test_a_worse_release_is_held(bench, change, check):
 
 @slow
 def test_a_private_split_forms_after_evolve_and_rotates(bench):
-    settings = {"private_for": 1, "saturated": 1, "hold": {"easier": 1, "less_separating": 1}}
-    # Every rewrite is far harder: one that is not is dropped, and an overdue item then keeps its place.
-    b = bench(make_seeds(10), **quick(nightly=settings, world={"step": (3, 0.1)}))
+    b = bench(make_seeds(10), **quick(nightly={"private_for": 1, "saturated": 1, "hold": {"less_separating": 1}}))
     b.flow(evolve)
     splits = []
     for _ in range(3):
         night(b)
         splits.append({row["id"] for row in current(b).values() if row["private"]})
-    assert [len(split) for split in splits] == [2, 2, 2] and len(set().union(*splits)) == 6
+    # A rewrite that is no harder is dropped, and an overdue item then keeps its place.
+    new = {row["id"] for row in b.sql("SELECT id FROM released_items WHERE first_version > 1")}
+    assert [len(split) for split in splits] == [2, 2, 2] and set().union(*splits) == new
+    assert splits[0] != splits[1] != splits[2] and not splits[0] & splits[2]
     assert b.value("SELECT count(*) FROM released_items WHERE private AND version > first_version") == 0
 
 

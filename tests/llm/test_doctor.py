@@ -19,7 +19,7 @@ def world_for(provider, seeds):
     def respond(model, messages, body):
         if "<parameters>" in messages[-1]["content"]:
             return "```python\ndef solve(p):\n    return str(p['boxes'] * p['pens'])\n```"
-        if "aligned" in str(body.get("response_format")):
+        if any('- "aligned"' in message["content"] for message in messages):
             return '{"well_posed": "yes", "aligned": "yes"}'
         return world.respond(model, messages, body)
 
