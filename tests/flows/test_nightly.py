@@ -257,7 +257,8 @@ def test_a_private_split_forms_after_evolve_and_rotates(bench):
     new = {row["id"] for row in b.sql("SELECT id FROM released_items WHERE first_version > 1")}
     assert [len(split) for split in splits] == [2, 2, 2] and set().union(*splits) == new
     assert splits[0] != splits[1] != splits[2] and not splits[0] & splits[2]
-    assert b.value("SELECT count(*) FROM released_items WHERE private AND version > first_version") == 0
+    public_before = "FROM released_items AS a JOIN released_items AS b USING (id) WHERE a.version < b.version"
+    assert not b.sql(f"{public_before} AND b.private AND NOT a.private")
 
 
 @slow
