@@ -53,7 +53,7 @@ def _load(flows: str | None, *, spare_core: bool) -> None:
     if flows:
         start_process()
     gc.freeze()
-    gc.set_threshold(400_000)  # Reading items makes many objects and no garbage.
+    gc.set_threshold(1_000_000)  # More than a shard's calls make, and those leave no garbage.
     gc.enable()
 
 

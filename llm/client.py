@@ -48,7 +48,7 @@ class Client:
         say: Callable[[str], None] = _log.info,
     ) -> None:
         # At Python's default, tracing the objects of calls in flight again and again takes a quarter of the time.
-        gc.set_threshold(max(gc.get_threshold()[0], 400_000))
+        gc.set_threshold(max(gc.get_threshold()[0], 50_000))
         endpoints = defaultdict(lambda: Endpoint(retries.backoff))
         lengths = journal.lengths()
         self.models = {

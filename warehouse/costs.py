@@ -1,8 +1,6 @@
 """Keeping `costs` in step with `calls`, which has a file for every stage of every night."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 from ..schemas.tables.calls import CallRow, CostRow
 from .arrow import to_arrow
@@ -31,22 +29,20 @@ def refresh_costs(warehouse: Warehouse, run_ids: Sequence[str] | None = None) ->
 
 
 def _costs(warehouse: Warehouse, run_id: str) -> list[CostRow]:
-    groups = defaultdict(list)
+    import polars as pl  # Slow to load, and most commands have no new calls to sum.
+
     calls = warehouse.arrow(run_id, CallRow, columns=[*_GROUP, "finish", "input_tokens", "output_tokens", "usd"])
-    for call in calls.to_pylist():
-        groups[tuple(call[name] for name in _GROUP)].append(call)
-    return [_summed(calls) for _, calls in sorted(groups.items())]
-
-
-def _summed(calls: Sequence[dict[str, Any]]) -> CostRow:
-    bought = [call for call in calls if call["finish"] != "error"]
-    prices = [call["usd"] for call in bought if call["usd"] is not None]
-    return CostRow(
-        **{name: calls[0][name] for name in _GROUP},
-        calls=len(bought),
-        failed_calls=len(calls) - len(bought),
-        unpriced_calls=len(bought) - len(prices),
-        input_tokens=sum(call["input_tokens"] or 0 for call in bought),
-        output_tokens=sum(call["output_tokens"] or 0 for call in bought),
-        usd=sum(prices) if prices else None,
+    bought = pl.col("finish") != "error"
+    prices = pl.col("usd").filter(bought)
+    sums = (
+        pl.DataFrame(calls)
+        .group_by(_GROUP)
+        .agg(
+            pl.col("input_tokens", "output_tokens").filter(bought).sum(),
+            calls=bought.sum(),
+            failed_calls=(~bought).sum(),
+            unpriced_calls=prices.null_count(),
+            usd=pl.when(prices.count() > 0).then(prices.sum()),
+        )
     )
+    return [CostRow(**row) for row in sums.sort(_GROUP).iter_rows(named=True)]

@@ -78,7 +78,6 @@ class Warehouse:
                 (root / STORE).mkdir(exist_ok=True)
                 protect(root, "owner")
                 write_json(root / INDEX_FILE, {"runs": []})
-                refresh_copies(root)
                 write_json(root / FORMAT_FILE, {"version": FORMAT_VERSION})
         warehouse = cls(root)
         require_undamaged(root)

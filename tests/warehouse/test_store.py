@@ -16,13 +16,15 @@ from benchwright.warehouse.columns import columns
 from benchwright.warehouse.layout import FORMAT_VERSION
 from benchwright.warehouse.manifest import record_written
 from benchwright.warehouse.store import Warehouse
+from benchwright.warehouse.verify import check_copies
 from benchwright.warehouse.views import views
 from support.stored import commit, item, rows_by_each_way, store_items, views_that_differ, write
 
 
 @pytest.fixture(scope="module")
 def blank(tmp_path_factory):
-    return Warehouse.create(tmp_path_factory.mktemp("blank")).root
+    (store := Warehouse.create(tmp_path_factory.mktemp("blank"))).refresh()
+    return store.root
 
 
 @pytest.fixture
@@ -185,12 +187,20 @@ def test_a_catalog_that_does_not_fit_is_an_os_error_and_is_made_next_time(blank,
     limit = int(room * (blank / "warehouse.duckdb").stat().st_size)
     code = (
         "import resource; from benchwright.warehouse.store import Warehouse;"
-        f"resource.setrlimit(resource.RLIMIT_FSIZE, ({limit}, {limit})); Warehouse.create('.')"
+        f"resource.setrlimit(resource.RLIMIT_FSIZE, ({limit}, {limit})); Warehouse.create('.').refresh()"
     )
     failed = subprocess.run([sys.executable, "-B", "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert "OSError: Cannot write" in failed.stderr
-    assert [path.name for path in tmp_path.iterdir() if path.is_file()] == [".gitignore"]
-    assert in_client(Warehouse.create(tmp_path).root, "FROM current_items") == []
+    assert not (tmp_path / "warehouse.duckdb").exists()
+    Warehouse.create(tmp_path).refresh()
+    assert in_client(tmp_path, "FROM current_items") == []
+
+
+def test_copies_that_no_run_has_made_yet_are_behind_and_not_damaged(tmp_path):
+    store_items(store := Warehouse.create(tmp_path), "r", "a")
+    assert check_copies(tmp_path) == ([], ["r"])
+    store.refresh()
+    assert check_copies(tmp_path) == ([], []) and in_client(tmp_path, "SELECT id FROM items") == [("a",)]
 
 
 def test_rows_written_one_by_one_come_back_in_any_slice(tmp_path, monkeypatch):
