@@ -20,13 +20,14 @@ _UNNAMED = Config.model_fields["name"].default
 
 def fingerprint(item: Item) -> str:
     """A hash of the item's text. A new id, spacing or order of options keeps it; an edit changes it."""
-    lists = [sorted(map(_tidy, texts)) if texts else [] for texts in (item.choices, item.aliases)]
-    content = [*map(_tidy, (item.context, item.question, item.rubric, item.answer_text)), *lists, item.tolerance]
+    lists = [sorted(map(single_spaced, texts)) if texts else [] for texts in (item.choices, item.aliases)]
+    texts = map(single_spaced, (item.context, item.question, item.rubric, item.answer_text))
+    content = [*texts, *lists, item.tolerance]
     content += filter(None, [item.tests, item.entry_point, item.database and Path(item.database).name])
     return hashlib.sha256(orjson.dumps(content)).hexdigest()[:24]
 
 
-def _tidy(text: str | None) -> str:
+def single_spaced(text: str | None) -> str:
     return " ".join(text.split()) if text else ""
 
 

@@ -90,7 +90,7 @@ def check_copies(root: Path, *, digests: bool = False) -> tuple[list[Fault], lis
         with suppress(OSError):  # Nothing refreshes a read-only warehouse.
             stack.enter_context(lock(root, "copies"))
         state, catalog = CopyState.read(root), root / CATALOG_FILE
-        if not state.schema and not catalog.exists() and not (root / COPIES_FILE).exists():
+        if not catalog.exists() and not (root / COPIES_FILE).exists():
             return [], list(recorded_ids(root))  # They are first made when a run ends.
         if not state.schema:
             return [Fault(root / COPIES_FILE, "is missing or cannot be read")], []

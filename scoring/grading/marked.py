@@ -23,6 +23,7 @@ _SECOND_THOUGHT = re.compile(
 _FINISHED = re.compile(r"(?:[^.\s][.!。]|```)[*_)]*\Z")
 _WRAPPERS = (("**", "**"), ("`", "`"), ("$$", "$$"), ("$", "$"), ("\\(", "\\)"), ("\\[", "\\]"))
 _WRAPPERS += (("\\boxed{", "}"), ("\\text{", "}"), ("\\texttt{", "}"))
+_OPENINGS = tuple(opening for opening, _ in _WRAPPERS)
 
 
 def final_answer(text: str) -> str | None:
@@ -86,7 +87,7 @@ def code_blocks(text: str) -> list[tuple[str, str]]:
 def unwrapped(value: str) -> str:
     """Without the Markdown or LaTeX that encloses all of it."""
     value = value.strip()
-    if not value.startswith(("*", "`", "$", "\\")):
+    if not value.startswith(_OPENINGS):
         return value
     if value.startswith("```") and value.endswith("```") and len(blocks := code_blocks(value)) == 1:
         return blocks[0][1].strip()

@@ -53,11 +53,11 @@ def holds_responses(source: str, reading: Reading, model: str | None) -> bool:
 
 
 def item_sets(warehouse: Warehouse, run_id: str) -> dict[str, dict[str, Item]]:
-    """A run's items by set and id. The first set is its release, if it has one."""
-    sets = {"release": {row.id: row.item for row in warehouse.read(run_id, ReleasedItemRow)}}
+    """A run's items, as their stored rows, by set and id. The first set is its release, if it has one."""
+    sets: dict[str, dict[str, Item]] = {"release": {row.id: row for row in warehouse.read(run_id, ReleasedItemRow)}}
     for row in warehouse.read(run_id, ItemRow, item_set=["seeds", "items"]):
         if row.id not in sets["release"]:
-            sets.setdefault(row.item_set, {})[row.id] = row.item
+            sets.setdefault(row.item_set, {})[row.id] = row
     return {name: items for name, items in sets.items() if items}
 
 

@@ -12,6 +12,7 @@ from ...scoring.grading import format_number, parse_number
 from ...scoring.suspicion import Pattern, Suspicion, suspicions
 from ...warehouse.store import Warehouse
 from ..operators.computed.arithmetic import Unreadable, Working, parse_expression
+from ..overrides import single_spaced
 from .inputs import SCORED, answered, item_sets
 
 _SUSPICION = 0.9
@@ -23,24 +24,21 @@ def flaws(items: Iterable[Item]) -> dict[str, Suspicion]:
         if flaw := _repeated_key(item) or _other_result(item):
             found[item.id] = flaw
         if kind_of(item).closed:  # Two wordings of an open answer may both be right.
-            twins[_words(item.context), _words(item.question), *sorted(map(_words, item.choices or ()))].append(item)
+            options = sorted(map(single_spaced, item.choices or ()))
+            twins[single_spaced(item.context), single_spaced(item.question), *options].append(item)
     for group in twins.values():
-        by_key = {_words(item.answer_text): item for item in group} if len(group) > 1 else {}
+        by_key = {single_spaced(item.answer_text): item for item in group} if len(group) > 1 else {}
         for item in group if len(by_key) > 1 else ():
-            other = next(twin for key, twin in by_key.items() if key != _words(item.answer_text))
+            other = next(twin for key, twin in by_key.items() if key != single_spaced(item.answer_text))
             found.setdefault(item.id, Suspicion(0.5, f"item {other.id} asks the same and has another key"))
     return found
-
-
-def _words(text: str | None) -> str:
-    return " ".join((text or "").split())
 
 
 def _repeated_key(item: Item) -> Suspicion | None:
     if not item.choices:
         return None
     options = zip(LETTERS, item.choices, strict=False)
-    same = [letter for letter, text in options if _words(text) == _words(item.answer_text)]
+    same = [letter for letter, text in options if single_spaced(text) == single_spaced(item.answer_text)]
     return Suspicion(_SUSPICION, f"options {' and '.join(same)} are the same, and one is the key") if same[1:] else None
 
 
@@ -65,11 +63,13 @@ def screen(
 
     Each value of the metadata `by` is fitted apart.
     """
-    sets, asked = sets or item_sets(warehouse, run_id), answered(warehouse, run_id)
+    asked = answered(warehouse, run_id)
+    known = sets or item_sets(warehouse, run_id) or {"items": dict.fromkeys(asked)}
+    said = _usual_answers(warehouse, run_id, {one: item for items in known.values() for one, item in items.items()})
     found: dict[str, Suspicion] = {}
     # A release is harder than its seeds and has fewer false keys, so each set is fitted apart.
-    for name, items in (sets or {"items": dict.fromkeys(asked)}).items():
-        groups, said = defaultdict(list), _usual_answers(warehouse, run_id, items)
+    for name, items in known.items():
+        groups = defaultdict(list)
         for item_id, item in sorted(items.items()):
             if name == "release" or item_id in asked:
                 groups[str(item.metadata.get(by)) if item and by else None].append(item_id)

@@ -12,7 +12,7 @@ import orjson
 from ...schemas.errors import InputError
 from ...schemas.items import Item
 from ...schemas.tables.audit import Decision, Drawn, ReviewRow, SuspectRow
-from ...schemas.tables.items import ItemRow
+from ...schemas.tables.items import HoldsItem, ItemRow
 from ...schemas.tables.releases import ReleasedItemRow
 from ...schemas.tables.runs import now
 from ...scoring.intervals import Estimate, prevalence
@@ -147,7 +147,7 @@ class ReviewQueue:
         if item_id not in self.fingerprints:
             raise InputError(f"There is no item {item_id!r} among the {self.item_set} of run {self.run_id}.")
         seeds = [self._seed_items[name] for name in self._seeds.get(item_id, ()) if name in self._seed_items]
-        item = text.item if isinstance(text := self._texts[item_id], ReleasedItemRow) else text
+        item = text.item if isinstance(text := self._texts[item_id], HoldsItem) else text
         if doubt := self.withheld.get(item_id):
             return Case(item, "doubtful", doubt, seeds)
         return Case(item, drawn, self.doubtful.get(item_id), seeds)

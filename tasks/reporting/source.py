@@ -8,11 +8,11 @@ import polars as pl
 
 from ...schemas.items import Item
 from ...schemas.tables.base import Row
-from ...schemas.tables.items import ItemRow, ResponseRow
+from ...schemas.tables.items import ResponseRow
 from ...schemas.tables.releases import ReleasedItemRow
 from ...schemas.tables.runs import StageRow
 from ...scoring.suspicion import Suspicion
-from ..audit.inputs import subject_of
+from ..audit.inputs import items_of, subject_of
 from ..audit.queue import doubts
 from ..releases.privacy import hidden_ids
 from ..releases.redaction import redacted, without_cells
@@ -69,8 +69,7 @@ class Source(Results):
 
     @cached_property
     def _items(self) -> dict[str, Item]:
-        given = self.run.warehouse.read(self._subject, ItemRow, item_set=["seeds", "items"])
-        return {row.id: row for row in (*given, *self.released)}
+        return items_of(self.run.warehouse, self._subject)
 
     @cached_property
     def doubts(self) -> dict[str, Suspicion]:

@@ -191,7 +191,7 @@ def test_a_catalog_that_does_not_fit_is_an_os_error_and_is_made_next_time(blank,
     )
     failed = subprocess.run([sys.executable, "-B", "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert "OSError: Cannot write" in failed.stderr
-    assert not (tmp_path / "warehouse.duckdb").exists()
+    assert {path.name for path in tmp_path.iterdir() if path.is_file()} == {".gitignore", "format.json"}
     Warehouse.create(tmp_path).refresh()
     assert in_client(tmp_path, "FROM current_items") == []
 
